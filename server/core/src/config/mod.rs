@@ -1,0 +1,183 @@
+//! The zone file. These types are its parser, its JSON Schema and its reference page.
+
+mod name;
+mod ranged;
+pub mod toml_file;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use name::Name;
+pub use ranged::Ranged;
+use toml_file::{FreeForm, TomlFile};
+
+use crate::fault::{Fault, did_you_mean};
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ZoneConfig {
+    /// How many users may be logged in at once. Past it, a login gets `zone_full`.
+    pub max_users: Ranged<1, 10_000_000>,
+    /// Whether a name alone is enough to log in.
+    pub guests: bool,
+    /// The zone's own script, which sees logins and takes the calls that name no room.
+    pub extension: Option<Name>,
+    /// Whether each extension, apart from the zone's own, is also a room type of that name.
+    pub auto_types: bool,
+    /// Whether a saved script takes over at once, or only when the zone is told to reload.
+    pub reload: Reload,
+    /// Anything you like. The zone's script reads it as `zone.settings`.
+    pub settings: FreeForm,
+    /// What one client, handler or room may use.
+    pub limits: Limits,
+    /// Rooms that are always there, by name.
+    pub rooms: BTreeMap<Name, Arc<RoomConfig>>,
+    /// Rooms that are made on demand and closed when empty, by the name of their type.
+    pub room_types: BTreeMap<Name, Arc<RoomConfig>>,
+}
+
+impl Default for ZoneConfig {
+    fn default() -> Self {
+        Self {
+            max_users: Ranged(10_000),
+            guests: true,
+            extension: None,
+            auto_types: false,
+            reload: Reload::Auto,
+            settings: FreeForm::default(),
+            limits: Limits::default(),
+            rooms: BTreeMap::new(),
+            room_types: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Reload {
+    Auto,
+    Manual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Messages from one connection. Bursts of twice this pass.
+    pub messages_per_second: Ranged<1, 100_000>,
+    /// The size of one frame from a client.
+    pub message_bytes: Ranged<256, { 16 << 20 }>,
+    /// Processor time for one handler call.
+    pub handler_ms: Ranged<1, 10_000>,
+    /// Memory for one room's script. Its entities and timers may take as much again.
+    pub script_memory_mb: Ranged<1, 4096>,
+    /// Rooms open at once. Past it, making one more gets `zone_full`.
+    pub max_rooms: Ranged<1, 1_000_000>,
+    /// Rooms that one user may be in at once.
+    pub rooms_per_user: Ranged<1, 1000>,
+    /// The size of a room's vars, of one user's vars, secret or profile, and of one entity field.
+    pub vars_bytes: Ranged<256, { 16 << 20 }>,
+    /// Entities in one room.
+    pub entities_per_room: Ranged<1, 1_000_000>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            messages_per_second: Ranged(120),
+            message_bytes: Ranged(65_536),
+            handler_ms: Ranged(100),
+            script_memory_mb: Ranged(64),
+            max_rooms: Ranged(20_000),
+            rooms_per_user: Ranged(32),
+            vars_bytes: Ranged(1 << 20),
+            entities_per_room: Ranged(50_000),
+        }
+    }
+}
+
+impl Limits {
+    pub fn script_memory_bytes(&self) -> usize {
+        self.script_memory_mb.as_usize() << 20
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoomConfig {
+    /// The room's script. Without one it is a relay room.
+    pub extension: Option<Name>,
+    /// Seats.
+    pub max_users: Ranged<1, 100_000>,
+    /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick`, and otherwise 0.
+    pub tick_rate: Option<Ranged<0, 240>>,
+    /// How long a room without ticks gathers what it has to send. With 0 it sends as soon as it is idle.
+    pub flush_ms: Ranged<0, 10_000>,
+    /// Whether clients may `set` and `relay`. Unless set, true without a script and false with one.
+    pub client_vars: Option<bool>,
+    /// Whether clients may ask for a seat. If not, only `move_to` gives one.
+    pub client_join: bool,
+    /// A label. A user has one seat at most among the rooms that share it.
+    pub exclusive: Option<Name>,
+    /// A label by which clients can filter the list of rooms.
+    pub group: Option<Name>,
+    /// How long a room of a type keeps running once it is empty.
+    pub empty_seconds: Ranged<0, 604_800>,
+    /// Anything you like. The script reads it as `room.settings`.
+    pub settings: FreeForm,
+}
+
+impl Default for RoomConfig {
+    fn default() -> Self {
+        Self {
+            extension: None,
+            max_users: Ranged(100),
+            tick_rate: None,
+            flush_ms: Ranged(0),
+            client_vars: None,
+            client_join: true,
+            exclusive: None,
+            group: None,
+            empty_seconds: Ranged(0),
+            settings: FreeForm::default(),
+        }
+    }
+}
+
+impl RoomConfig {
+    pub fn allows_client_vars(&self) -> bool {
+        self.client_vars.unwrap_or(self.extension.is_none())
+    }
+}
+
+/// A zone file that parsed.
+#[derive(Debug)]
+pub struct ZoneFile {
+    pub config: Arc<ZoneConfig>,
+    source: TomlFile,
+}
+
+impl ZoneFile {
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Vec<Fault>> {
+        let source = TomlFile::new(file, bytes).map_err(|fault| vec![fault])?;
+        Ok(Self { config: source.read()?, source })
+    }
+
+    /// A fault for each `extension` key that names none of `known`.
+    pub fn unknown_extensions(&self, known: &[&str]) -> Vec<Fault> {
+        let tables = [("rooms", &self.config.rooms), ("room_types", &self.config.room_types)];
+        let of_rooms = tables.into_iter().flat_map(|(table, rooms)| {
+            rooms.iter().map(move |(name, room)| (vec![table, name.as_str(), "extension"], &room.extension))
+        });
+        let uses = [(vec!["extension"], &self.config.extension)].into_iter().chain(of_rooms);
+        uses.filter_map(|(path, name)| {
+            let name = name.as_ref().filter(|name| !known.contains(&name.as_str()))?;
+            let hint = did_you_mean(name, known.iter().copied());
+            Some(self.source.fault_at(&path, format!("there is no extension `{name}` in extensions/{hint}")))
+        })
+        .collect()
+    }
+}

@@ -1,0 +1,40 @@
+//! An extension's data files, parsed when it loads so that a broken one never reaches a room.
+
+use std::collections::BTreeMap;
+
+use crate::config::toml_file::{FreeForm, TomlFile};
+use crate::fault::{Fault, did_you_mean, text_of};
+use crate::refusal::quoted;
+use crate::value::Value;
+
+/// By path within the extension. A file that is not text is a fault only if a script asks for it.
+#[derive(Debug, Default)]
+pub struct Assets(BTreeMap<String, Result<Value, Fault>>);
+
+impl Assets {
+    /// `file` is the path from the game folder, for faults.
+    pub fn add(&mut self, path: &str, file: &str, bytes: &[u8]) -> Result<(), Vec<Fault>> {
+        let ending = path.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
+        let asset = match ending.as_deref() {
+            Some("json") => Ok(parse_json(file, bytes).map_err(|fault| vec![fault])?),
+            Some("toml") => Ok(TomlFile::new(file, bytes).map_err(|fault| vec![fault])?.read::<FreeForm>()?.0),
+            _ => text_of(file, bytes).map(|text| Value::Text(text.into())),
+        };
+        self.0.insert(path.to_owned(), asset);
+        Ok(())
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Result<&Value, String> {
+        match self.0.get(path.trim_start_matches("./")) {
+            Some(asset) => asset.as_ref().map_err(Fault::to_string),
+            None => {
+                let hint = did_you_mean(path, self.0.keys().map(String::as_str));
+                Err(format!("there is no data file {} in this extension's folder{hint}", quoted(path)))
+            }
+        }
+    }
+}
+
+fn parse_json(file: &str, bytes: &[u8]) -> Result<Value, Fault> {
+    serde_json::from_str(&text_of(file, bytes)?).map_err(|error| Fault::new(file, error.line(), error.to_string()))
+}

@@ -1,0 +1,164 @@
+//! A loaded extension, and what a room needs of a script language.
+
+mod assets;
+mod declarations;
+mod heap;
+mod shape;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+pub use assets::Assets;
+pub use declarations::{Command, Declarations};
+pub use heap::{Heap, Item, LeftBehind, Node};
+pub use shape::Shape;
+
+use crate::api::{Handler, Host, Reach};
+use crate::budget::Budget;
+use crate::config::{Limits, Name};
+use crate::fault::Fault;
+use crate::id::{EntityId, UserId};
+use crate::room::{Log, World};
+use crate::value::{Export, Text, Unsendable, Value};
+
+/// A script's top level may build tables, so it gets this many handlers' worth of time.
+pub(crate) const LOAD_TIME_FACTOR: u32 = 10;
+/// What the budget knows a script's top level as.
+pub const TOP_LEVEL: &str = "the top level";
+
+/// A hash of all of an extension's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Version(pub [u8; 6]);
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+/// A table or map that lives in the VM, where scripts change it freely, and belongs to the room.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    State,
+    Vars,
+    UserVars(UserId),
+    Secret(UserId),
+    /// As the zone's script has it.
+    Profile(UserId),
+    /// As a room's script has it.
+    SeenProfile(UserId),
+    Settings,
+    Field(EntityId, Text),
+}
+
+impl Slot {
+    pub fn is_read_only(&self) -> bool {
+        matches!(self, Self::SeenProfile(_) | Self::Settings)
+    }
+
+    pub fn is_replicated(&self) -> bool {
+        !self.is_read_only() && *self != Self::State
+    }
+}
+
+/// As a script would write it.
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::State => f.write_str("room.state"),
+            Self::Vars => f.write_str("room.vars"),
+            Self::UserVars(_) => f.write_str("user.vars"),
+            Self::Secret(_) => f.write_str("user.secret"),
+            Self::Profile(_) | Self::SeenProfile(_) => f.write_str("user.profile"),
+            Self::Settings => f.write_str("room.settings"),
+            Self::Field(_, name) => write!(f, "entity.{name}"),
+        }
+    }
+}
+
+/// Compiled scripts, shared by every room that runs them.
+pub trait Code: Send + Sync {
+    /// Makes a VM, and runs the top level in it.
+    fn start(&self, host: &mut dyn Host, memory_bytes: usize) -> Result<Box<dyn Vm>, Fault>;
+}
+
+/// One room's running script.
+pub trait Vm: Send {
+    /// The names of the script's own global functions.
+    fn functions(&self) -> BTreeSet<Text>;
+
+    /// Where a function is defined, as a fault without a cause.
+    fn locate(&self, function: &str) -> Fault;
+
+    /// Calls a function with as many of `args` as it takes. Its result is read only with an `export`.
+    fn call(&mut self, host: &mut dyn Host, function: &str, args: &[Value], export: Option<Export>) -> Result<Value, Fault>;
+
+    /// The replicated slots that may have changed since this was last asked.
+    fn touched(&mut self) -> Vec<Slot>;
+
+    /// `None` if no script has asked for the slot yet. `old` is what clients last saw of it.
+    fn read(&self, slot: &Slot, export: &mut Export, old: &Value) -> Option<Result<Value, Unsendable>>;
+
+    /// Applies a merge patch in place, so that the script's references into the slot stay live.
+    fn merge(&mut self, slot: &Slot, patch: &Value);
+
+    /// Lets go of a slot. If a script asks for it again, it is made anew from the room's value.
+    fn forget(&mut self, slot: &Slot);
+
+    /// Copies out every writable slot.
+    fn save(&self) -> (Heap, LeftBehind);
+
+    /// Takes over what `save` gave, in this language or the other.
+    fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String>;
+
+    fn set_memory_limit(&mut self, bytes: usize);
+}
+
+/// One version of an extension that is known to load.
+pub struct Extension {
+    pub name: Name,
+    pub version: Version,
+    pub declarations: Declarations,
+    pub(crate) functions: BTreeSet<Text>,
+    pub(crate) assets: Assets,
+    pub(crate) code: Box<dyn Code>,
+}
+
+impl Extension {
+    /// Runs the top level and `describe()` once, away from any room.
+    pub fn try_out(
+        name: Name,
+        version: Version,
+        code: Box<dyn Code>,
+        assets: Assets,
+        limits: Limits,
+        budget: &mut dyn Budget,
+        utc: Duration,
+    ) -> Result<Self, Fault> {
+        let mut extension =
+            Self { name, version, declarations: Declarations::default(), functions: BTreeSet::new(), assets, code };
+        let (mut world, mut log) = (World::blank(limits, utc), Log::default());
+        let reach = Reach { world: &mut world, extension: &extension, store: None, budget, log: &mut log };
+        let mut handler = Handler::new(reach);
+        let mut vm = handler.start_vm()?;
+        let functions = vm.functions();
+        if functions.contains("describe") {
+            let declared = handler.describe(&mut *vm)?;
+            extension.declarations = Declarations::parse(&declared, &functions)
+                .map_err(|cause| Fault { cause: format!("describe(): {cause}"), ..vm.locate("describe") })?;
+        }
+        extension.functions = functions;
+        Ok(extension)
+    }
+
+    pub fn defines(&self, function: &str) -> bool {
+        self.functions.contains(function)
+    }
+}
+
+impl fmt::Debug for Extension {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.version)
+    }
+}

@@ -1,0 +1,88 @@
+//! Ids, which are numbers inside and text outside, and the handles that scripts hold.
+
+use std::fmt;
+use std::str::FromStr;
+
+use compact_str::ToCompactString;
+use serde::{Serialize, Serializer};
+
+use crate::value::Value;
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u64);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write!(f, concat!($prefix, "{}"), self.0)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ();
+
+            fn from_str(text: &str) -> Result<Self, ()> {
+                let digits = text.strip_prefix($prefix).filter(|rest| !rest.starts_with(['0', '+']));
+                digits.and_then(|digits| digits.parse().ok()).map(Self).ok_or(())
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(&self.to_compact_string())
+            }
+        }
+
+        impl From<$name> for Value {
+            fn from(id: $name) -> Self {
+                Value::Text(id.to_compact_string())
+            }
+        }
+    };
+}
+
+id!(
+    /// One login.
+    UserId, "u."
+);
+id!(
+    /// The dot keeps it apart from the names in a zone file, which have none.
+    RoomId, "r."
+);
+id!(
+    /// Unique within its room.
+    EntityId, "e."
+);
+
+/// What a script holds in place of a thing that the room owns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Room,
+    Zone,
+    User(UserId),
+    Entity(EntityId),
+}
+
+impl Handle {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Room => "a room",
+            Self::Zone => "the zone",
+            Self::User(_) => "a user",
+            Self::Entity(_) => "an entity",
+        }
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Room => f.write_str("room"),
+            Self::Zone => f.write_str("zone"),
+            Self::User(id) => write!(f, "user {id}"),
+            Self::Entity(id) => write!(f, "entity {id}"),
+        }
+    }
+}
