@@ -1,0 +1,114 @@
+// The shapes of a game's data, and the type parameters by which a game describes its own.
+
+export type Dialect = "binary" | "json";
+
+/** A map whose keys the game has not described. */
+export type Fields = Record<string, unknown>;
+
+export interface User {
+  id: string;
+  name: string;
+}
+
+/** What the zone allows one connection. */
+export interface Limits {
+  messages_per_second: number;
+  message_bytes: number;
+}
+
+/** A user's entry in a view. */
+export interface Member<Vars = Fields, Secret = Fields, Profile = Fields> {
+  name: string;
+  vars: Vars;
+  profile: Profile;
+  /** Only in one's own entry. */
+  secret?: Secret;
+}
+
+export type Entity<Own = Fields> = Own & { kind: string; owner?: string };
+
+/** All that one member may see of a room. */
+export interface View<Vars = Fields, M = Member, E = Entity> {
+  vars: Vars;
+  users: Record<string, M>;
+  entities: Record<string, E>;
+}
+
+/** What every game's view is an instance of. */
+export type AnyView = View<unknown, Member<unknown, unknown, unknown>, unknown>;
+
+export type MemberOf<V extends AnyView> = V["users"][string];
+
+/** A merge patch: a key that is left out is unchanged, and null deletes one. */
+export type Patch<T> = T extends readonly unknown[] | Uint8Array
+  ? T
+  : T extends object
+    ? { [K in keyof T]?: Patch<T[K]> | null }
+    : T;
+
+/** A game describes its commands as functions: `{ guess(args: { number: number }): boolean }`. */
+export type AnyCommands = Record<string, (args?: unknown) => unknown>;
+export type ArgsOf<Command> = Command extends (...args: infer Args) => unknown ? Args : never;
+export type ResultOf<Command> = Command extends (...args: never) => infer Result ? Result : never;
+
+/** A game describes its messages as a map from name to data: `{ tagged: { by: string } }`. */
+export type Message<Messages = Fields> = {
+  [Name in keyof Messages & string]: {
+    name: Name;
+    data: Messages[Name];
+    /** The id of the user who relayed it. A script's messages have none. */
+    from?: string;
+  };
+}[keyof Messages & string];
+
+export interface Chat {
+  from: User;
+  text: string;
+}
+
+export interface PrivateChat extends Chat {
+  /** The receiver's id. */
+  to: string;
+}
+
+/** Why one is no longer in a room. */
+export interface Departure {
+  reason: "left" | "moved" | "kicked" | "closed" | "disconnected";
+  /** What the script gave to `kick`. */
+  message?: string;
+}
+
+export interface RoomFilter {
+  group?: string;
+  type?: string;
+  /** The id of the last room on the page before. */
+  after?: string;
+  limit?: number;
+}
+
+export interface RoomListing {
+  id: string;
+  name: string;
+  /** A room that is always there has none. */
+  type?: string;
+  users: number;
+  max_users: number;
+}
+
+/** Keys and list indexes, or the same joined by dots. */
+export type Path = string | readonly (string | number)[];
+
+/** The type at a path into `T`; `unknown` where that cannot be told. */
+export type At<T, P extends Path> = P extends readonly [infer Key, ...infer Rest extends (string | number)[]]
+  ? At<Child<T, Key>, Rest>
+  : P extends readonly []
+    ? T
+    : P extends `${infer Key}.${infer Rest}`
+      ? At<Child<T, Key>, Rest>
+      : Child<T, P>;
+
+type Child<T, Key> = T extends undefined
+  ? undefined
+  : Key extends keyof T
+    ? T[Key] | (string extends keyof T ? undefined : T extends unknown[] ? undefined : never)
+    : unknown;

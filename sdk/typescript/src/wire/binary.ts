@@ -1,0 +1,69 @@
+// The binary dialect: any number of MessagePack values per frame.
+
+/*! Uses @msgpack/msgpack. Copyright 2019 The MessagePack Community. Permission to use, copy, modify, and/or
+distribute this software for any purpose with or without fee is hereby granted, provided that the above
+copyright notice and this permission notice appear in all copies. */
+import { Decoder, Encoder } from "@msgpack/msgpack";
+
+import { isMap, setKey } from "../patch.js";
+import type { Fields } from "../types.js";
+import { BYTES_KEY, type Codec, type Incoming } from "./protocol.js";
+
+type Packed =
+  | [kind: 0, re: number, ok: unknown]
+  | [kind: 1, room: string, timeMs: number, patch: Fields]
+  | [kind: 2, room: string | null, name: string, data: unknown, from: string | null];
+
+const PROTO_KEY = "__proto__";
+/** The decoder refuses `__proto__`, so it is shown the one key that this dialect never carries. */
+const PROTO_STAND_IN = BYTES_KEY;
+
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const encoder = new Encoder();
+const decoder = new Decoder({
+  keyDecoder: {
+    canBeCached: (length) => length === PROTO_KEY.length,
+    decode(bytes, start, length) {
+      const key = utf8.decode(bytes.subarray(start, start + length));
+      return key === PROTO_KEY ? PROTO_STAND_IN : key;
+    },
+  },
+});
+
+export const binary: Codec = {
+  subprotocols: ["innkeep.v1"],
+  encode: (request) => encoder.encode(request),
+  decode(frame) {
+    if (typeof frame === "string") throw new Error("a text frame in the binary dialect");
+    const values = Array.from(decoder.decodeMulti(frame as ArrayBuffer), restore);
+    return values.flatMap((value) => (Array.isArray(value) ? unpack(value as Packed) : [value as Incoming]));
+  },
+};
+
+/** Puts `__proto__` back, and gives bytes a buffer of their own in place of a window on the frame. */
+function restore(value: unknown): unknown {
+  if (value instanceof Uint8Array) return value.slice();
+  if (Array.isArray(value)) return value.map(restore);
+  if (!isMap(value)) return value;
+  const map: Fields = {};
+  for (const key of Object.keys(value)) {
+    setKey(map, key === PROTO_STAND_IN ? PROTO_KEY : key, restore(value[key]));
+  }
+  return map;
+}
+
+function unpack(packed: Packed): Incoming[] {
+  switch (packed[0]) {
+    case 0:
+      return [{ re: packed[1], ok: packed[2] }];
+    case 1:
+      return [{ ev: "patch", room: packed[1], time: packed[2] / 1000, patch: packed[3] }];
+    case 2: {
+      const [, room, name, data, from] = packed;
+      return [{ ev: "message", room: room ?? undefined, name, data, from: from ?? undefined }];
+    }
+    default:
+      // A newer server may have more kinds.
+      return [];
+  }
+}
