@@ -1,0 +1,92 @@
+//! The API's functions and methods, bound as the core declares them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use innkeep_core::api::{self, Function, Owner};
+use innkeep_core::id::Handle;
+use innkeep_core::value::Value;
+use rhai::{Array, Dynamic, Module, NativeCallContext};
+
+use super::convert::{export, import};
+use super::handles;
+use super::native::{ANY, register};
+use super::running::{self, Outcome};
+use crate::host;
+
+const LOG: Owner = Owner::Module("log");
+/// `log::info(a, b)` takes up to this many values, and joins them with spaces.
+const MAX_LOGGED_VALUES: usize = 8;
+
+pub(super) struct Functions {
+    /// Methods, and functions without a prefix.
+    pub global: Arc<Module>,
+    /// `store`, say.
+    pub modules: BTreeMap<&'static str, Arc<Module>>,
+}
+
+pub(super) fn bind() -> Functions {
+    let (mut global, mut modules) = (Module::new(), BTreeMap::<_, Module>::new());
+    for function in api::functions() {
+        for &owner in function.owners {
+            let module = match owner {
+                Owner::Module(name) => modules.entry(name).or_default(),
+                _ => &mut global,
+            };
+            match (owner, function.name) {
+                // `print` is part of the language, and reaches `print` below.
+                (Owner::Global, "print" | "list") => {}
+                (LOG, _) => bind_log(module, function),
+                _ => bind_function(module, owner, function),
+            }
+        }
+    }
+    register(&mut global, "list", &[], |_, _| Ok(Dynamic::from_array(Array::new())));
+    let indexed = |(name, mut module): (_, Module)| {
+        module.build_index();
+        (name, Arc::new(module))
+    };
+    Functions { global: Arc::new(global), modules: modules.into_iter().map(indexed).collect() }
+}
+
+/// Too few arguments, or one too many, still reach the function, to be refused in its own words.
+fn bind_function(module: &mut Module, owner: Owner, function: &'static Function) {
+    let receiver = handles::type_of(owner);
+    for count in 0..=function.params.len() + 1 {
+        let params: Vec<_> = receiver.into_iter().chain(std::iter::repeat_n(ANY, count)).collect();
+        register(module, function.name, &params, move |at, args| match receiver {
+            Some(_) => call(at, function, Some(handles::receiver(args)), &args[1..]),
+            None => call(at, function, None, args),
+        });
+    }
+}
+
+fn call(at: &NativeCallContext, function: &Function, this: Option<Handle>, args: &[&mut Dynamic]) -> Outcome {
+    let mut values = vec![Value::Null; args.len()];
+    for ((param, arg), value) in function.params.iter().zip(args).zip(&mut values) {
+        *value = export(arg, &mut param.export(), &Value::Null)
+            .map_err(|fault| format!("{}: {}", function.name, fault.describe(param.name)))?;
+    }
+    running::with(|running| running.ask(at, |host| host.call(function, this, values)))
+        .map(|value| import(&value))
+}
+
+fn bind_log(module: &mut Module, function: &'static Function) {
+    for count in 0..=MAX_LOGGED_VALUES {
+        register(module, function.name, &vec![ANY; count], move |at, args| {
+            let texts = args.iter_mut().map(|arg| at.call_native_fn_raw("to_string", true, &mut [arg]));
+            let texts: Vec<_> = texts.map(|text| Ok(text?.to_string())).collect::<Outcome<_>>()?;
+            let line = vec![texts.join(" ").as_str().into()];
+            running::with(|running| running.ask(at, |host| host.call(function, None, line)))?;
+            Ok(Dynamic::UNIT)
+        });
+    }
+}
+
+/// Where Rhai's `print` and `debug` go. They cannot raise; if the handler is over, the next operation does.
+pub(super) fn print(text: &str) {
+    let is_info = |function: &&Function| function.name == "info" && function.owners.contains(&LOG);
+    if let Some(info) = api::functions().find(is_info) {
+        host::with(|host| host.call(info, None, vec![text.into()]).ok());
+    }
+}

@@ -1,0 +1,169 @@
+//! One room's running Rhai script.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use innkeep_core::api::Host;
+use innkeep_core::extension::{Heap, LeftBehind, Slot, Vm};
+use innkeep_core::fault::Fault;
+use innkeep_core::value::{Export, Text, Unsendable, Value};
+use rhai::{Dynamic, Engine, EvalAltResult, FnAccess, Module, Position, Scope, ScriptFuncDef};
+
+use super::running::{Outcome, Running};
+use super::{Program, convert, engine, faults, heap};
+
+pub(super) struct RhaiVm {
+    engine: Engine,
+    running: Running,
+}
+
+impl RhaiVm {
+    pub fn start(program: &Arc<Program>, host: &mut dyn Host, memory_bytes: usize) -> Result<Self, Fault> {
+        engine::prepare();
+        let running = Running::new(Arc::clone(program), memory_bytes);
+        running.account.borrow_mut().open();
+        let mut vm = Self { engine: engine::for_vm(program), running };
+        let tree = &program.files[&program.main];
+        let top = || faults::at(&program.main, Position::START);
+        let main = vm.run(host, top, || Module::eval_ast_as_new(Scope::new(), tree, &vm.engine))?;
+        vm.engine.register_global_module(Arc::new(main));
+        vm.running.account.get_mut().fix();
+        Ok(vm)
+    }
+
+    /// `place` is blamed for an error that has no position.
+    fn run<T>(
+        &self,
+        host: &mut dyn Host,
+        place: impl FnOnce() -> Fault,
+        script: impl FnOnce() -> Outcome<T>,
+    ) -> Result<T, Fault> {
+        let Running { program, slots, ended_at, .. } = &self.running;
+        // Rhai panics on some locks that are taken twice, and when `sort` is given no consistent order.
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.running.enter(host, script)));
+        slots.borrow_mut().end_call();
+        match (outcome, ended_at.take()) {
+            (Ok(Ok(result)), _) => Ok(result),
+            (Ok(Err(error)), Some((file, position))) => {
+                let place = faults::at(file.as_ref().unwrap_or(&program.main), position);
+                Err(Fault { cause: faults::of_error(program, *error, place.clone()).cause, ..place })
+            }
+            (Ok(Err(error)), None) => Err(faults::of_error(program, *error, place())),
+            (Err(panic), _) => {
+                slots.borrow().recover_from_panic();
+                let message =
+                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                let cause = format!(
+                    "Rhai gave up ({}); look for a closure that uses the value whose method calls it, \
+                     or a `sort` whose order is not consistent",
+                    message.unwrap_or("no reason given")
+                );
+                Err(Fault { cause, ..place() })
+            }
+        }
+    }
+
+    /// The functions of the main script that the room may call.
+    fn definitions(&self) -> impl Iterator<Item = &Arc<ScriptFuncDef>> {
+        let program = &self.running.program;
+        program.files[&program.main].iter_fn_def().filter(|function| {
+            function.access == FnAccess::Public
+                && function.this_type.is_none()
+                && !faults::is_closure(&function.name)
+        })
+    }
+
+    /// Of several functions with one name, the one that takes the most of `offered` arguments.
+    fn arity(&self, function: &str, offered: usize) -> usize {
+        let arities =
+            self.definitions().filter(|defined| defined.name == function).map(|defined| defined.params.len());
+        arities.min_by_key(|&arity| (arity > offered, arity.abs_diff(offered))).unwrap_or(offered)
+    }
+
+    fn evaluate(&self, host: &mut dyn Host, function: &str, args: &[Value]) -> Result<Dynamic, Fault> {
+        let args = (0..self.arity(function, args.len())).map(|index| args.get(index).unwrap_or(&Value::Null));
+        let args: Vec<Dynamic> = args.map(convert::import).collect();
+        self.run(
+            host,
+            || self.locate(function),
+            || {
+                self.engine.eval_fn_call(function, None, args).or_else(|error| match *error {
+                    EvalAltResult::Exit(result, _) => Ok(result),
+                    _ => Err(error),
+                })
+            },
+        )
+    }
+}
+
+impl Vm for RhaiVm {
+    fn functions(&self) -> BTreeSet<Text> {
+        self.definitions().map(|function| function.name.as_str().into()).collect()
+    }
+
+    fn locate(&self, function: &str) -> Fault {
+        let definition = self.definitions().find(|defined| defined.name == function);
+        let position = definition.map_or(Position::START, |defined| defined.body.start_position());
+        faults::at(&self.running.program.main, position)
+    }
+
+    fn call(
+        &mut self,
+        host: &mut dyn Host,
+        function: &str,
+        args: &[Value],
+        export: Option<Export>,
+    ) -> Result<Value, Fault> {
+        self.running.account.get_mut().open();
+        let result = self.evaluate(host, function, args).and_then(|result| match export {
+            Some(mut rules) => convert::export(&result, &mut rules, &Value::Null)
+                .map_err(|fault| Fault { cause: fault.describe("the result"), ..self.locate(function) }),
+            None => Ok(Value::Null),
+        });
+        let Running { account, slots, .. } = &mut self.running;
+        if !account.get_mut().close(|| slots.get_mut().bytes()) && result.is_ok() {
+            host.out_of_memory();
+            return Err(Fault { cause: "the script is out of memory".to_owned(), ..self.locate(function) });
+        }
+        result
+    }
+
+    fn touched(&mut self) -> Vec<Slot> {
+        self.running.slots.get_mut().take_touched()
+    }
+
+    fn read(&self, slot: &Slot, export: &mut Export, old: &Value) -> Option<Result<Value, Unsendable>> {
+        self.running.slots.borrow().read(slot, |value| {
+            // A script's own method can assign anything to `this`.
+            if !value.is_map() && !matches!(slot, Slot::Field(..)) {
+                return Err(Unsendable::new(format!("is {}, not a map", convert::noun(value))));
+            }
+            convert::export(value, export, old)
+        })
+    }
+
+    fn merge(&mut self, slot: &Slot, patch: &Value) {
+        self.running.slots.get_mut().change(slot, |value| convert::merge(value, patch));
+    }
+
+    fn forget(&mut self, slot: &Slot) {
+        self.running.slots.get_mut().forget(slot);
+    }
+
+    fn save(&self) -> (Heap, LeftBehind) {
+        heap::save(&self.running.slots.borrow())
+    }
+
+    fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String> {
+        let (slots, account) = (self.running.slots.get_mut(), self.running.account.get_mut());
+        let (roots, left) = heap::restore(heap, account.most_held())?;
+        roots.into_iter().for_each(|(slot, value)| slots.put(slot, value));
+        account.set_measured(slots.bytes());
+        Ok(left)
+    }
+
+    fn set_memory_limit(&mut self, bytes: usize) {
+        self.running.account.get_mut().limit = bytes;
+    }
+}
