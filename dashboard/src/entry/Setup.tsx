@@ -1,0 +1,49 @@
+// The first visit: the link that the server printed lets its holder make the admin account.
+
+import { useLocationProperty } from "wouter/use-browser-location";
+import { api, ApiError } from "../api/client";
+import { setVisitor } from "../api/queries";
+import { Field, Form } from "../ui/Form";
+import { Door } from "./Door";
+
+export function Setup() {
+  const token = useLocationProperty(() => location.hash.slice(1));
+
+  async function setUp(value: (field: string) => string) {
+    if (value("repeated") !== value("password")) {
+      throw new ApiError("bad_request", "The two passwords differ.", "repeated");
+    }
+    setVisitor(await api.setup(token, { name: value("name").trim(), password: value("password") }));
+  }
+
+  if (!token) {
+    return (
+      <Door title="Open your setup link">
+        <p className="muted">
+          This server has no admin account yet. When it started, it printed a one-time link to its terminal:
+        </p>
+        <code className="sample">{location.origin}/setup#…</code>
+        <p className="muted">
+          Open that link to set a password. If it is lost, restart the server for a new one.
+        </p>
+      </Door>
+    );
+  }
+  return (
+    <Door title="Set your password">
+      <p className="muted">This makes the server’s admin account. The link works only once.</p>
+      <Form action="Create account" onSubmit={setUp}>
+        <Field label="Name" name="name" autoComplete="username" defaultValue="admin" />
+        <Field
+          label="Password"
+          name="password"
+          type="password"
+          autoComplete="new-password"
+          hint="At least 8 characters."
+          autoFocus
+        />
+        <Field label="Repeat password" name="repeated" type="password" autoComplete="new-password" />
+      </Form>
+    </Door>
+  );
+}

@@ -1,0 +1,57 @@
+//! Bounds how fast passwords can be guessed, and how much CPU and memory the guessing takes.
+
+use std::net::{IpAddr, Ipv6Addr};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+
+use crate::admin::error::ApiError;
+
+/// Per address. Loopback is not exempt: behind a proxy, everyone comes from there.
+const ATTEMPTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).unwrap();
+/// Past this many recent addresses, every attempt is refused until some have been quiet for a while.
+const MAX_ADDRESSES: usize = 10_000;
+const MAX_WAIT: Duration = Duration::from_secs(5);
+
+/// The right to hash one password. Only one exists at a time.
+pub(in crate::admin) struct Turn {
+    _permit: OwnedSemaphorePermit,
+}
+
+pub(super) struct Throttle {
+    attempts: DefaultKeyedRateLimiter<IpAddr>,
+    hashing: Arc<Semaphore>,
+}
+
+impl Throttle {
+    pub fn new() -> Self {
+        let attempts = RateLimiter::keyed(Quota::per_minute(ATTEMPTS_PER_MINUTE));
+        Self { attempts, hashing: Arc::new(Semaphore::new(1)) }
+    }
+
+    pub async fn take_turn(&self, from: IpAddr) -> Result<Turn, ApiError> {
+        let busy = || ApiError::rate_limited(MAX_WAIT.as_secs());
+        self.attempts.retain_recent();
+        if self.attempts.len() >= MAX_ADDRESSES {
+            return Err(busy());
+        }
+        self.attempts.check_key(&subscriber(from)).map_err(|refusal| {
+            ApiError::rate_limited(refusal.wait_time_from(self.attempts.clock().now()).as_secs() + 1)
+        })?;
+        let permit = timeout(MAX_WAIT, self.hashing.clone().acquire_owned()).await;
+        permit.ok().and_then(Result::ok).map(|_permit| Turn { _permit }).ok_or_else(busy)
+    }
+}
+
+/// One IPv6 subscriber has a whole /64 to pick addresses from.
+fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & (u128::MAX << 64)).into(),
+        address => address,
+    }
+}
