@@ -1,0 +1,257 @@
+//! A WebSocket client in either dialect, written from the protocol's manual and sharing no code with the
+//! server. Tests write and read every message as the JSON dialect's object.
+
+use std::collections::{HashMap, VecDeque};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use futures_util::{SinkExt, StreamExt};
+use rmpv::Value as Packed;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout_at};
+use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message};
+use tokio_tungstenite::{WebSocketStream, client_async};
+
+use crate::harness::PATIENCE;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Json,
+    Binary,
+}
+
+impl Dialect {
+    pub const BOTH: [Self; 2] = [Self::Json, Self::Binary];
+}
+
+/// Reads only while a test waits on it, so it also answers pings only then.
+pub struct Client {
+    socket: WebSocketStream<TcpStream>,
+    dialect: Dialect,
+    last_id: i64,
+    /// The rest of a frame that held several messages.
+    unread: VecDeque<Value>,
+    /// Messages that were read while waiting for another, oldest first.
+    pub passed: VecDeque<Value>,
+    /// By room id, as of the last message that was read.
+    pub views: HashMap<String, Value>,
+    /// Empty until [`Self::login`].
+    pub user_id: String,
+}
+
+impl Client {
+    pub async fn connect(address: &str, dialect: Dialect) -> Self {
+        let mut request = ClientRequestBuilder::new(format!("ws://{address}/ws").parse().unwrap());
+        if dialect == Dialect::Binary {
+            request = request.with_sub_protocol("innkeep.v1");
+        }
+        let stream = TcpStream::connect(address).await.unwrap();
+        stream.set_nodelay(true).unwrap();
+        let (socket, _) = client_async(request, stream).await.unwrap();
+        let (unread, passed, views, user_id) = Default::default();
+        Self { socket, dialect, last_id: 0, unread, passed, views, user_id }
+    }
+
+    pub async fn login(&mut self, zone: &str, name: &str) -> Value {
+        let reply = self.ok(json!({ "op": "login", "zone": zone, "name": name })).await;
+        self.user_id = reply["user"]["id"].as_str().unwrap().to_owned();
+        reply
+    }
+
+    /// `target` is such as `{"room": "lobby"}` or `{"type": "tag"}`. Gives the room's id.
+    pub async fn join(&mut self, mut target: Value) -> String {
+        target["op"] = "join".into();
+        self.ok(target).await["room"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn call(&mut self, room: &str, cmd: &str, args: Value) -> Result<Value, Value> {
+        self.request(json!({ "op": "call", "room": room, "cmd": cmd, "args": args })).await
+    }
+
+    /// The `ok` of a request that must succeed.
+    pub async fn ok(&mut self, request: Value) -> Value {
+        self.request(request.clone()).await.unwrap_or_else(|error| panic!("{request} failed: {error}"))
+    }
+
+    /// The error code of a request that must fail.
+    pub async fn refused(&mut self, request: Value) -> String {
+        let error = self.request(request).await.expect_err("the request succeeded");
+        error["code"].as_str().unwrap().to_owned()
+    }
+
+    /// The reply's `ok`, or its `error`.
+    pub async fn request(&mut self, request: Value) -> Result<Value, Value> {
+        self.try_request(request)
+            .await
+            .unwrap_or_else(|| panic!("closed with no reply, after {:?}", self.passed))
+    }
+
+    /// `None` if the connection ends first.
+    pub async fn try_request(&mut self, mut request: Value) -> Option<Result<Value, Value>> {
+        self.last_id += 1;
+        let id = self.last_id;
+        request["id"] = id.into();
+        self.send(request).await;
+        let reply = self.find(|message| message["re"] == id).await?;
+        Some(reply.get("ok").cloned().ok_or_else(|| reply["error"].clone()))
+    }
+
+    /// Sends a message as it is, with no id added.
+    pub async fn send(&mut self, message: Value) {
+        let frame = match self.dialect {
+            Dialect::Json => Message::text(message.to_string()),
+            Dialect::Binary => Message::binary(to_msgpack(&message)),
+        };
+        self.send_frame(frame).await;
+    }
+
+    /// A connection that has ended shows at the next read, and not here.
+    pub async fn send_frame(&mut self, frame: Message) {
+        self.socket.send(frame).await.ok();
+    }
+
+    /// Takes the oldest event of this kind, such as `"chat"`.
+    pub async fn event(&mut self, ev: &str) -> Value {
+        let event = self.find(|message| message["ev"] == ev).await;
+        event.unwrap_or_else(|| panic!("closed with no {ev}, after {:?}", self.passed))
+    }
+
+    /// Takes the oldest message that is wanted, and leaves the others. `None` if the connection ends first.
+    pub async fn find(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+        if let Some(index) = self.passed.iter().position(&is_wanted) {
+            return self.passed.remove(index);
+        }
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match self.read(deadline).await? {
+                message if is_wanted(&message) => return Some(message),
+                message => self.passed.push_back(message),
+            }
+        }
+    }
+
+    /// Reads until the view of `room` is as wanted, and gives it.
+    pub async fn wait_for_view(&mut self, room: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let deadline = Instant::now() + PATIENCE;
+        while !self.views.get(room).is_some_and(&is_wanted) {
+            let message = self.read(deadline).await.expect("closed before the view was as wanted");
+            self.passed.push_back(message);
+        }
+        self.views[room].clone()
+    }
+
+    /// Reads to the end of the connection, and gives the code of the `bye` that must come last.
+    pub async fn bye(&mut self) -> String {
+        self.find(|_| false).await;
+        let last = self.passed.back().filter(|last| last["ev"] == "bye");
+        last.unwrap_or_else(|| panic!("no bye ends {:?}", self.passed))["code"].as_str().unwrap().to_owned()
+    }
+
+    async fn read(&mut self, deadline: Instant) -> Option<Value> {
+        while self.unread.is_empty() {
+            let Ok(frame) = timeout_at(deadline, self.socket.next()).await else {
+                let latest: Vec<_> = self.passed.iter().rev().take(10).collect();
+                panic!("waited in vain; newest first, these came instead: {latest:?}");
+            };
+            match (frame?.ok()?, self.dialect) {
+                (Message::Text(text), Dialect::Json) => {
+                    self.unread.push_back(serde_json::from_str(&text).unwrap())
+                }
+                (Message::Binary(bytes), Dialect::Binary) => self.unread.extend(from_binary_frame(&bytes)),
+                (Message::Ping(_) | Message::Pong(_), _) => {}
+                (Message::Close(_), _) => return None,
+                (frame, dialect) => panic!("{frame:?} is not of the {dialect:?} dialect"),
+            }
+        }
+        let message = self.unread.pop_front()?;
+        self.follow(&message);
+        Some(message)
+    }
+
+    fn follow(&mut self, message: &Value) {
+        let body = message.get("ok").unwrap_or(message);
+        let Some(room) = body["room"].as_str() else { return };
+        match (message["ev"].as_str(), body.get("view")) {
+            (Some("patch"), _) => {
+                merge(self.views.get_mut(room).expect("a patch came before its view"), &body["patch"])
+            }
+            (Some("left"), _) => drop(self.views.remove(room)),
+            (Some("joined") | None, Some(view)) => drop(self.views.insert(room.to_owned(), view.clone())),
+            _ => {}
+        }
+    }
+}
+
+/// RFC 7386.
+fn merge(target: &mut Value, patch: &Value) {
+    let Value::Object(changes) = patch else { return target.clone_from(patch) };
+    if !target.is_object() {
+        *target = json!({});
+    }
+    for (key, change) in changes {
+        match change {
+            Value::Null => drop(target.as_object_mut().unwrap().remove(key)),
+            _ => merge(&mut target[key], change),
+        }
+    }
+}
+
+pub fn to_msgpack(message: &Value) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    rmpv::encode::write_value(&mut bytes, &pack(message)).unwrap();
+    bytes
+}
+
+fn pack(value: &Value) -> Packed {
+    match value {
+        Value::Null => Packed::Nil,
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| number.as_f64().unwrap().into(), Packed::from)
+        }
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => items.iter().map(pack).collect(),
+        Value::Object(map) => match map.get("$bytes").and_then(Value::as_str) {
+            Some(base64) => Packed::Binary(BASE64_STANDARD.decode(base64).unwrap()),
+            None => Packed::Map(map.iter().map(|(key, value)| (key.as_str().into(), pack(value))).collect()),
+        },
+    }
+}
+
+fn from_binary_frame(mut bytes: &[u8]) -> Vec<Value> {
+    let mut messages = Vec::new();
+    while !bytes.is_empty() {
+        let message = unpack(&rmpv::decode::read_value(&mut bytes).unwrap());
+        messages.push(match message.as_array().map(Vec::as_slice) {
+            None => message,
+            Some([tag, re, ok]) if tag == 0 => json!({ "re": re, "ok": ok }),
+            Some([tag, room, time_ms, patch]) if tag == 1 => {
+                json!({ "ev": "patch", "room": room, "time": time_ms.as_f64().unwrap() / 1000.0, "patch": patch })
+            }
+            Some([tag, room, name, data, from]) if tag == 2 => {
+                let mut event = json!({ "ev": "message", "name": name, "data": data });
+                merge(&mut event, &json!({ "room": room, "from": from }));
+                event
+            }
+            Some(_) => panic!("{message} is no message of the binary dialect"),
+        });
+    }
+    messages
+}
+
+fn unpack(value: &Packed) -> Value {
+    match value {
+        Packed::Nil => Value::Null,
+        Packed::Boolean(flag) => (*flag).into(),
+        Packed::Integer(number) => number.as_i64().unwrap().into(),
+        Packed::F32(_) | Packed::F64(_) => value.as_f64().into(),
+        Packed::String(text) => text.as_str().unwrap().into(),
+        Packed::Binary(bytes) => json!({ "$bytes": BASE64_STANDARD.encode(bytes) }),
+        Packed::Array(items) => items.iter().map(unpack).collect(),
+        Packed::Map(entries) => {
+            entries.iter().map(|(key, value)| (key.as_str().unwrap(), unpack(value))).collect()
+        }
+        Packed::Ext(..) => panic!("{value} is no value"),
+    }
+}

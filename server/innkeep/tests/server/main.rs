@@ -1,0 +1,6 @@
+//! Tests of the real binary, over its sockets and its files. They are one program, to link only once.
+
+mod client;
+mod durability;
+mod files;
+mod harness;
