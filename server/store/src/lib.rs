@@ -1,0 +1,126 @@
+//! The data folder: each zone's store and the server's own records, on sled.
+//!
+//! A transaction holds the keys that it touches (`locks`) and hands its writes to the one `gate`,
+//! which numbers them and writes them to disk in groups. What is reported as durable survives the
+//! process being killed. A power cut can lose more: sled asks the disk to empty its own cache only
+//! twice a second, and never for the files in which it keeps large values.
+
+mod data_folder;
+mod gate;
+mod key;
+mod locks;
+mod transaction;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use innkeep_core::store::{Store, StoreError};
+use innkeep_core::value::codec::{from_msgpack, to_msgpack};
+use innkeep_core::value::{Text, Value};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+pub use data_folder::OpenError;
+pub use gate::Durable;
+pub use locks::MAX_WAIT;
+pub use transaction::{
+    MAX_KEY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_KEYS,
+};
+
+use data_folder::Claim;
+use gate::{Flusher, Gate, Stored, Writes};
+use key::Key;
+use locks::Locks;
+use transaction::Transaction;
+
+/// Ids are reserved on disk this many at a time. A restart skips the rest of a block.
+const ID_BLOCK: u64 = 1000;
+
+/// Clones share one open data folder. When the last clone and store are gone, it is flushed and closed.
+#[derive(Clone)]
+pub struct Database(Arc<Shared>);
+
+/// Fields drop in order: the last flush, then sled, then the claim on the folder.
+struct Shared {
+    _flusher: Flusher,
+    gate: Arc<Gate>,
+    locks: Locks,
+    unused_ids: Mutex<Range<u64>>,
+    _claim: Claim,
+}
+
+impl Database {
+    /// Makes the folder if there is none.
+    pub fn open(data_dir: &Path, cache_bytes: u64) -> Result<Database, OpenError> {
+        let (claim, sled) = data_folder::open(data_dir, cache_bytes)?;
+        let gate = Arc::new(Gate::new(sled));
+        let flusher = Flusher::start(gate.clone()).map_err(|error| OpenError::unusable(data_dir, error))?;
+        let (locks, unused_ids) = (Locks::default(), Mutex::new(0..0));
+        Ok(Self(Arc::new(Shared { _flusher: flusher, gate, locks, unused_ids, _claim: claim })))
+    }
+
+    /// One room's way into its zone's store. It runs one transaction after another.
+    pub fn store(&self, zone: &str) -> Box<dyn Store> {
+        Box::new(Transaction::new(self.0.clone(), zone))
+    }
+
+    /// Follows the commits as they reach the disk.
+    pub fn durable(&self) -> watch::Receiver<Durable> {
+        self.0.gate.subscribe()
+    }
+
+    /// A number, from 1, that this data folder has never given before. Now and then it waits for the disk.
+    pub fn next_id(&self) -> Result<u64, StoreError> {
+        let mut unused = self.0.unused_ids.lock();
+        if let Some(id) = unused.next() {
+            return Ok(id);
+        }
+        let first = self.read(&Key::next_id())?.as_i64().map_or(1, i64::unsigned_abs);
+        self.write(Key::next_id(), &Value::Int((first + ID_BLOCK).cast_signed()))?;
+        *unused = first + 1..first + ID_BLOCK;
+        Ok(first)
+    }
+
+    /// One of the server's own records, which no zone can see. `Null` if there is none.
+    pub fn record(&self, key: &str) -> Result<Value, StoreError> {
+        self.read(&Key::record(key))
+    }
+
+    /// `Null` deletes. The change is on disk when this returns.
+    pub fn put_record(&self, key: &str, value: &Value) -> Result<(), StoreError> {
+        self.write(Key::record(key), value)
+    }
+
+    /// Every record whose key begins with `prefix`, in key order, under its whole key.
+    pub fn records(&self, prefix: &str) -> Result<Vec<(Text, Value)>, StoreError> {
+        let (all, span) = (Key::record(""), Key::record(prefix).span(None));
+        let entries = self.0.gate.scan(span, &Writes::new(), usize::MAX)?;
+        entries
+            .map(|entry| entry.and_then(|(key, bytes)| Ok((key.within(&all), decode(Some(bytes))?))))
+            .collect()
+    }
+
+    /// Waits until every commit made so far is on disk.
+    pub fn flush(&self) -> Result<(), StoreError> {
+        self.0.gate.wait_for(self.0.gate.newest())
+    }
+
+    fn read(&self, key: &Key) -> Result<Value, StoreError> {
+        decode(self.0.gate.get(key)?.0)
+    }
+
+    fn write(&self, key: Key, value: &Value) -> Result<(), StoreError> {
+        let commit = self.0.gate.commit(Writes::from([(key, encode(value))]))?;
+        self.0.gate.wait_for(commit)
+    }
+}
+
+fn encode(value: &Value) -> Stored {
+    (!value.is_null()).then(|| to_msgpack(value).into())
+}
+
+fn decode(stored: Stored) -> Result<Value, StoreError> {
+    let Some(bytes) = stored else { return Ok(Value::Null) };
+    from_msgpack(&bytes).map_err(|error| StoreError::Failed(format!("a stored value is damaged: {error}")))
+}

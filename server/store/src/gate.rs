@@ -1,0 +1,300 @@
+//! The one gate that every commit passes.
+//!
+//! A commit takes a number and joins the unflushed writes in memory, where readers see it at once. The
+//! flusher writes all that has gathered to sled as one atomic batch, so the disk always holds every
+//! commit up to some number and none after it, and a commit never waits for the disk.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use innkeep_core::store::{Commit, StoreError};
+use itertools::{EitherOrBoth, Itertools};
+use parking_lot::{Condvar, Mutex};
+use sled::IVec;
+use tokio::sync::watch;
+
+use crate::key::{Key, Span};
+
+/// While the disk is this far behind, commits get `Busy`.
+const MAX_UNFLUSHED_BYTES: usize = 256 << 20;
+
+/// `None` is a key that is absent, or deleted.
+pub type Stored = Option<IVec>;
+pub type Writes = BTreeMap<Key, Stored>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Durable {
+    /// This commit and all before it are on disk.
+    pub up_to: Commit,
+    /// The disk refused a write. No later commit will reach it, and every use of the store fails.
+    pub failed: bool,
+}
+
+pub struct Gate {
+    sled: sled::Db,
+    state: Mutex<State>,
+    committed: Condvar,
+    flushed: Condvar,
+    durable: watch::Sender<Durable>,
+}
+
+#[derive(Default)]
+struct State {
+    newest: Commit,
+    on_disk: Commit,
+    unflushed: BTreeMap<Key, (Stored, Commit)>,
+    unflushed_bytes: usize,
+    failure: Option<StoreError>,
+    is_closing: bool,
+}
+
+impl State {
+    fn check(&self) -> Result<(), StoreError> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl Gate {
+    pub fn new(sled: sled::Db) -> Self {
+        let (committed, flushed) = Default::default();
+        Self { sled, state: Mutex::default(), committed, flushed, durable: watch::Sender::default() }
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Durable> {
+        self.durable.subscribe()
+    }
+
+    pub fn newest(&self) -> Commit {
+        self.state.lock().newest
+    }
+
+    /// Also gives the commit that wrote the value, or zero if that is on disk already.
+    pub fn get(&self, key: &Key) -> Result<(Stored, Commit), StoreError> {
+        let state = self.state.lock();
+        state.check()?;
+        if let Some(unflushed) = state.unflushed.get(key) {
+            return Ok(unflushed.clone());
+        }
+        drop(state);
+        Ok((self.sled.get(key).map_err(failed)?, Commit::default()))
+    }
+
+    /// The first `limit` entries of `span`, as they would be if `own` were committed.
+    pub fn scan(
+        &self,
+        span: Span,
+        own: &Writes,
+        limit: usize,
+    ) -> Result<impl Iterator<Item = Result<(Key, IVec), StoreError>>, StoreError> {
+        let state = self.state.lock();
+        state.check()?;
+        let unflushed =
+            state.unflushed.range(span.clone()).map(|(key, (stored, _))| Ok((key.clone(), stored.clone())));
+        let own = own.range(span.clone()).map(|(key, stored)| (key.clone(), stored.clone()));
+        // Copies no more than the page can need, since all commits wait meanwhile.
+        let mut present = 0;
+        let recent = overlay(unflushed, own).flatten().take_while(|(_, stored)| {
+            present += usize::from(stored.is_some());
+            present <= limit
+        });
+        let recent: Vec<_> = recent.collect();
+        drop(state);
+
+        let on_disk = self.sled.range(span).map_ok(|(key, bytes)| (Key(key), Some(bytes)));
+        let entries = overlay(on_disk.map(|entry| entry.map_err(failed)), recent.into_iter());
+        Ok(entries.filter_map_ok(|(key, stored)| Some((key, stored?))).take(limit))
+    }
+
+    pub fn commit(&self, writes: Writes) -> Result<Commit, StoreError> {
+        let mut state = self.state.lock();
+        state.check()?;
+        if state.unflushed_bytes > MAX_UNFLUSHED_BYTES {
+            return Err(StoreError::Busy);
+        }
+        state.newest.0 += 1;
+        let commit = state.newest;
+        for (key, stored) in writes {
+            state.unflushed_bytes += bytes_of(&key, &stored);
+            if let Some((replaced, _)) = state.unflushed.insert(key.clone(), (stored, commit)) {
+                state.unflushed_bytes -= bytes_of(&key, &replaced);
+            }
+        }
+        self.committed.notify_one();
+        Ok(commit)
+    }
+
+    /// Blocks until `commit` is on disk.
+    pub fn wait_for(&self, commit: Commit) -> Result<(), StoreError> {
+        let mut state = self.state.lock();
+        while state.on_disk < commit {
+            state.check()?;
+            self.flushed.wait(&mut state);
+        }
+        Ok(())
+    }
+
+    /// Waits for a commit, and gives all that is unflushed. `None` once there will be no more.
+    fn next_group(&self) -> Option<(sled::Batch, Commit)> {
+        let mut state = self.state.lock();
+        self.committed.wait_while(&mut state, |state| state.on_disk == state.newest && !state.is_closing);
+        let mut batch = sled::Batch::default();
+        for (Key(key), (stored, _)) in &state.unflushed {
+            match stored {
+                Some(bytes) => batch.insert(key, bytes),
+                None => batch.remove(key),
+            }
+        }
+        (state.on_disk < state.newest && state.failure.is_none()).then_some((batch, state.newest))
+    }
+
+    fn settle(&self, up_to: Commit, outcome: Result<(), StoreError>) {
+        let mut guard = self.state.lock();
+        let state = &mut *guard;
+        match outcome {
+            Ok(()) => {
+                state.on_disk = up_to;
+                for (key, (stored, _)) in state.unflushed.extract_if(.., |_, (_, commit)| *commit <= up_to) {
+                    state.unflushed_bytes -= bytes_of(&key, &stored);
+                }
+            }
+            Err(error) => state.failure = Some(error),
+        }
+        self.durable.send_replace(Durable { up_to: state.on_disk, failed: state.failure.is_some() });
+        self.flushed.notify_all();
+    }
+}
+
+/// The thread that takes commits to the disk. Dropping it waits for the last of them.
+pub struct Flusher {
+    gate: Arc<Gate>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Flusher {
+    pub fn start(gate: Arc<Gate>) -> io::Result<Self> {
+        let thread = thread::Builder::new().name("store-flusher".into()).spawn({
+            let gate = gate.clone();
+            move || {
+                while let Some((batch, up_to)) = gate.next_group() {
+                    let outcome = gate.sled.apply_batch(batch).and_then(|()| gate.sled.flush());
+                    gate.settle(up_to, outcome.map(drop).map_err(failed));
+                }
+            }
+        })?;
+        Ok(Self { gate, thread: Some(thread) })
+    }
+}
+
+impl Drop for Flusher {
+    fn drop(&mut self) {
+        self.gate.state.lock().is_closing = true;
+        self.gate.committed.notify_one();
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+pub fn bytes_of(key: &Key, stored: &Stored) -> usize {
+    key.0.len() + stored.as_ref().map_or(0, |bytes| bytes.len())
+}
+
+/// Merges two runs that are in key order. Where both have a key, `newer` wins.
+fn overlay(
+    older: impl Iterator<Item = Result<(Key, Stored), StoreError>>,
+    newer: impl Iterator<Item = (Key, Stored)>,
+) -> impl Iterator<Item = Result<(Key, Stored), StoreError>> {
+    let pairs =
+        older.merge_join_by(newer, |old, (new, _)| old.as_ref().ok().map(|(old, _)| old).cmp(&Some(new)));
+    pairs.map(|pair| match pair {
+        EitherOrBoth::Left(old) => old,
+        EitherOrBoth::Right(new) | EitherOrBoth::Both(_, new) => Ok(new),
+    })
+}
+
+fn failed(error: sled::Error) -> StoreError {
+    StoreError::Failed(error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::btree_map;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Has no flusher, so that a test says when the disk catches up.
+    fn gate() -> Gate {
+        Gate::new(sled::Config::new().temporary(true).flush_every_ms(None).open().unwrap())
+    }
+
+    fn write(key: &str, text: &str) -> Writes {
+        Writes::from([(Key::record(key), Some(text.into()))])
+    }
+
+    fn flush(gate: &Gate, (batch, up_to): (sled::Batch, Commit)) {
+        gate.sled.apply_batch(batch).unwrap();
+        gate.settle(up_to, Ok(()));
+    }
+
+    #[test]
+    fn a_read_rests_on_its_commit_until_that_is_on_disk() {
+        let gate = gate();
+        let first = gate.commit(write("a", "old")).unwrap();
+        let group = gate.next_group().unwrap();
+        let second = gate.commit(write("a", "new")).unwrap();
+        flush(&gate, group);
+        assert_eq!(gate.subscribe().borrow().up_to, first);
+        assert_eq!(gate.get(&Key::record("a")), Ok((Some("new".into()), second)));
+
+        flush(&gate, gate.next_group().unwrap());
+        assert_eq!(gate.get(&Key::record("a")), Ok((Some("new".into()), Commit(0))));
+        assert_eq!(gate.state.lock().unflushed_bytes, 0);
+    }
+
+    #[test]
+    fn a_failed_flush_is_announced_and_ends_all_use() {
+        let (gate, full) = (gate(), StoreError::Failed("no space left".into()));
+        let commit = gate.commit(write("a", "lost")).unwrap();
+        gate.settle(commit, Err(full.clone()));
+        assert_eq!(*gate.subscribe().borrow(), Durable { up_to: Commit(0), failed: true });
+        assert_eq!(gate.wait_for(commit), Err(full.clone()));
+        assert_eq!(gate.get(&Key::record("a")), Err(full.clone()));
+        assert_eq!(gate.commit(write("b", "refused")), Err(full));
+        assert!(gate.next_group().is_none());
+    }
+
+    #[test]
+    fn commits_are_refused_while_the_disk_is_far_behind() {
+        let (gate, megabyte) = (gate(), IVec::from(vec![0; 1 << 20]));
+        let keys = (0..MAX_UNFLUSHED_BYTES >> 20).map(|n| Key::record(&n.to_string()));
+        let commit = gate.commit(keys.map(|key| (key, Some(megabyte.clone()))).collect()).unwrap();
+        assert_eq!(gate.commit(write("a", "early")), Err(StoreError::Busy));
+        gate.settle(commit, Ok(()));
+        assert_eq!(gate.commit(write("a", "in time")), Ok(Commit(2)));
+    }
+
+    fn layer() -> impl Strategy<Value = Writes> {
+        let key = (0..12).prop_map(|n: u8| Key::record(&format!("{n:02}")));
+        let stored = any::<Option<u8>>().prop_map(|byte| byte.map(|byte| vec![byte].into()));
+        btree_map(key, stored, 1..10)
+    }
+
+    proptest! {
+        #[test]
+        fn a_page_is_the_disk_under_unflushed_commits_under_own_writes(
+            on_disk in layer(), unflushed in layer(), own in layer(), limit in 0..12_usize,
+        ) {
+            let gate = gate();
+            gate.commit(on_disk.clone()).unwrap();
+            flush(&gate, gate.next_group().unwrap());
+            gate.commit(unflushed.clone()).unwrap();
+            let page: Vec<_> = gate.scan(Key::record("").span(None), &own, limit).unwrap().try_collect().unwrap();
+
+            let mut model = on_disk;
+            model.extend(unflushed.into_iter().chain(own));
+            let present = model.into_iter().filter_map(|(key, stored)| Some((key, stored?)));
+            prop_assert_eq!(page, present.take(limit).collect_vec());
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! How zones, collections and the server's records share sled's one ordered key space.
+//!
+//! A key is a tag byte and then text. The byte 0xFF, which UTF-8 never holds, ends a zone's name and a
+//! collection's, so no name can reach into another's keys.
+
+use std::ops::Bound;
+
+use innkeep_core::value::Text;
+use sled::IVec;
+
+const END: &[u8] = &[0xFF];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(pub IVec);
+
+/// Its start is never after its end.
+pub type Span = (Bound<Key>, Bound<Key>);
+
+impl Key {
+    pub fn entry(zone: &str, collection: &str, key: &str) -> Self {
+        Self::of(&[b"z", zone.as_bytes(), END, collection.as_bytes(), END, key.as_bytes()])
+    }
+
+    pub fn record(key: &str) -> Self {
+        Self::of(&[b"r", key.as_bytes()])
+    }
+
+    pub fn next_id() -> Self {
+        Self::of(&[b"i"])
+    }
+
+    fn of(parts: &[&[u8]]) -> Self {
+        Self(parts.concat().into())
+    }
+
+    /// The keys that begin with this one, and come after `after`.
+    pub fn span(self, after: Option<Key>) -> Span {
+        let end = Self::of(&[&self.0, END]);
+        let start = match after {
+            Some(after) if after >= end => Bound::Included(end.clone()),
+            Some(after) if after >= self => Bound::Excluded(after),
+            _ => Bound::Included(self),
+        };
+        (start, Bound::Excluded(end))
+    }
+
+    /// The text that follows `start`, with which this key begins.
+    pub fn within(&self, start: &Key) -> Text {
+        Text::from_utf8_lossy(&self.0[start.0.len()..])
+    }
+}
+
+impl AsRef<[u8]> for Key {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}

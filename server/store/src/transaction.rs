@@ -1,0 +1,145 @@
+//! One handler's use of its zone's store: the keys that it holds and the writes that it has not committed.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::sync::Arc;
+
+use innkeep_core::store::{Commit, Page, Store, StoreError};
+use innkeep_core::value::{Text, Value};
+
+use crate::gate::{Writes, bytes_of};
+use crate::key::Key;
+use crate::locks::Holder;
+use crate::{Shared, decode, encode};
+
+/// The length of a key, and of a collection's name.
+pub const MAX_KEY_BYTES: usize = 1024;
+/// Keys that one transaction reads or writes.
+pub const MAX_TRANSACTION_KEYS: usize = 10_000;
+/// What one transaction writes, as stored.
+pub const MAX_TRANSACTION_BYTES: usize = 16 << 20;
+pub const MAX_PAGE_ENTRIES: usize = 1000;
+/// One page of a list, as [`Value::size`] counts.
+pub const MAX_PAGE_BYTES: usize = 16 << 20;
+
+pub struct Transaction {
+    shared: Arc<Shared>,
+    zone: Text,
+    holder: Holder,
+    held: BTreeSet<Key>,
+    writes: Writes,
+    written_bytes: usize,
+    newest_read: Commit,
+}
+
+impl Transaction {
+    pub fn new(shared: Arc<Shared>, zone: &str) -> Self {
+        Self {
+            holder: shared.locks.new_holder(),
+            shared,
+            zone: zone.into(),
+            held: BTreeSet::new(),
+            writes: Writes::new(),
+            written_bytes: 0,
+            newest_read: Commit::default(),
+        }
+    }
+
+    fn key(&self, collection: &str, key: &str) -> Result<Key, StoreError> {
+        if collection.len().max(key.len()) > MAX_KEY_BYTES {
+            let rule =
+                format!("a store key or a collection's name may be {MAX_KEY_BYTES} bytes long at most");
+            return Err(StoreError::TooLarge(rule));
+        }
+        Ok(Key::entry(&self.zone, collection, key))
+    }
+
+    fn hold(&mut self, collection: &str, key: &str) -> Result<Key, StoreError> {
+        let key = self.key(collection, key)?;
+        if self.held.contains(&key) {
+            return Ok(key);
+        }
+        if self.held.len() == MAX_TRANSACTION_KEYS {
+            let rule = format!("one handler may use {MAX_TRANSACTION_KEYS} store keys at most");
+            return Err(StoreError::TooLarge(rule));
+        }
+        self.shared.locks.acquire(self.holder, &key)?;
+        self.held.insert(key.clone());
+        Ok(key)
+    }
+}
+
+impl Store for Transaction {
+    fn get(&mut self, collection: &str, key: &str) -> Result<Value, StoreError> {
+        let key = self.hold(collection, key)?;
+        if let Some(own) = self.writes.get(&key) {
+            return decode(own.clone());
+        }
+        let (stored, commit) = self.shared.gate.get(&key)?;
+        self.newest_read = self.newest_read.max(commit);
+        decode(stored)
+    }
+
+    fn set(&mut self, collection: &str, key: &str, value: &Value) -> Result<(), StoreError> {
+        let (key, stored) = (self.hold(collection, key)?, encode(value));
+        let replaced_bytes = self.writes.get(&key).map_or(0, |replaced| bytes_of(&key, replaced));
+        let written_bytes = self.written_bytes - replaced_bytes + bytes_of(&key, &stored);
+        if written_bytes > MAX_TRANSACTION_BYTES {
+            let rule = format!("one handler may store {} MiB at most", MAX_TRANSACTION_BYTES >> 20);
+            return Err(StoreError::TooLarge(rule));
+        }
+        self.written_bytes = written_bytes;
+        self.writes.insert(key, stored);
+        Ok(())
+    }
+
+    /// A page that is too large is refused and not cut, since a short page means the end.
+    fn list(&mut self, collection: &str, page: Page) -> Result<Vec<(Text, Value)>, StoreError> {
+        if page.limit > MAX_PAGE_ENTRIES {
+            let rule =
+                format!("a page may hold {MAX_PAGE_ENTRIES} entries at most; use `after` for the next one");
+            return Err(StoreError::TooLarge(rule));
+        }
+        let after = page.after.map(|after| self.key(collection, after)).transpose()?;
+        let (all, span) = (self.key(collection, "")?, self.key(collection, page.prefix)?.span(after));
+        let (mut entries, mut page_bytes) = (Vec::new(), 0);
+        for entry in self.shared.gate.scan(span, &self.writes, page.limit)? {
+            let (key, bytes) = entry?;
+            let value = decode(Some(bytes))?;
+            page_bytes += value.size();
+            if page_bytes > MAX_PAGE_BYTES {
+                let rule =
+                    format!("a page may hold {} MiB at most; give a smaller `limit`", MAX_PAGE_BYTES >> 20);
+                return Err(StoreError::TooLarge(rule));
+            }
+            entries.push((key.within(&all), value));
+        }
+        // No key was held, so any commit up to now may have shaped the page.
+        self.newest_read = self.shared.gate.newest();
+        Ok(entries)
+    }
+
+    fn commit(&mut self) -> Result<Commit, StoreError> {
+        if self.writes.is_empty() {
+            return Ok(self.discard());
+        }
+        let outcome = self.shared.gate.commit(take(&mut self.writes));
+        self.discard();
+        outcome
+    }
+
+    fn discard(&mut self) -> Commit {
+        if !self.held.is_empty() {
+            self.shared.locks.release(take(&mut self.held));
+            self.writes.clear();
+            self.written_bytes = 0;
+        }
+        take(&mut self.newest_read)
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        self.discard();
+    }
+}
