@@ -1,0 +1,307 @@
+//! The server's settings. One type is `innkeep.toml`, the flags, the `INNKEEP_*` variables and their manual.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf, absolute};
+use std::{env, fs};
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use innkeep_core::config::Ranged;
+use innkeep_core::config::toml_file::TomlFile;
+use innkeep_core::fault::Fault;
+use schemars::{JsonSchema, schema_for};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
+
+pub const FILE: &str = "innkeep.toml";
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The folder for the store and the log files. One server uses it at a time.
+    pub data: PathBuf,
+    /// The folder of static files that the game address serves at `/`.
+    pub public: PathBuf,
+    /// The game address, as `HOST:PORT`. Port 0 picks a free one.
+    #[serde(deserialize_with = "address")]
+    pub listen: String,
+    /// The dashboard's address. Unless set, `127.0.0.1:8081`, or a free port if `listen` has port 0.
+    #[serde(deserialize_with = "optional_address")]
+    pub admin_listen: Option<String>,
+    /// Host names by which the dashboard may be reached, besides `localhost` and IP addresses.
+    pub admin_hosts: Vec<String>,
+    /// The least important kind of log line that is kept.
+    pub log_level: LogLevel,
+    /// How the log is written to the terminal.
+    pub log_format: LogFormat,
+    /// The size at which a log file is rotated.
+    pub log_file_mb: Ranged<1, 4096>,
+    /// How many log files are kept, the current one included.
+    pub log_files: Ranged<1, 1000>,
+    /// How saved zone files and scripts are noticed. Use `poll` on a mount that sends no events.
+    pub watch: Watch,
+    /// How long a connection may stay open without logging in.
+    pub login_seconds: Ranged<1, 3600>,
+    /// The time between the server's WebSocket pings.
+    pub heartbeat_seconds: Ranged<1, 3600>,
+    /// How long a connection may be silent before it is closed. It must be more than `heartbeat_seconds`.
+    pub timeout_seconds: Ranged<2, 86_400>,
+    /// Game connections open at once.
+    pub max_connections: Ranged<1, 10_000_000>,
+    /// Memory for the store's cache.
+    pub store_cache_mb: Ranged<1, 1_048_576>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            data: "data".into(),
+            public: "public".into(),
+            listen: "127.0.0.1:8080".into(),
+            admin_listen: None,
+            admin_hosts: Vec::new(),
+            log_level: LogLevel::Info,
+            log_format: LogFormat::Text,
+            log_file_mb: Ranged(16),
+            log_files: Ranged(8),
+            watch: Watch::Events,
+            login_seconds: Ranged(10),
+            heartbeat_seconds: Ranged(5),
+            timeout_seconds: Ranged(15),
+            max_connections: Ranged(100_000),
+            store_cache_mb: Ranged(64),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Watch {
+    Events,
+    Poll,
+    Off,
+}
+
+impl Settings {
+    /// Flags come first, then variables, then the file. Folders come back absolute: one that a flag or
+    /// a variable names is from the working folder, and any other from the game folder.
+    pub fn load(flags: &Flags) -> Result<Settings, Vec<Fault>> {
+        let file = read_file(&flags.dir).map_err(|fault| vec![fault])?;
+        let mut merged = json!(file.read::<Settings>()?);
+        for (key, value) in &flags.given {
+            merged[key] = value.clone();
+        }
+        let mut settings = Settings::deserialize(merged).expect("each part was read as settings before");
+
+        for (key, folder) in [("data", &mut settings.data), ("public", &mut settings.public)] {
+            let path = if flags.given.contains_key(key) { folder.clone() } else { flags.dir.join(&folder) };
+            *folder = absolute(&path).unwrap_or(path);
+        }
+        let (timeout, heartbeat) = (settings.timeout_seconds.0, settings.heartbeat_seconds.0);
+        if timeout <= heartbeat {
+            let cause = format!(
+                "`timeout_seconds` ({timeout}) must be more than `heartbeat_seconds` ({heartbeat}), \
+                 whether they are set here, by flags or by variables"
+            );
+            let is_default = settings.timeout_seconds == Settings::default().timeout_seconds;
+            let key = if is_default { "heartbeat_seconds" } else { "timeout_seconds" };
+            return Err(vec![file.fault_at(&[key], cause)]);
+        }
+        Ok(settings)
+    }
+
+    pub fn admin_address(&self) -> String {
+        let port = if port_of(&self.listen) == Some(0) { 0 } else { 8081 };
+        self.admin_listen.clone().unwrap_or_else(|| format!("127.0.0.1:{port}"))
+    }
+}
+
+/// A file that is absent is an empty one.
+fn read_file(dir: &Path) -> Result<TomlFile, Fault> {
+    match fs::read(dir.join(FILE)) {
+        Ok(bytes) => TomlFile::new(FILE, &bytes),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            TomlFile::new(FILE, b"")
+        }
+        Err(error) => Err(Fault::new(FILE, 1, format!("cannot read this file: {error}"))),
+    }
+}
+
+fn port_of(address: &str) -> Option<u16> {
+    let (host, port) = address.rsplit_once(':')?;
+    port.parse().ok().filter(|_| !host.is_empty() && !host.contains(['/', ' ']))
+}
+
+fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    optional_address(deserializer).map(Option::unwrap_or_default)
+}
+
+fn optional_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(None),
+        Value::String(address) if port_of(&address).is_some() => Ok(Some(address)),
+        _ => Err(D::Error::custom("expected HOST:PORT, such as \"127.0.0.1:8080\" or \"0.0.0.0:8080\"")),
+    }
+}
+
+/// The game folder, and the settings that flags and variables give. Each of those is known to be valid.
+#[derive(Clone, Debug)]
+pub struct Flags {
+    pub dir: PathBuf,
+    given: Map<String, Value>,
+}
+
+impl Flags {
+    /// Leaves every setting to the folder's file.
+    pub fn only_dir(dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), given: Map::new() }
+    }
+}
+
+impl clap::Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        let dir = Arg::new("dir").long("dir").env("INNKEEP_DIR").value_name("DIR").default_value(".");
+        let dir = dir.value_parser(value_parser!(PathBuf)).help("The game folder");
+        command.arg(dir).args(properties().into_iter().map(|(key, schema)| flag(key, schema)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = properties().into_iter().filter_map(|(key, _)| {
+            let value = matches.get_one::<Value>(&key).filter(|value| !value.is_null())?.clone();
+            Some((key, value))
+        });
+        Ok(Self { dir: matches.get_one("dir").cloned().unwrap_or_default(), given: given.collect() })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// The schema of each setting, by its key.
+fn properties() -> Vec<(String, Value)> {
+    let schema = schema_for!(Settings);
+    let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    properties.map(|(key, schema)| (key.clone(), schema.clone())).collect()
+}
+
+fn flag(key: String, schema: Value) -> Arg {
+    let variable = format!("INNKEEP_{}", key.to_uppercase());
+    let value_name = match (schema["enum"].as_array(), schema["type"].as_str()) {
+        (Some(choices), _) => choices.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("|"),
+        (_, Some("integer")) => "NUMBER".into(),
+        (_, Some("array")) => "A,B,...".into(),
+        _ if key.ends_with("listen") => "HOST:PORT".into(),
+        _ => "DIR".into(),
+    };
+    let description = schema["description"].as_str().unwrap_or_default();
+    let help = match &schema["default"] {
+        Value::String(default) => format!("{description} [default: {default}]"),
+        Value::Number(default) => format!("{description} [default: {default}]"),
+        _ => description.to_owned(),
+    };
+    let arg = Arg::new(&key).long(key.replace('_', "-")).env(&variable).value_name(value_name).help(help);
+    // Clap names the flag even when the value came from the variable.
+    arg.value_parser(move |text: &str| match env::var(&variable).is_ok_and(|set| set == text) {
+        true if text.is_empty() => Ok(Value::Null),
+        true => parse(&key, &schema, text).map_err(|error| format!("{error} (from {variable})")),
+        false => parse(&key, &schema, text).map_err(|error| error.to_string()),
+    })
+}
+
+/// Reads a flag's text as the kind of value that its schema names, and holds it to the file's rules.
+fn parse(key: &str, schema: &Value, text: &str) -> serde_json::Result<Value> {
+    let value = match schema["type"].as_str() {
+        Some("integer") => text.trim().parse::<i64>().map_or_else(|_| text.into(), Value::from),
+        Some("array") => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
+        _ if schema["enum"].is_array() => text.to_lowercase().into(),
+        _ => text.into(),
+    };
+    Settings::deserialize(json!({ key: value })).map(|_| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+
+    use super::*;
+
+    fn load(file: &str, args: &[&str]) -> (PathBuf, Result<Settings, Vec<Fault>>) {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join(FILE), file).unwrap();
+        let line = ["innkeep", "--dir", dir.path().to_str().unwrap()].into_iter().chain(args.iter().copied());
+        let matches = Flags::augment_args(Command::new("innkeep")).get_matches_from(line);
+        (dir.path().to_owned(), Settings::load(&Flags::from_arg_matches(&matches).unwrap()))
+    }
+
+    #[test]
+    fn a_flag_of_each_kind_overrides_the_file() {
+        let file = "log_files = 3\nlogin_seconds = 4\nwatch = 'off'\nadmin_hosts = ['old']";
+        let args = ["--login-seconds", "7", "--watch", "Poll", "--admin-hosts", "a.test, b.test"];
+        let settings = load(file, &args).1.unwrap();
+        assert_eq!((settings.log_files.0, settings.login_seconds.0, settings.watch), (3, 7, Watch::Poll));
+        assert_eq!(settings.admin_hosts, ["a.test", "b.test"]);
+    }
+
+    #[test]
+    fn folders_are_from_the_game_folder_unless_a_flag_names_them() {
+        let (dir, settings) = load("public = 'web'", &["--data", "saves"]);
+        let settings = settings.unwrap();
+        assert_eq!(settings.public, dir.join("web"));
+        assert_eq!(settings.data, env::current_dir().unwrap().join("saves"));
+    }
+
+    #[test]
+    fn the_admin_port_is_picked_when_the_game_port_is() {
+        let cases: [(&[&str], &str); 3] = [
+            (&["--listen", "0.0.0.0:80"], "127.0.0.1:8081"),
+            (&["--listen", "[::1]:0"], "127.0.0.1:0"),
+            (&["--listen", "localhost:0", "--admin-listen", "localhost:9"], "localhost:9"),
+        ];
+        for (args, expected) in cases {
+            assert_eq!(load("", args).1.unwrap().admin_address(), expected);
+        }
+    }
+
+    #[test]
+    fn each_fault_in_the_file_has_its_line() {
+        let faults = load("listen = 8080\n\nlog_levl = 'info'\nlog_files = 0", &[]).1.unwrap_err();
+        let expected = [(1, "HOST:PORT"), (3, "did you mean `log_level`?"), (4, "from 1 to 1000")];
+        assert_eq!(faults.len(), expected.len());
+        for (fault, (line, cause)) in faults.iter().zip(expected) {
+            assert!(fault.line == line && fault.cause.contains(cause), "{fault}");
+        }
+    }
+
+    #[test]
+    fn a_timeout_must_outlast_the_heartbeat() {
+        assert_eq!(load("\nheartbeat_seconds = 20", &[]).1.unwrap_err()[0].line, 2);
+        assert!(load("heartbeat_seconds = 20", &["--timeout-seconds", "60"]).1.is_ok());
+    }
+}
