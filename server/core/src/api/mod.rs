@@ -18,7 +18,9 @@ use crate::id::Handle;
 use crate::value::Value;
 
 pub fn functions() -> impl Iterator<Item = &'static Function> {
-    [room::FUNCTIONS, entities::FUNCTIONS, user::FUNCTIONS, store::FUNCTIONS, globals::FUNCTIONS].into_iter().flatten()
+    [room::FUNCTIONS, entities::FUNCTIONS, user::FUNCTIONS, store::FUNCTIONS, globals::FUNCTIONS]
+        .into_iter()
+        .flatten()
 }
 
 /// Besides these, an entity has whatever fields the script gives it.

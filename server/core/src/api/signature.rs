@@ -85,9 +85,11 @@ pub struct Function {
     pub params: &'static [Param],
     pub returns: Type,
     pub doc: &'static str,
-    /// Gets one argument per parameter, each of its declared type.
-    pub(super) run: fn(&mut Handler, Option<Handle>, &mut [Value]) -> Result<Value, Stop>,
+    pub(super) run: Body,
 }
+
+/// Gets a method's handle, and one argument per parameter, each of its declared type.
+type Body = fn(&mut Handler, Option<Handle>, &mut [Value]) -> Result<Value, Stop>;
 
 impl Function {
     pub(super) fn check(&self, args: &mut Vec<Value>) -> Result<(), String> {
@@ -133,9 +135,13 @@ impl Type {
         let fits = match (self, value) {
             (Self::Optional(_) | Self::Nothing, Value::Null) | (Self::Data | Self::Local, _) => true,
             (Self::Optional(inner), _) => return inner.check(name, value),
-            (Self::Either(first, second), _) => first.check(name, value).or_else(|_| second.check(name, value)).is_ok(),
+            (Self::Either(first, second), _) => {
+                first.check(name, value).or_else(|_| second.check(name, value)).is_ok()
+            }
             (Self::List(of), Value::List(items)) => {
-                return items.iter().try_for_each(|item| of.check(name, item).map_err(|cause| format!("each of {cause}")));
+                return items
+                    .iter()
+                    .try_for_each(|item| of.check(name, item).map_err(|cause| format!("each of {cause}")));
             }
             // Lua has one spelling for an empty list and an empty map.
             (Self::List(_), Value::Map(map)) => map.is_empty(),

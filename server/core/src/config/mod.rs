@@ -55,6 +55,14 @@ impl Default for ZoneConfig {
     }
 }
 
+impl ZoneConfig {
+    /// Whether the zone, or any room in it, would run this extension.
+    pub fn uses(&self, extension: &Name) -> bool {
+        let of_rooms = self.rooms.values().chain(self.room_types.values()).map(|room| &room.extension);
+        self.auto_types || of_rooms.chain([&self.extension]).any(|name| name.as_ref() == Some(extension))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]

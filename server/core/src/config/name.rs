@@ -24,7 +24,10 @@ impl Name {
         // Some file systems hand names back decomposed.
         let name: Text = text.nfc().collect();
         let is_allowed = |c: char| c.is_alphanumeric() || is_combining_mark(c) || "_- ".contains(c);
-        if (1..=MAX_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed) && name.trim() == name {
+        if (1..=MAX_CHARS).contains(&name.chars().count())
+            && name.chars().all(is_allowed)
+            && name.trim() == name
+        {
             return Ok(Self(name));
         }
         Err(format!(

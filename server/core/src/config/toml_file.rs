@@ -33,7 +33,12 @@ impl TomlFile {
             };
             let offset = error.span().map_or(0, |span| span.start);
             let key = remove_key_at(document.get_mut(), offset);
-            faults.push(Fault::at_byte(&self.file, &self.text, offset, explain(error.message(), key.as_deref())));
+            faults.push(Fault::at_byte(
+                &self.file,
+                &self.text,
+                offset,
+                explain(error.message(), key.as_deref()),
+            ));
             if key.is_none() {
                 break;
             }
@@ -46,7 +51,9 @@ impl TomlFile {
     pub fn fault_at(&self, path: &[&str], cause: String) -> Fault {
         let offset = DeTable::parse(&self.text).ok().and_then(|document| {
             let (last, tables) = path.split_last()?;
-            let table = tables.iter().try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table())?;
+            let table = tables
+                .iter()
+                .try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table())?;
             Some(table.get(*last)?.span().start)
         });
         Fault::at_byte(&self.file, &self.text, offset.unwrap_or(0), cause)
@@ -73,7 +80,8 @@ fn remove_key_at(table: &mut DeTable, offset: usize) -> Option<String> {
     });
     within.or_else(|| {
         let mut entries = table.iter();
-        let (key, _) = entries.find(|(key, value)| key.span().contains(&offset) || value.span().contains(&offset))?;
+        let (key, _) =
+            entries.find(|(key, value)| key.span().contains(&offset) || value.span().contains(&offset))?;
         let key = key.get_ref().to_string();
         table.remove(key.as_str());
         Some(key)
@@ -83,11 +91,12 @@ fn remove_key_at(table: &mut DeTable, offset: usize) -> Option<String> {
 /// Puts serde's message in a user's words.
 fn explain(message: &str, key: Option<&str>) -> String {
     let Some(key) = key else { return message.to_owned() };
-    let Some((_, expected)) = message.strip_prefix("unknown field").and_then(|rest| rest.rsplit_once(", expected"))
+    let Some((_, expected)) =
+        message.strip_prefix("unknown field").and_then(|rest| rest.rsplit_once(", expected"))
     else {
-        let message = message.split_once(", expected struct").map_or(message.to_owned(), |(found, _)| {
-            format!("{found}, expected a table")
-        });
+        let message = message
+            .split_once(", expected struct")
+            .map_or(message.to_owned(), |(found, _)| format!("{found}, expected a table"));
         return format!("`{key}`: {message}");
     };
     let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();

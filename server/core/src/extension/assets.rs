@@ -17,7 +17,9 @@ impl Assets {
         let ending = path.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
         let asset = match ending.as_deref() {
             Some("json") => Ok(parse_json(file, bytes).map_err(|fault| vec![fault])?),
-            Some("toml") => Ok(TomlFile::new(file, bytes).map_err(|fault| vec![fault])?.read::<FreeForm>()?.0),
+            Some("toml") => {
+                Ok(TomlFile::new(file, bytes).map_err(|fault| vec![fault])?.read::<FreeForm>()?.0)
+            }
             _ => text_of(file, bytes).map(|text| Value::Text(text.into())),
         };
         self.0.insert(path.to_owned(), asset);
@@ -36,5 +38,6 @@ impl Assets {
 }
 
 fn parse_json(file: &str, bytes: &[u8]) -> Result<Value, Fault> {
-    serde_json::from_str(&text_of(file, bytes)?).map_err(|error| Fault::new(file, error.line(), error.to_string()))
+    serde_json::from_str(&text_of(file, bytes)?)
+        .map_err(|error| Fault::new(file, error.line(), error.to_string()))
 }

@@ -31,7 +31,10 @@ pub enum Item {
 pub enum Node {
     List(Vec<Item>),
     /// `is_list` says what the table counts as when it is empty.
-    Table { entries: Vec<(Item, Item)>, is_list: bool },
+    Table {
+        entries: Vec<(Item, Item)>,
+        is_list: bool,
+    },
     Bytes(Vec<u8>),
     /// A string that is long, and so kept once however often it is used, or that is not UTF-8.
     String(Vec<u8>),

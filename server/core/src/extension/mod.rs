@@ -92,7 +92,13 @@ pub trait Vm: Send {
     fn locate(&self, function: &str) -> Fault;
 
     /// Calls a function with as many of `args` as it takes. Its result is read only with an `export`.
-    fn call(&mut self, host: &mut dyn Host, function: &str, args: &[Value], export: Option<Export>) -> Result<Value, Fault>;
+    fn call(
+        &mut self,
+        host: &mut dyn Host,
+        function: &str,
+        args: &[Value],
+        export: Option<Export>,
+    ) -> Result<Value, Fault>;
 
     /// The replicated slots that may have changed since this was last asked.
     fn touched(&mut self) -> Vec<Slot>;
@@ -136,8 +142,14 @@ impl Extension {
         budget: &mut dyn Budget,
         utc: Duration,
     ) -> Result<Self, Fault> {
-        let mut extension =
-            Self { name, version, declarations: Declarations::default(), functions: BTreeSet::new(), assets, code };
+        let mut extension = Self {
+            name,
+            version,
+            declarations: Declarations::default(),
+            functions: BTreeSet::new(),
+            assets,
+            code,
+        };
         let (mut world, mut log) = (World::blank(limits, utc), Log::default());
         let reach = Reach { world: &mut world, extension: &extension, store: None, budget, log: &mut log };
         let mut handler = Handler::new(reach);

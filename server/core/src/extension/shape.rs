@@ -73,7 +73,9 @@ pub(super) fn entries<'a>(value: &'a Value, path: &str) -> Result<Vec<(&'a Text,
 
 pub(super) fn known_keys(value: &Value, path: &str, known: &[&str]) -> Result<(), String> {
     match entries(value, path)?.into_iter().find(|(key, _)| !known.contains(&key.as_str())) {
-        Some((key, _)) => Err(format!("{path} has the unknown key `{key}`; its keys are {}", known.join(", "))),
+        Some((key, _)) => {
+            Err(format!("{path} has the unknown key `{key}`; its keys are {}", known.join(", ")))
+        }
         None => Ok(()),
     }
 }
@@ -103,7 +105,8 @@ impl Shape {
             return Err(Mismatch::new(format!("has the unknown key {}{hint}", quoted(key))));
         }
         self.0.iter().try_for_each(|(key, rule)| {
-            rule.check(map.get_mut(key).unwrap_or(&mut Value::Null)).map_err(|bad| bad.under(Step::Key(key.clone())))
+            rule.check(map.get_mut(key).unwrap_or(&mut Value::Null))
+                .map_err(|bad| bad.under(Step::Key(key.clone())))
         })
     }
 }
@@ -123,13 +126,19 @@ impl Rule {
         };
         let kind = match declared.get("type") {
             Value::Null if !one_of.is_empty() => Kind::Any,
-            name => TYPES.iter().find(|(known, _)| name.as_str() == Some(known)).map(|&(_, kind)| kind).ok_or_else(
-                || format!("{path} needs one of the types {}", TYPES.map(|(name, _)| name).join(", ")),
-            )?,
+            name => TYPES
+                .iter()
+                .find(|(known, _)| name.as_str() == Some(known))
+                .map(|&(_, kind)| kind)
+                .ok_or_else(|| {
+                    format!("{path} needs one of the types {}", TYPES.map(|(name, _)| name).join(", "))
+                })?,
         };
         let bound = |key| match declared.get(key) {
             Value::Null => Ok(None),
-            _ if matches!(kind, Kind::Boolean | Kind::Any) => Err(format!("{path}.{key} does not apply to this type")),
+            _ if matches!(kind, Kind::Boolean | Kind::Any) => {
+                Err(format!("{path}.{key} does not apply to this type"))
+            }
             bound => bound.as_f64().map(Some).ok_or_else(|| format!("{path}.{key} must be a number")),
         };
         let (min, max) = (bound("min")?, bound("max")?);
@@ -138,7 +147,9 @@ impl Rule {
         }
         let items = match declared.get("items") {
             Value::Null => None,
-            items if matches!(kind, Kind::List | Kind::Map) => Some(Self::parse(items, &format!("{path}.items"))?.into()),
+            items if matches!(kind, Kind::List | Kind::Map) => {
+                Some(Self::parse(items, &format!("{path}.items"))?.into())
+            }
             _ => return Err(format!("{path}.items applies only to a list or a map")),
         };
         let keys = Shape::parse(declared.get("keys"), &format!("{path}.keys"))?;
@@ -158,7 +169,8 @@ impl Rule {
             return if self.optional { Ok(()) } else { Err(Mismatch::new("is missing")) };
         }
         self.check_measure(value)?;
-        let is_choice = |choice: &Value| choice == value || choice.as_f64().is_some_and(|n| Some(n) == value.as_f64());
+        let is_choice =
+            |choice: &Value| choice == value || choice.as_f64().is_some_and(|n| Some(n) == value.as_f64());
         if !self.one_of.is_empty() && !self.one_of.iter().any(is_choice) {
             let choices = serde_json::to_string(&self.one_of).unwrap_or_default();
             return Err(Mismatch::new(format!("must be one of {choices}")));
@@ -199,7 +211,9 @@ impl Rule {
             }
         };
         match (self.min, self.max) {
-            (Some(min), _) if measure < min => Err(Mismatch::new(format!("must {verb} at least {min}{unit}"))),
+            (Some(min), _) if measure < min => {
+                Err(Mismatch::new(format!("must {verb} at least {min}{unit}")))
+            }
             (_, Some(max)) if measure > max => Err(Mismatch::new(format!("must {verb} at most {max}{unit}"))),
             _ => Ok(()),
         }

@@ -69,9 +69,15 @@ pub enum Event {
     Error(Refusal),
     Bye(Refusal),
     #[serde(untagged)]
-    Reply { re: i64, ok: Value },
+    Reply {
+        re: i64,
+        ok: Value,
+    },
     #[serde(untagged)]
-    Refused { re: i64, error: Refusal },
+    Refused {
+        re: i64,
+        error: Refusal,
+    },
 }
 
 impl Event {
@@ -95,7 +101,9 @@ impl Event {
     fn to_binary(&self) -> Vec<u8> {
         match self {
             Self::Reply { re, ok } => to_msgpack(&(0, re, ok)),
-            Self::Patch { room, time, patch } => to_msgpack(&(1, room, (time * 1000.0).round() as u64, patch)),
+            Self::Patch { room, time, patch } => {
+                to_msgpack(&(1, room, (time * 1000.0).round() as u64, patch))
+            }
             Self::Message { room, name, data, from } => to_msgpack(&(2, room, name, data, from)),
             other => to_msgpack(other),
         }

@@ -17,11 +17,23 @@ const MAX_LISTED_ROOMS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
-    Login { zone: Text, name: Option<Text>, data: Value },
-    Join { target: JoinTarget, options: Value },
-    Leave { room: RoomId },
+    Login {
+        zone: Text,
+        name: Option<Text>,
+        data: Value,
+    },
+    Join {
+        target: JoinTarget,
+        options: Value,
+    },
+    Leave {
+        room: RoomId,
+    },
     /// For a room or, without one, for the zone.
-    ToRoom { room: Option<RoomId>, request: RoomRequest },
+    ToRoom {
+        room: Option<RoomId>,
+        request: RoomRequest,
+    },
     Rooms(RoomFilter),
     Ping,
     Logout,
@@ -31,16 +43,31 @@ pub enum Request {
 pub enum JoinTarget {
     /// A name or an id.
     Room(Text),
-    Type { name: Text, create: bool },
+    Type {
+        name: Text,
+        create: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RoomRequest {
-    Call { cmd: Text, args: Value },
+    Call {
+        cmd: Text,
+        args: Value,
+    },
     /// Two merge patches, either of which may be null.
-    Set { vars: Value, room_vars: Value },
-    Relay { name: Text, data: Value },
-    Chat { to: Option<UserId>, text: Text },
+    Set {
+        vars: Value,
+        room_vars: Value,
+    },
+    Relay {
+        name: Text,
+        data: Value,
+    },
+    Chat {
+        to: Option<UserId>,
+        text: Text,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,7 +160,9 @@ impl Fields {
                 name: self.text("name")?,
                 data: self.value_or_empty_map("data"),
             },
-            "join" => Request::Join { target: self.join_target()?, options: self.value_or_empty_map("options") },
+            "join" => {
+                Request::Join { target: self.join_target()?, options: self.value_or_empty_map("options") }
+            }
             "leave" => Request::Leave { room: self.required("room", Self::room)? },
             "call" => Request::ToRoom {
                 request: RoomRequest::Call {
@@ -147,7 +176,10 @@ impl Fields {
                 room: Some(self.required("room", Self::room)?),
             },
             "relay" => Request::ToRoom {
-                request: RoomRequest::Relay { name: self.required("name", Self::name)?, data: self.value("data") },
+                request: RoomRequest::Relay {
+                    name: self.required("name", Self::name)?,
+                    data: self.value("data"),
+                },
                 room: Some(self.required("room", Self::room)?),
             },
             "chat" => self.chat()?,
@@ -189,7 +221,9 @@ impl Fields {
         }
         let (room, to) = match (self.room("room")?, self.name("to")?) {
             (Some(room), None) => (Some(room), None),
-            (None, Some(to)) => (None, Some(to.parse().map_err(|()| Code::NOT_FOUND.because("`to` is no user's id"))?)),
+            (None, Some(to)) => {
+                (None, Some(to.parse().map_err(|()| Code::NOT_FOUND.because("`to` is no user's id"))?))
+            }
             _ => return Err(bad("`chat` takes either `room` or `to`")),
         };
         Ok(Request::ToRoom { room, request: RoomRequest::Chat { to, text } })
@@ -222,7 +256,9 @@ impl Fields {
         convert: impl FnOnce(Value) -> Option<T>,
     ) -> Result<Option<T>, Refusal> {
         let value = self.0.remove(key).filter(|value| !value.is_null());
-        value.map(|value| convert(value).ok_or_else(|| bad(format!("`{key}` must be {expected}")))).transpose()
+        value
+            .map(|value| convert(value).ok_or_else(|| bad(format!("`{key}` must be {expected}"))))
+            .transpose()
     }
 
     fn text(&mut self, key: &str) -> Result<Option<Text>, Refusal> {

@@ -28,7 +28,9 @@ impl Serialize for Value {
             }
             Self::Float(number) => serializer.serialize_f64(*number),
             Self::Text(text) => serializer.serialize_str(text),
-            Self::Bytes(bytes) if is_json => serializer.collect_map([(BYTES_KEY, BASE64_STANDARD.encode(bytes))]),
+            Self::Bytes(bytes) if is_json => {
+                serializer.collect_map([(BYTES_KEY, BASE64_STANDARD.encode(bytes))])
+            }
             Self::Bytes(bytes) => serializer.serialize_bytes(bytes),
             Self::List(items) => serializer.collect_seq(items),
             Self::Map(map) => match map.get(BYTES_KEY) {

@@ -24,9 +24,8 @@ pub enum Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let is_word = |key: &str| {
-            (1..=64).contains(&key.len()) && key.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
+        let is_word =
+            |key: &str| (1..=64).contains(&key.len()) && key.chars().all(|c| c.is_alphanumeric() || c == '_');
         match self {
             Self::Key(key) if is_word(key) => write!(f, ".{key}"),
             Self::Key(key) => write!(f, "[{}]", quoted(key)),
@@ -135,7 +134,10 @@ impl Export {
 
     pub fn handle(&mut self, handle: Handle) -> Outcome {
         if !self.allows_handles {
-            return Err(Unsendable::new(format!("is {}, which stays on the server; use its id", handle.noun())));
+            return Err(Unsendable::new(format!(
+                "is {}, which stays on the server; use its id",
+                handle.noun()
+            )));
         }
         self.charge(0).map(|()| handle.into())
     }
@@ -178,13 +180,18 @@ impl Export {
         old: &Value,
         walk: impl FnOnce(&mut Self, &Value) -> Outcome,
     ) -> Result<(), Unsendable> {
-        let value = self.part(|| Step::Key(key.into()), old.get(key), self.depth == 1, |export, old| {
-            export.charge(key.len())?;
-            if key == BYTES_KEY {
-                return Err(Unsendable::new("is a reserved key"));
-            }
-            walk(export, old)
-        })?;
+        let value = self.part(
+            || Step::Key(key.into()),
+            old.get(key),
+            self.depth == 1,
+            |export, old| {
+                export.charge(key.len())?;
+                if key == BYTES_KEY {
+                    return Err(Unsendable::new("is a reserved key"));
+                }
+                walk(export, old)
+            },
+        )?;
         if !value.is_null() {
             map.insert(key.into(), value);
         }

@@ -74,6 +74,10 @@ impl Tracked {
         changed
     }
 
+    pub fn is_changed(&self) -> bool {
+        self.sent.is_some()
+    }
+
     /// The patch since this was last called.
     pub fn take_patch(&mut self) -> Option<Value> {
         diff(&self.sent.take()?, &self.value)

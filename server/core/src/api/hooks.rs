@@ -1,0 +1,102 @@
+//! The handlers that a script may define, for the reference and the editor definitions.
+
+use super::signature::{Owner, Param, Type, param};
+
+pub struct Hook {
+    /// [`Owner::Room`] or [`Owner::Zone`]: which kind of script it belongs to.
+    pub owner: Owner,
+    pub name: &'static str,
+    pub params: &'static [Param],
+    pub doc: &'static str,
+}
+
+const ROOM: Param = param("room", Type::Room);
+const ZONE: Param = param("zone", Type::Zone);
+const USER: Param = param("user", Type::User);
+const NAME: Param = param("name", Type::Text);
+const DATA: Param = param("data", Type::Data);
+const FROM: Param = param("from", Type::Text);
+const ARGS: Param = param("args", Type::Data);
+const OPTIONS: Param = param("options", Type::Map);
+
+const fn in_room(name: &'static str, params: &'static [Param], doc: &'static str) -> Hook {
+    Hook { owner: Owner::Room, name, params, doc }
+}
+
+const fn in_zone(name: &'static str, params: &'static [Param], doc: &'static str) -> Hook {
+    Hook { owner: Owner::Zone, name, params, doc }
+}
+
+pub const HOOKS: &[Hook] = &[
+    in_room(
+        "on_create",
+        &[ROOM, OPTIONS, DATA],
+        "Once, when the room opens. `options` come from the client that asked for it, `data` from `move_to`. \
+         If it fails, a room of a type closes and that client gets the error.",
+    ),
+    in_room("on_close", &[ROOM], "Once, when the room closes, after the last `on_leave`."),
+    in_room(
+        "on_join",
+        &[ROOM, USER, OPTIONS, DATA],
+        "A user takes a seat, and is already in `users()`. If it fails, the seat is refused and nobody sees \
+         that user or their entities.",
+    ),
+    in_room(
+        "on_leave",
+        &[ROOM, USER, param("reason", Type::Text)],
+        "A user has gone from `users()`, but their data can still be read. The reason is `left`, `moved`, \
+         `timeout` (the connection was lost), `kicked` or `closed`.",
+    ),
+    in_room(
+        "on_move_failed",
+        &[ROOM, USER, param("code", Type::Text)],
+        "`move_to` found no seat, and the user is still here.",
+    ),
+    in_room("on_tick", &[ROOM, param("dt", Type::Number)], "A fixed step of `dt` seconds."),
+    in_room(
+        "cmd_NAME",
+        &[ROOM, USER, ARGS],
+        "A client calls `NAME`, and gets what this returns. No other function can be called by a client.",
+    ),
+    in_room(
+        "on_chat",
+        &[ROOM, USER, param("text", Type::Text)],
+        "Before a chat line goes out. `fail` refuses it, and returned text replaces it.",
+    ),
+    in_room(
+        "on_set",
+        &[ROOM, USER, param("change", Type::Map)],
+        "Before a client's `set` takes effect. `change` has the merge patches `vars` and `room_vars`, in which \
+         null deletes a key. `fail` refuses it.",
+    ),
+    in_room(
+        "on_post",
+        &[ROOM, NAME, DATA, FROM],
+        "A post has arrived. `from` is the sending room's id, or `zone`.",
+    ),
+    in_room(
+        "on_reload",
+        &[ROOM],
+        "New code has taken over the old data: the place to migrate it. If it fails, the old code goes on \
+         with the data as it was.",
+    ),
+    in_room(
+        "describe",
+        &[],
+        "Returns the shapes of `commands` and `options`. Runs once, when the script loads.",
+    ),
+    in_zone("on_start", &[ZONE], "Once, when the zone starts with this script."),
+    in_zone(
+        "on_login",
+        &[ZONE, USER, DATA],
+        "A user logs in, with the `data` of their request. If it fails, the login is refused.",
+    ),
+    in_zone(
+        "on_logout",
+        &[ZONE, USER],
+        "A user has logged out or lost the connection, and has left every room.",
+    ),
+    in_zone("cmd_NAME", &[ZONE, USER, ARGS], "A client calls `NAME` without naming a room."),
+    in_zone("on_post", &[ZONE, NAME, DATA, FROM], "A room has called `post_zone`. `from` is its id."),
+    in_zone("on_reload", &[ZONE], "As in a room."),
+];

@@ -1,0 +1,269 @@
+//! `room` and `zone`: members, messages, timers, chance and posts.
+
+use std::mem::take;
+use std::time::Duration;
+
+use rand::RngExt;
+
+use super::signature::{Access, Function, Owner, Param, Property, Type, param};
+use super::{Handler, Recipients, Staged, Stop};
+use crate::extension::Slot;
+use crate::fault::did_you_mean;
+use crate::id::{Handle, UserId};
+use crate::protocol::Event;
+use crate::room::{Report, Timer};
+use crate::value::{Text, Value};
+
+/// Ten years.
+const MAX_TIMER_SECONDS: f64 = 315_360_000.0;
+/// A timer that sets itself again must leave the room time for anything else.
+const MIN_TIMER: Duration = Duration::from_millis(1);
+
+const ROOM: &[Owner] = &[Owner::Room];
+const BOTH: &[Owner] = &[Owner::Room, Owner::Zone];
+const USERS: Type = Type::Optional(&Type::Either(&Type::User, &Type::List(&Type::User)));
+pub(super) const NAME: Param = param("name", Type::Text);
+pub(super) const DATA: Param = param("data", Type::Data);
+const TIMER: &[Param] =
+    &[param("seconds", Type::Number), param("handler", Type::Text), param("data", Type::Local)];
+
+pub(super) const PROPERTIES: &[Property] = &[
+    Property {
+        owners: ROOM,
+        name: "id",
+        of: Type::Text,
+        doc: "Never used for another room.",
+        access: Access::Read(|handler, _| Ok(handler.reach.world.id.into())),
+    },
+    Property {
+        owners: BOTH,
+        name: "name",
+        of: Type::Text,
+        doc: "The name from the zone file. A room of a type is named after the type, with a number.",
+        access: Access::Read(|handler, _| Ok(handler.reach.world.name.clone().into())),
+    },
+    Property {
+        owners: ROOM,
+        name: "type",
+        of: Type::Optional(&Type::Text),
+        doc: "The room's type. A room that is always there has none.",
+        access: Access::Read(|handler, _| Ok(handler.reach.world.room_type.as_deref().into())),
+    },
+    Property {
+        owners: BOTH,
+        name: "settings",
+        of: Type::Map,
+        doc: "The `settings` table of the zone file. Read-only, and follows edits to the file.",
+        access: Access::Table(|_, _| Ok(Slot::Settings)),
+    },
+    Property {
+        owners: BOTH,
+        name: "state",
+        of: Type::Map,
+        doc: "The script's own data. It survives a reload, and never leaves the server.",
+        access: Access::Table(|_, _| Ok(Slot::State)),
+    },
+    Property {
+        owners: ROOM,
+        name: "vars",
+        of: Type::Map,
+        doc: "Data that every member sees. A write at any depth is sent.",
+        access: Access::Table(|_, _| Ok(Slot::Vars)),
+    },
+];
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function {
+        owners: BOTH,
+        name: "users",
+        params: &[],
+        returns: Type::List(&Type::User),
+        doc: "The users who are here, in the order they came.",
+        run: |handler, _, _| Ok(handler.reach.world.present().map(Handle::User).collect()),
+    },
+    Function {
+        owners: BOTH,
+        name: "user",
+        params: &[param("id", Type::Optional(&Type::Text))],
+        returns: Type::Optional(&Type::User),
+        doc: "The user with this id, if they are here.",
+        run: |handler, _, args| {
+            let user = args[0].as_str().and_then(|id| id.parse().ok());
+            Ok(user.filter(|&user| handler.reach.world.is_present(user)).map(Handle::User).into())
+        },
+    },
+    Function {
+        owners: BOTH,
+        name: "broadcast",
+        params: &[
+            NAME,
+            DATA,
+            param(
+                "options",
+                Type::Optional(&Type::Record(&[
+                    param("except", USERS),
+                    param("to", USERS),
+                    param("team", Type::Optional(&Type::Key)),
+                ])),
+            ),
+        ],
+        returns: Type::Nothing,
+        doc: "Sends a message to everyone here, or to those who pass each of the options.",
+        run: |handler, _, args| {
+            let recipients = recipients(handler, &args[2]);
+            send(handler, recipients, args)
+        },
+    },
+    Function {
+        owners: BOTH,
+        name: "after",
+        params: TIMER,
+        returns: Type::Integer,
+        doc: "Calls the global function of that name once, with the room and a copy of `data`. Returns the timer's id.",
+        run: |handler, _, args| start_timer(handler, args, false),
+    },
+    Function {
+        owners: BOTH,
+        name: "every",
+        params: TIMER,
+        returns: Type::Integer,
+        doc: "As `after`, but again and again until it is cancelled.",
+        run: |handler, _, args| start_timer(handler, args, true),
+    },
+    Function {
+        owners: BOTH,
+        name: "cancel",
+        params: &[param("id", Type::Optional(&Type::Integer))],
+        returns: Type::Boolean,
+        doc: "Stops a timer. Returns whether it was still to come.",
+        run: |handler, _, args| {
+            Ok(args[0].as_i64().is_some_and(|id| handler.reach.world.timers.cancel(id)).into())
+        },
+    },
+    Function {
+        owners: BOTH,
+        name: "now",
+        params: &[],
+        returns: Type::Number,
+        doc: "Room time: the seconds since it opened. It stands still during a handler.",
+        run: |handler, _, _| Ok(Value::Float(handler.reach.world.now.room.as_secs_f64())),
+    },
+    Function {
+        owners: BOTH,
+        name: "random",
+        params: &[
+            param("low", Type::Optional(&Type::Integer)),
+            param("high", Type::Optional(&Type::Integer)),
+        ],
+        returns: Type::Number,
+        doc: "A number from 0 up to 1 or, given both bounds, an integer from `low` to `high` inclusive. \
+              Players cannot predict it.",
+        run: |handler, _, args| match (args[0].as_i64(), args[1].as_i64()) {
+            (None, None) => Ok(Value::Float(handler.reach.world.rng.random())),
+            (Some(low), Some(high)) if low <= high => {
+                Ok(Value::Int(handler.reach.world.rng.random_range(low..=high)))
+            }
+            (Some(low), Some(high)) => Err(format!("`low` ({low}) is above `high` ({high})").into()),
+            _ => Err("give both `low` and `high`, or neither".to_owned().into()),
+        },
+    },
+    Function {
+        owners: BOTH,
+        name: "post",
+        params: &[param("room", Type::Text), NAME, DATA],
+        returns: Type::Nothing,
+        doc: "Sends to `on_post` of the room with this name or id: in order, and at most once. \
+              A post that cannot be delivered is logged.",
+        run: |handler, _, args| post(handler, Some(text(&mut args[0])), &mut args[1..]),
+    },
+    Function {
+        owners: ROOM,
+        name: "post_zone",
+        params: &[NAME, DATA],
+        returns: Type::Nothing,
+        doc: "Sends to `on_post` of the zone's script.",
+        run: |handler, _, args| post(handler, None, args),
+    },
+    Function {
+        owners: ROOM,
+        name: "close",
+        params: &[],
+        returns: Type::Nothing,
+        doc: "Closes the room once the handler has returned. A room that is always there opens again, afresh.",
+        run: |handler, _, _| handler.stage(0, Staged::Close),
+    },
+];
+
+/// Takes an argument that is declared as text.
+pub(super) fn text(arg: &mut Value) -> Text {
+    match take(arg) {
+        Value::Text(text) => text,
+        _ => Text::default(),
+    }
+}
+
+pub(super) fn size(args: &[Value]) -> usize {
+    args.iter().map(Value::size).sum()
+}
+
+/// `args` start with a name and data.
+pub(super) fn send(handler: &mut Handler, recipients: Recipients, args: &mut [Value]) -> Result<Value, Stop> {
+    let (Recipients::AllBut(users) | Recipients::Only(users)) = &recipients;
+    let bytes = size(&args[..2]) + size_of_val(users.as_slice());
+    let room = handler.reach.world.id_for_clients();
+    let message = Event::Message { room, name: text(&mut args[0]), data: take(&mut args[1]), from: None };
+    handler.stage(bytes, Staged::Send(recipients, message))
+}
+
+/// Sorted, and each once.
+fn users(value: &Value) -> Vec<UserId> {
+    let values = match value {
+        Value::List(items) => items,
+        one => std::slice::from_ref(one),
+    };
+    let as_user =
+        |value: &Value| if let Value::Handle(Handle::User(user)) = *value { Some(user) } else { None };
+    let mut users: Vec<UserId> = values.iter().filter_map(as_user).collect();
+    users.sort_unstable();
+    users.dedup();
+    users
+}
+
+fn recipients(handler: &Handler, options: &Value) -> Recipients {
+    let (to, team, except) = (options.get("to"), options.get("team"), users(options.get("except")));
+    if to.is_null() && team.is_null() {
+        return Recipients::AllBut(except);
+    }
+    let world = &handler.reach.world;
+    let team = team.as_i64().map_or(team.clone(), Value::Int);
+    let mut chosen = if to.is_null() { world.present().collect() } else { users(to) };
+    chosen.retain(|user| {
+        let is_on_team = team.is_null() || world.member(*user).is_ok_and(|member| member.team == team);
+        is_on_team && except.binary_search(user).is_err()
+    });
+    Recipients::Only(chosen)
+}
+
+fn start_timer(handler: &mut Handler, args: &mut [Value], repeats: bool) -> Result<Value, Stop> {
+    let seconds = args[0].as_f64().unwrap_or_default();
+    if seconds > MAX_TIMER_SECONDS || (repeats && seconds <= 0.0) {
+        return Err(
+            format!("`seconds` must be above 0 and at most {MAX_TIMER_SECONDS}, not {seconds}").into()
+        );
+    }
+    let (function, extension) = (text(&mut args[1]), handler.reach.extension);
+    if !extension.defines(&function) {
+        let hint = did_you_mean(&function, extension.functions.iter().map(Text::as_str));
+        return Err(format!("the script has no global function `{function}`{hint}").into());
+    }
+    let delay = Duration::from_secs_f64(seconds.max(0.0)).max(MIN_TIMER);
+    let timer = Timer { function, data: take(&mut args[2]), period: repeats.then_some(delay) };
+    Ok(Value::Int(handler.reach.world.start_timer(delay, timer)?))
+}
+
+/// `args` are a name and data.
+fn post(handler: &mut Handler, to: Option<Text>, args: &mut [Value]) -> Result<Value, Stop> {
+    let bytes = size(args) + to.as_ref().map_or(0, Text::len);
+    handler
+        .stage(bytes, Staged::Report(Report::Post { to, name: text(&mut args[0]), data: take(&mut args[1]) }))
+}

@@ -1,0 +1,266 @@
+//! A room's entities: records that Rust owns and marks as they change, so that an idle one costs nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+
+use compact_str::ToCompactString;
+
+use crate::config::Limits;
+use crate::id::{EntityId, UserId};
+use crate::value::{BYTES_KEY, Map, Text, Tracked, Value};
+
+const MAX_FIELDS: usize = 256;
+const MAX_NAME_BYTES: usize = 256;
+const MAX_COORDINATE: f64 = 1e9;
+/// What a field takes in memory besides its name and value.
+const FIELD_BYTES: usize = size_of::<(Text, Tracked)>();
+
+#[derive(Clone)]
+pub(crate) struct Entity {
+    pub kind: Text,
+    pub owner: Option<UserId>,
+    /// A field that was cleared stays, as null, until the flush has sent that.
+    fields: Vec<(Text, Tracked)>,
+    is_new: bool,
+    is_marked: bool,
+    owner_changed: bool,
+}
+
+/// From whatever has `x`, `y` and perhaps `z`.
+pub(crate) fn position<'a>(field: impl Fn(&str) -> &'a Value) -> Option<[f64; 3]> {
+    Some([field("x").as_f64()?, field("y").as_f64()?, field("z").as_f64().unwrap_or(0.0)])
+}
+
+fn field_bytes(name: &str, value: &Value) -> usize {
+    if value.is_null() { 0 } else { FIELD_BYTES + name.len() + value.size() }
+}
+
+fn check_field(name: &str, value: &Value, limits: &Limits) -> Result<(), String> {
+    let is_coordinate = |value: &Value| value.as_f64().is_some_and(|number| number.abs() <= MAX_COORDINATE);
+    match name {
+        "x" | "y" | "z" if !value.is_null() && !is_coordinate(value) => {
+            Err(format!("`{name}` is part of the position, so it must be a number within ±{MAX_COORDINATE}"))
+        }
+        BYTES_KEY => Err(format!("`{name}` is a reserved key")),
+        _ if name.len() > MAX_NAME_BYTES => Err(format!("a field's name has {MAX_NAME_BYTES} bytes at most")),
+        _ if value.size() > limits.vars_bytes.as_usize() => {
+            Err(format!("the field `{name}` is larger than vars_bytes ({})", limits.vars_bytes.0))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_memory(bytes: usize, limits: &Limits) -> Result<(), String> {
+    if bytes > limits.script_memory_bytes() {
+        return Err(format!(
+            "this room's entities would take more than script_memory_mb ({})",
+            limits.script_memory_mb.0
+        ));
+    }
+    Ok(())
+}
+
+fn too_many_fields() -> String {
+    format!("an entity has {MAX_FIELDS} fields at most")
+}
+
+fn is_gone(id: EntityId) -> String {
+    format!("the entity {id} is gone; check `entity.gone` before using one that you kept")
+}
+
+impl Entity {
+    pub fn field(&self, name: &str) -> &Value {
+        self.fields.iter().find(|(known, _)| known == name).map_or(&Value::Null, |(_, value)| value.get())
+    }
+
+    pub fn position(&self) -> Option<[f64; 3]> {
+        position(|axis| self.field(axis))
+    }
+
+    pub fn table_fields(&self) -> impl Iterator<Item = &Text> {
+        self.fields.iter().filter(|(_, value)| value.get().is_container()).map(|(name, _)| name)
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.fields.iter().map(|(name, value)| field_bytes(name, value.get())).sum::<usize>()
+    }
+
+    fn entry(&self) -> Value {
+        let fields = self.fields.iter().map(|(name, value)| (name.as_str(), value.get().clone()));
+        Value::map(fields.chain([("kind", self.kind.clone().into()), ("owner", self.owner.into())]))
+    }
+
+    fn take_patch(&mut self) -> Option<Value> {
+        let changes =
+            self.fields.iter_mut().filter_map(|(name, value)| Some((name.clone(), value.take_patch()?)));
+        let mut patch: Map = changes.collect();
+        self.fields.retain(|(_, value)| !value.get().is_null());
+        if take(&mut self.owner_changed) {
+            patch.insert("owner".into(), self.owner.into());
+        }
+        self.is_marked = false;
+        if take(&mut self.is_new) {
+            Some(self.entry())
+        } else {
+            (!patch.is_empty()).then_some(Value::Map(patch))
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Entities {
+    records: BTreeMap<EntityId, Entity>,
+    by_kind: BTreeMap<Text, BTreeSet<EntityId>>,
+    by_owner: BTreeSet<(UserId, EntityId)>,
+    /// Changed or added since the last flush.
+    marked: Vec<EntityId>,
+    /// Removed since the last flush, and known to clients.
+    removed: Vec<EntityId>,
+    last_id: u64,
+    bytes: usize,
+}
+
+impl Entities {
+    pub fn get(&self, id: EntityId) -> Result<&Entity, String> {
+        self.records.get(&id).ok_or_else(|| is_gone(id))
+    }
+
+    /// Oldest first.
+    pub fn ids(&self, kind: Option<&str>) -> impl Iterator<Item = EntityId> {
+        let of_kind = kind.and_then(|kind| self.by_kind.get(kind)).into_iter().flatten();
+        let all = kind.is_none().then(|| self.records.keys()).into_iter().flatten();
+        of_kind.chain(all).copied()
+    }
+
+    pub fn owned_by(&self, user: UserId) -> Vec<EntityId> {
+        self.by_owner.range((user, EntityId(0))..=(user, EntityId(u64::MAX))).map(|&(_, id)| id).collect()
+    }
+
+    /// Nearest first.
+    pub fn near(&self, centre: [f64; 3], radius: f64, kind: Option<&str>) -> Vec<EntityId> {
+        let with_distance = |id| {
+            let position = self.records.get(&id)?.position()?;
+            let distance = position.iter().zip(centre).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
+            (distance <= radius).then_some((distance, id))
+        };
+        let mut found: Vec<_> = self.ids(kind).filter_map(with_distance).collect();
+        found.sort_by(|a, b| a.0.total_cmp(&b.0));
+        found.into_iter().map(|(_, id)| id).collect()
+    }
+
+    pub(super) fn add(
+        &mut self,
+        kind: Text,
+        owner: Option<UserId>,
+        fields: Map,
+        limits: &Limits,
+    ) -> Result<EntityId, String> {
+        if self.records.len() >= limits.entities_per_room.as_usize() {
+            return Err(format!("the room has reached entities_per_room ({})", limits.entities_per_room.0));
+        }
+        if !(1..=MAX_NAME_BYTES).contains(&kind.len()) {
+            return Err(format!("a kind has 1 to {MAX_NAME_BYTES} bytes"));
+        }
+        if fields.len() > MAX_FIELDS {
+            return Err(too_many_fields());
+        }
+        fields.iter().try_for_each(|(name, value)| check_field(name, value, limits))?;
+        let fields = fields.into_iter().map(|(name, value)| (name, Tracked::new(value))).collect();
+        let entity = Entity { kind, owner, fields, is_new: true, is_marked: true, owner_changed: false };
+        check_memory(self.bytes + entity.bytes(), limits)?;
+
+        self.bytes += entity.bytes();
+        self.last_id += 1;
+        let id = EntityId(self.last_id);
+        self.by_kind.entry(entity.kind.clone()).or_default().insert(id);
+        self.by_owner.extend(owner.map(|owner| (owner, id)));
+        self.marked.push(id);
+        self.records.insert(id, entity);
+        Ok(id)
+    }
+
+    pub(super) fn remove(&mut self, id: EntityId) -> Option<Entity> {
+        let entity = self.records.remove(&id)?;
+        if self.by_kind.get_mut(&entity.kind).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
+            self.by_kind.remove(&entity.kind);
+        }
+        if let Some(owner) = entity.owner {
+            self.by_owner.remove(&(owner, id));
+        }
+        if !entity.is_new {
+            self.removed.push(id);
+        }
+        self.bytes -= entity.bytes();
+        Some(entity)
+    }
+
+    /// Returns whether the field held a list or map before.
+    pub(super) fn set_field(
+        &mut self,
+        id: EntityId,
+        name: &str,
+        value: Value,
+        limits: &Limits,
+    ) -> Result<bool, String> {
+        let entity = self.records.get_mut(&id).ok_or_else(|| is_gone(id))?;
+        check_field(name, &value, limits)?;
+        let index = entity.fields.iter().position(|(known, _)| known == name);
+        let old = index.map_or(&Value::Null, |index| entity.fields[index].1.get());
+        let was_table = old.is_container();
+        if *old == value {
+            return Ok(was_table);
+        }
+        let bytes = self.bytes - field_bytes(name, old) + field_bytes(name, &value);
+        if bytes > self.bytes {
+            check_memory(bytes, limits)?;
+        }
+        if index.is_none() && entity.fields.len() == MAX_FIELDS {
+            return Err(too_many_fields());
+        }
+        let index = index.unwrap_or_else(|| {
+            entity.fields.push((name.into(), Tracked::default()));
+            entity.fields.len() - 1
+        });
+        entity.fields[index].1.set(value);
+        self.bytes = bytes;
+        mark(id, entity, &mut self.marked);
+        Ok(was_table)
+    }
+
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<UserId>) -> Result<(), String> {
+        let entity = self.records.get_mut(&id).ok_or_else(|| is_gone(id))?;
+        if entity.owner != owner {
+            if let Some(old) = entity.owner {
+                self.by_owner.remove(&(old, id));
+            }
+            self.by_owner.extend(owner.map(|owner| (owner, id)));
+            (entity.owner, entity.owner_changed) = (owner, true);
+            mark(id, entity, &mut self.marked);
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.marked.is_empty() || !self.removed.is_empty()
+    }
+
+    pub(super) fn view(&self) -> Value {
+        Value::Map(self.records.iter().map(|(id, entity)| (id.to_compact_string(), entity.entry())).collect())
+    }
+
+    /// The patch to [`Self::view`] since this was last called.
+    pub(super) fn take_patch(&mut self) -> Map {
+        let removed = self.removed.drain(..).map(|id| (id, Value::Null));
+        let changed =
+            self.marked.drain(..).filter_map(|id| Some((id, self.records.get_mut(&id)?.take_patch()?)));
+        removed.chain(changed).map(|(id, patch)| (id.to_compact_string(), patch)).collect()
+    }
+}
+
+fn mark(id: EntityId, entity: &mut Entity, marked: &mut Vec<EntityId>) {
+    if !entity.is_marked {
+        entity.is_marked = true;
+        marked.push(id);
+    }
+}

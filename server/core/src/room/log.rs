@@ -1,0 +1,122 @@
+//! What a room has for the server's log, limited so that no script can flood it.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::mem::take;
+use std::time::Duration;
+
+use crate::bucket::Bucket;
+use crate::fault::Fault;
+use crate::id::UserId;
+
+const LINES_PER_SECOND: f64 = 100.0;
+const BURST_LINES: f64 = 1000.0;
+const MAX_LINE_BYTES: usize = 8192;
+/// The same trouble is logged once in this time, however often it comes.
+const QUIET_TIME: Duration = Duration::from_secs(10);
+const MAX_REMEMBERED: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Info,
+    Warn,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogLine {
+    pub level: Level,
+    pub message: String,
+    /// Whose input the room was handling.
+    pub user: Option<UserId>,
+    /// The file and line of a script's error.
+    pub place: Option<(String, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub user: Option<UserId>,
+    lines: VecDeque<LogLine>,
+    now: Duration,
+    allowance: Bucket,
+    is_dropping: bool,
+    /// When each trouble was last logged, and how often it has come since.
+    troubles: HashMap<String, (Duration, u64)>,
+    said_once: HashSet<String>,
+}
+
+impl Log {
+    pub(super) fn set_time(&mut self, now: Duration) {
+        self.now = now;
+    }
+
+    pub(super) fn poll(&mut self) -> Option<LogLine> {
+        self.lines.pop_front()
+    }
+
+    /// New code gets to report its troubles afresh.
+    pub(super) fn forget_troubles(&mut self) {
+        self.troubles.clear();
+        self.said_once.clear();
+    }
+
+    /// A script's own line.
+    pub fn write(&mut self, level: Level, message: &str) {
+        if self.allowance.take(self.now, LINES_PER_SECOND, BURST_LINES) {
+            self.push(level, cut(message), None);
+        } else {
+            self.trouble(
+                Level::Warn,
+                format!("the script logs more than {LINES_PER_SECOND} lines a second; some are dropped"),
+            );
+        }
+    }
+
+    pub fn trouble(&mut self, level: Level, message: String) {
+        self.unless_recent(level, &message, None);
+    }
+
+    pub(super) fn fault(&mut self, fault: &Fault) {
+        self.unless_recent(Level::Error, &fault.to_string(), Some((fault.file.clone(), fault.line)));
+    }
+
+    pub(super) fn once(&mut self, message: String) {
+        if self.said_once.len() < MAX_REMEMBERED && self.said_once.insert(message.clone()) {
+            self.push(Level::Error, cut(&message), None);
+        }
+    }
+
+    fn unless_recent(&mut self, level: Level, message: &str, place: Option<(String, usize)>) {
+        let (now, mut message) = (self.now, cut(message));
+        if let Some((logged_at, repeats)) = self.troubles.get_mut(&message) {
+            if now < *logged_at + QUIET_TIME {
+                *repeats += 1;
+                return;
+            }
+            *logged_at = now;
+            if *repeats > 0 {
+                message = format!("{message} (and {} more times)", take(repeats));
+            }
+        } else {
+            self.troubles.retain(|_, (logged_at, _)| now < *logged_at + QUIET_TIME);
+            let is_full = self.troubles.len() == MAX_REMEMBERED;
+            let was_full = std::mem::replace(&mut self.is_dropping, is_full);
+            match (is_full, was_full) {
+                (true, true) => return,
+                (true, false) => message = "too many different errors at once; some are dropped".into(),
+                (false, _) => drop(self.troubles.insert(message.clone(), (now, 0))),
+            }
+        }
+        self.push(level, message, place);
+    }
+
+    fn push(&mut self, level: Level, message: String, place: Option<(String, usize)>) {
+        self.lines.push_back(LogLine { level, message, user: self.user, place });
+    }
+}
+
+fn cut(message: &str) -> String {
+    match message.floor_char_boundary(MAX_LINE_BYTES) {
+        end if end < message.len() => format!("{}…", &message[..end]),
+        _ => message.to_owned(),
+    }
+}

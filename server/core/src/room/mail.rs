@@ -1,0 +1,106 @@
+//! What goes into a room and what comes out. All of it is plain data.
+
+use std::sync::Arc;
+
+use crate::id::UserId;
+use crate::protocol::{Event, LeaveReason, Outgoing, RequestId, RoomRequest};
+use crate::refusal::{Code, Refusal};
+use crate::store::Commit;
+use crate::value::{Text, Value};
+
+#[derive(Debug)]
+pub enum Input {
+    /// The directory has reserved the seat.
+    Join(Box<Arrival>),
+    Leave {
+        user: UserId,
+        reason: LeaveReason,
+    },
+    Request {
+        user: UserId,
+        id: RequestId,
+        request: RoomRequest,
+    },
+    Post {
+        name: Text,
+        data: Value,
+        from: Value,
+    },
+    MoveFailed {
+        user: UserId,
+        code: Code,
+    },
+    Profile {
+        user: UserId,
+        profile: Value,
+    },
+    Ping {
+        user: UserId,
+        ms: u32,
+    },
+    /// The user's connection is behind, so patches to them should be held back and merged.
+    Lagging(UserId),
+    CaughtUp(UserId),
+    Close,
+}
+
+#[derive(Debug)]
+pub struct Arrival {
+    pub user: UserId,
+    pub name: Text,
+    pub profile: Value,
+    pub ping_ms: u32,
+    /// The request to answer. `None` if a script moved the user here.
+    pub request: Option<RequestId>,
+    pub options: Value,
+    pub data: Value,
+}
+
+/// What a room tells its zone's directory.
+#[derive(Debug)]
+pub enum Report {
+    Seated(UserId),
+    Refused(UserId, Refusal),
+    Left(UserId),
+    /// The zone's script wants this login ended.
+    Kick(UserId, Option<Text>),
+    Move {
+        user: UserId,
+        to: Text,
+        data: Value,
+    },
+    /// To a room's name or id, or else to the zone's script.
+    Post {
+        to: Option<Text>,
+        name: Text,
+        data: Value,
+    },
+    Profile(UserId, Value),
+    /// It has been empty for long enough. Only the directory knows whether someone is on the way.
+    Idle,
+    Closed,
+}
+
+/// All that a room has to say at one moment. Nothing of it may go out before `waits_for` is on disk.
+#[derive(Debug, Default)]
+pub struct Flush {
+    pub waits_for: Commit,
+    /// In order, with each member's events next to each other.
+    pub deliveries: Vec<(UserId, Arc<Outgoing>)>,
+    /// To be acted on after the deliveries.
+    pub reports: Vec<Report>,
+}
+
+impl Flush {
+    /// `waits_for` will never be on disk: takes back all that rested on it.
+    pub fn disown(&mut self) {
+        self.deliveries.retain_mut(|(_, outgoing)| match outgoing.event {
+            _ if !outgoing.rests_on_store => true,
+            Event::Reply { re, .. } => {
+                *outgoing = Outgoing::new(Event::refusal(Some(re), Refusal::store_failed()));
+                true
+            }
+            _ => false,
+        });
+    }
+}

@@ -1,0 +1,82 @@
+//! New settings and new code for a running room.
+
+use std::sync::Arc;
+
+use super::{Level, Now, Room, Script, Setup, Stage};
+use crate::api::Failure;
+use crate::extension::{Extension, LeftBehind, Slot};
+use crate::value::Value;
+
+impl Room {
+    pub fn update(&mut self, now: Now, setup: Setup) {
+        if !matches!(self.stage, Stage::Open) {
+            return;
+        }
+        self.set_time(now);
+        self.world.limits = setup.limits;
+        self.world.settings.clone_from(&setup.config.settings.0);
+        self.config = setup.config;
+        if self.extension().is_some_and(|running| Some(&running.name) != self.config.extension.as_ref()) {
+            // Only the zone's script is ever swapped for another: nothing of the old one carries over.
+            self.script = None;
+            self.world.timers = Default::default();
+        }
+        if let Some(script) = &mut self.script {
+            script.vm.forget(&Slot::Settings);
+            script.vm.set_memory_limit(setup.limits.script_memory_bytes());
+        }
+        match (self.extension(), setup.extension) {
+            (None, Some(extension)) => self.create(extension, Value::empty_map(), Value::Null),
+            (Some(running), Some(extension)) if running.version != extension.version => {
+                self.reload(extension)
+            }
+            _ => {}
+        }
+        self.restart_ticks();
+        self.settle();
+    }
+
+    fn reload(&mut self, extension: Arc<Extension>) {
+        // Whatever the old code wrote is taken in first, since only its VM knows what that was.
+        self.read_touched_slots();
+        let Some(old) = self.script.take() else { return };
+        self.log.forget_troubles();
+        let wanted = extension.version;
+        match self.hand_over(&old, extension) {
+            Ok(left_behind) => left_behind.into_iter().for_each(|left_behind| self.warn_of(left_behind)),
+            Err(failure) => {
+                let cause = self.refusal_for("on_reload", failure);
+                let (running, code) = (old.extension.version, cause.code.0);
+                let message = format!(
+                    "the reload to version {wanted} failed ({code}); the room goes on with {running}"
+                );
+                self.log.trouble(Level::Error, message);
+                self.script = Some(old);
+            }
+        }
+        self.unsent.script_ran = true;
+    }
+
+    /// The old VM is only read, so on failure it can go on as if nothing had happened.
+    fn hand_over(&mut self, old: &Script, extension: Arc<Extension>) -> Result<[LeftBehind; 2], Failure> {
+        let mut vm = self.start_vm(&extension).map_err(Failure::Broke)?;
+        let (heap, unsaved) = old.vm.save();
+        let unrestored = vm.restore(&heap).map_err(|cause| {
+            let cause = format!("the room's data could not be carried over: {cause}");
+            Failure::Broke(crate::fault::Fault { cause, ..vm.locate("on_reload") })
+        })?;
+        let backup = extension.defines("on_reload").then(|| self.world.backup());
+        self.script = Some(Script { extension, vm });
+        if let (Err(failure), Some(backup)) = (self.try_run("on_reload", &[self.this()], None), backup) {
+            self.world.roll_back(backup);
+            return Err(failure);
+        }
+        Ok([unsaved, unrestored])
+    }
+
+    fn warn_of(&mut self, LeftBehind { named, unnamed }: LeftBehind) {
+        for sentence in named.into_iter().chain((unnamed > 0).then(|| format!("{unnamed} more like these"))) {
+            self.log.trouble(Level::Warn, format!("left behind by the reload: {sentence}"));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The part of a room that scripts can change, apart from what lives in the VM. A reload that fails
+//! puts back a copy of it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use hashlink::LinkedHashMap;
+use rand::SeedableRng;
+use rand::rngs::ChaCha12Rng;
+
+use super::entities::Entities;
+use super::timers::{Timer, Timers};
+use super::{Member, Now, Opening, Setup};
+use crate::config::{Limits, Name};
+use crate::extension::Slot;
+use crate::id::{EntityId, RoomId, UserId};
+use crate::value::{Map, Text, Tracked, Value};
+
+static EMPTY: Value = Value::empty_map();
+
+pub(crate) struct World {
+    pub id: RoomId,
+    pub name: Text,
+    pub room_type: Option<Name>,
+    pub is_zone: bool,
+    pub limits: Limits,
+    pub settings: Value,
+    pub now: Now,
+    pub rng: ChaCha12Rng,
+    pub vars: Tracked,
+    pub members: LinkedHashMap<UserId, Member>,
+    pub entities: Entities,
+    pub timers: Timers,
+    /// Whose entry in the view may have changed since the last flush, those who left included.
+    pub changed_members: BTreeSet<UserId>,
+    /// Slots that the VM should let go of.
+    pub stale_slots: Vec<Slot>,
+}
+
+/// What `on_reload` can change in a [`World`].
+pub(super) struct Backup {
+    entities: Entities,
+    timers: Timers,
+    teams: Vec<Value>,
+}
+
+impl World {
+    pub fn new(opening: &Opening, seed: [u8; 32], now: Now) -> Self {
+        Self {
+            id: opening.id,
+            name: opening.name.clone(),
+            room_type: opening.room_type.clone(),
+            is_zone: opening.is_zone,
+            limits: opening.setup.limits,
+            settings: opening.setup.config.settings.0.clone(),
+            now,
+            rng: ChaCha12Rng::from_seed(seed),
+            vars: Tracked::new(Value::empty_map()),
+            members: LinkedHashMap::new(),
+            entities: Entities::default(),
+            timers: Timers::default(),
+            changed_members: BTreeSet::new(),
+            stale_slots: Vec::new(),
+        }
+    }
+
+    /// For trying out an extension, which is handed no room and so cannot reach this one.
+    pub fn blank(limits: Limits, utc: Duration) -> Self {
+        let opening = Opening {
+            id: RoomId(0),
+            name: Text::default(),
+            room_type: None,
+            is_zone: false,
+            setup: Setup { config: Default::default(), limits, extension: None },
+            options: Value::Null,
+            data: Value::Null,
+        };
+        Self::new(&opening, [0; 32], Now { room: Duration::ZERO, utc })
+    }
+
+    /// To clients, the zone is no room.
+    pub fn id_for_clients(&self) -> Option<RoomId> {
+        (!self.is_zone).then_some(self.id)
+    }
+
+    /// Finds one who is in `on_leave` too.
+    pub fn member(&self, user: UserId) -> Result<&Member, String> {
+        self.members.get(&user).ok_or_else(|| has_left(user))
+    }
+
+    pub fn member_mut(&mut self, user: UserId) -> Result<&mut Member, String> {
+        self.members.get_mut(&user).ok_or_else(|| has_left(user))
+    }
+
+    pub fn is_present(&self, user: UserId) -> bool {
+        self.members.get(&user).is_some_and(|member| !member.is_leaving)
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = UserId> {
+        self.members.iter().filter(|(_, member)| !member.is_leaving).map(|(&user, _)| user)
+    }
+
+    /// Takes the user's entities with them.
+    pub fn remove_member(&mut self, user: UserId) -> Option<Member> {
+        for entity in self.entities.owned_by(user) {
+            self.remove_entity(entity);
+        }
+        self.stale_slots
+            .extend([Slot::UserVars, Slot::Secret, Slot::Profile, Slot::SeenProfile].map(|slot| slot(user)));
+        self.members.remove(&user)
+    }
+
+    pub fn set_profile(&mut self, user: UserId, profile: Value) {
+        self.set_slot(&Slot::Profile(user), profile);
+        self.stale_slots.push(Slot::SeenProfile(user));
+    }
+
+    /// The room's own copy of a slot, which is behind the VM's until the next flush.
+    pub fn slot(&self, slot: &Slot) -> Option<&Value> {
+        Some(match slot {
+            Slot::State => &EMPTY,
+            Slot::Settings => &self.settings,
+            Slot::Vars => self.vars.get(),
+            Slot::UserVars(user) => self.members.get(user)?.vars.get(),
+            Slot::Secret(user) => self.members.get(user)?.secret.get(),
+            Slot::Profile(user) | Slot::SeenProfile(user) => self.members.get(user)?.profile.get(),
+            Slot::Field(id, name) => {
+                Some(self.entities.get(*id).ok()?.field(name)).filter(|value| value.is_container())?
+            }
+        })
+    }
+
+    /// For every replicated slot but an entity's field.
+    pub fn set_slot(&mut self, slot: &Slot, value: Value) {
+        let (user, pick): (_, fn(&mut Member) -> &mut Tracked) = match *slot {
+            Slot::UserVars(user) => (user, |member| &mut member.vars),
+            Slot::Secret(user) => (user, |member| &mut member.secret),
+            Slot::Profile(user) => (user, |member| &mut member.profile),
+            Slot::Vars => {
+                self.vars.set(value);
+                return;
+            }
+            _ => return,
+        };
+        if self.members.get_mut(&user).is_some_and(|member| pick(member).set(value)) {
+            self.changed_members.insert(user);
+        }
+    }
+
+    pub fn add_entity(&mut self, kind: Text, owner: Option<UserId>, fields: Map) -> Result<EntityId, String> {
+        self.entities.add(kind, owner, fields, &self.limits)
+    }
+
+    pub fn remove_entity(&mut self, id: EntityId) -> bool {
+        let Some(entity) = self.entities.remove(id) else { return false };
+        self.stale_slots.extend(entity.table_fields().map(|name| Slot::Field(id, name.clone())));
+        true
+    }
+
+    pub fn set_field(&mut self, id: EntityId, name: &str, value: Value) -> Result<(), String> {
+        let is_table = value.is_container();
+        if self.entities.set_field(id, name, value, &self.limits)? && !is_table {
+            self.stale_slots.push(Slot::Field(id, name.into()));
+        }
+        Ok(())
+    }
+
+    pub fn start_timer(&mut self, delay: Duration, timer: Timer) -> Result<i64, String> {
+        self.timers.start(self.now.room + delay, timer, &self.limits)
+    }
+
+    pub(super) fn backup(&self) -> Backup {
+        let teams = self.members.values().map(|member| member.team.clone()).collect();
+        Backup { entities: self.entities.clone(), timers: self.timers.clone(), teams }
+    }
+
+    pub(super) fn roll_back(&mut self, backup: Backup) {
+        self.entities = backup.entities;
+        self.timers = backup.timers;
+        self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);
+    }
+}
+
+fn has_left(user: UserId) -> String {
+    format!("the user {user} is gone; check `user.gone` before using one that you kept")
+}
