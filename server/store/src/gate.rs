@@ -87,7 +87,7 @@ impl Gate {
         span: Span,
         own: &Writes,
         limit: usize,
-    ) -> Result<impl Iterator<Item = Result<(Key, IVec), StoreError>>, StoreError> {
+    ) -> Result<impl Iterator<Item = Result<(Key, IVec), StoreError>> + use<>, StoreError> {
         let state = self.state.lock();
         state.check()?;
         let unflushed =
@@ -275,7 +275,7 @@ mod tests {
     }
 
     fn layer() -> impl Strategy<Value = Writes> {
-        let key = (0..12).prop_map(|n: u8| Key::record(&format!("{n:02}")));
+        let key = (0..12).prop_map(|n| Key::record(&format!("{n:02}")));
         let stored = any::<Option<u8>>().prop_map(|byte| byte.map(|byte| vec![byte].into()));
         btree_map(key, stored, 1..10)
     }
