@@ -1,6 +1,7 @@
 //! Turns `tracing` events into records, numbers them and hands them to the outputs and the ring.
 
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -37,8 +38,9 @@ impl Publisher {
         self.seq += 1;
         record.seq = self.seq;
         record.time = format!("{:.3}", Timestamp::now());
+        let record = Arc::new(record);
+        self.logs.push(record.clone());
         self.outputs.write(&record);
-        self.logs.push(record);
     }
 }
 

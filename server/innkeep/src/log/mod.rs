@@ -13,7 +13,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use crate::settings::{LogLevel, Settings};
 pub use output::Guard;
-pub use record::{Level, Record};
+pub use record::Level;
 pub use ring::{Filter, Logs, Tail};
 
 /// Call once, and only with the data folder locked: two servers must not rotate the same files.

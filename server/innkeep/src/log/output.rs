@@ -38,7 +38,7 @@ pub(super) fn open(settings: &Settings) -> anyhow::Result<(Outputs, Guard)> {
         .and_then(|()| OpenOptions::new().create(true).append(true).open(&path))
         .with_context(|| format!("cannot write the log file {}", path.display()))?;
     // Timestamps rather than counts: renumbering panics if someone has deleted an old file.
-    let older_files = FileLimit::MaxFiles(settings.log_files.as_usize().saturating_sub(1));
+    let older_files = FileLimit::MaxFiles(settings.log_files.as_usize());
     let size = ContentLimit::BytesSurpassed(settings.log_file_mb.as_usize() << 20);
     let rotated = FileRotate::new(path, AppendTimestamp::default(older_files), size, Compression::None, None);
 

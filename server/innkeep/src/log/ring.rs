@@ -38,12 +38,12 @@ pub struct Tail {
 }
 
 impl Logs {
-    pub(super) fn push(&self, record: Record) {
+    pub(super) fn push(&self, record: Arc<Record>) {
         let mut ring = self.0.lock();
         if ring.len() == RING_RECORDS {
             ring.pop_front();
         }
-        ring.push_back(Arc::new(record));
+        ring.push_back(record);
     }
 
     /// Up to `limit` records that pass `filter`: the first ones `after` a cursor, or without one the newest.
@@ -85,7 +85,7 @@ mod tests {
         let logs = Logs::default();
         for seq in 1..=count {
             let (level, zone) = if seq % 10 == 0 { (Level::Error, "Arcade") } else { (Level::Info, "chat") };
-            logs.push(Record { seq, level, zone: Some(zone.into()), ..Record::default() });
+            logs.push(Record { seq, level, zone: Some(zone.into()), ..Record::default() }.into());
         }
         logs
     }
