@@ -207,7 +207,7 @@ mod tests {
     fn share_of_core(rooms: &mut [Standing], now: &mut Duration, mut each_tick: impl FnMut(Duration)) -> f64 {
         let (start, mut used) = (*now, Duration::ZERO);
         while *now < start + Duration::from_secs(60) {
-            used += rooms.iter_mut().map(|room| spin(room, &account(1, "on_tick"), now)).sum();
+            used += rooms.iter_mut().map(|room| spin(room, &account(1, "on_tick"), now)).sum::<Duration>();
             each_tick(*now);
             *now += TICK;
         }
