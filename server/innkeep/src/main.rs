@@ -1,1 +1,76 @@
-fn main(){}
+//! The `innkeep` command: the shell of sockets, threads and files around the game logic.
+
+mod admin;
+mod budget;
+mod check;
+mod folder;
+mod log;
+mod new;
+mod public;
+mod reference;
+mod serve;
+mod session;
+mod settings;
+mod transport;
+mod zone;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::settings::{Flags, Settings};
+
+/// A multiplayer game server with hot-reloaded Lua and Rhai scripts.
+///
+/// Without a command, it serves the game folder.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a game folder
+    Serve(Flags),
+    /// Write a small playable game into a new folder
+    New {
+        /// The folder to make
+        dir: PathBuf,
+        /// The language of its script
+        #[arg(long, default_value = "lua")]
+        lang: new::Language,
+    },
+    /// Load every zone and script without serving, and print each fault
+    Check {
+        /// The game folder
+        #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
+        dir: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
+        Command::Check { dir } => return check::run(&dir),
+        Command::New { dir, lang } => new::run(&dir, lang),
+        Command::Serve(flags) => match Settings::load(&flags) {
+            Ok(settings) => serve::run(&flags.dir, &settings),
+            Err(faults) => {
+                faults.iter().for_each(|fault| eprintln!("{fault}"));
+                return ExitCode::FAILURE;
+            }
+        },
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

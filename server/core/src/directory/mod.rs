@@ -101,8 +101,8 @@ impl Directory {
         &self.plan
     }
 
-    pub fn rooms(&self) -> impl ExactSizeIterator<Item = (&RoomId, &Listing)> {
-        self.rooms.iter()
+    pub fn rooms(&self) -> &BTreeMap<RoomId, Listing> {
+        &self.rooms
     }
 
     pub fn logins(&self) -> impl ExactSizeIterator<Item = (&UserId, &Login)> {

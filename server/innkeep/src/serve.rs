@@ -1,0 +1,140 @@
+//! `innkeep serve`: starts each part in order, and stops them cleanly on a signal.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::thread::available_parallelism;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use axum::Router;
+use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
+use axum::routing::get;
+use innkeep_core::refusal::Code;
+use innkeep_store::Database;
+use tokio::runtime::{Builder, Handle};
+use tracing::{info, warn};
+
+use crate::admin::{self, Admin};
+use crate::folder::Watcher;
+use crate::log::{self, Logs};
+use crate::public;
+use crate::settings::Settings;
+use crate::transport::{Gateway, Listener};
+use crate::zone::Zones;
+
+/// More than a small machine has cores, so that the system can take turns between a slow script
+/// and the others.
+const MIN_SCRIPT_THREADS: usize = 4;
+/// For rooms to run `on_leave` and `on_close`.
+const ROOMS_GRACE: Duration = Duration::from_secs(10);
+/// For clients to be told.
+const CLIENTS_GRACE: Duration = Duration::from_secs(1);
+
+pub fn run(dir: &Path, settings: &Settings) -> anyhow::Result<()> {
+    ensure!(dir.is_dir(), "there is no game folder at {}; `innkeep new DIR` makes one", dir.display());
+    let network = Builder::new_multi_thread().thread_name("network").enable_all().build()?;
+    let scripts = Builder::new_multi_thread()
+        .thread_name("script")
+        .worker_threads(available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS))
+        .thread_stack_size(innkeep_script::STACK_BYTES)
+        .build()?;
+
+    let database = Database::open(&settings.data, u64::from(settings.store_cache_mb.0) << 20)?;
+    let (logs, _log_guard) = log::start(settings)?;
+    let outcome = network.block_on(serve(dir, settings, database, logs, scripts.handle().clone()));
+    scripts.shutdown_background();
+    network.shutdown_background();
+    outcome
+}
+
+async fn serve(
+    dir: &Path,
+    settings: &Settings,
+    database: Database,
+    logs: Logs,
+    scripts: Handle,
+) -> anyhow::Result<()> {
+    let stop = stop_signal().context("cannot listen for signals")?;
+    let game = Listener::bind(&settings.listen, "--listen").await?;
+    let dashboard = Listener::bind(&settings.admin_address(), "--admin-listen").await?;
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        warn!("cannot raise the limit of open files: {error}");
+    }
+
+    let zones = Zones::new(database.clone(), Handle::current(), scripts);
+    let watcher = Watcher::start(dir, settings.watch, {
+        let zones = zones.clone();
+        move |scan| zones.apply(scan)
+    })?;
+    if zones.all().is_empty() {
+        warn!("there is no zone to log in to yet: an empty file such as zones/game.toml is one");
+    }
+    let hosts = settings.admin_hosts.clone();
+    let admin = Admin {
+        zones: zones.clone(),
+        watcher,
+        logs,
+        database: database.clone(),
+        hosts,
+        address: dashboard.address,
+    };
+    let (admin_routes, setup_path) = admin::start(admin)?;
+    let gateway = Gateway::new(zones.clone(), settings);
+
+    // On stdout alone, which keeps the link out of every log. Nobody need be reading it.
+    let mut banner = format!("Game: http://{}\nDashboard: http://{}\n", game.address, dashboard.address);
+    if let Some(path) = setup_path {
+        banner +=
+            &format!("Set the admin password with this one-time link: http://{}{path}\n", dashboard.address);
+    }
+    io::stdout().write_all(banner.as_bytes()).ok();
+
+    tokio::select! {
+        () = game.serve(game_routes(&gateway, &settings.public)) => {}
+        () = dashboard.serve(admin_routes) => {}
+        () = stop => {}
+    }
+
+    info!("stopping");
+    let why = Code::SHUTTING_DOWN.because("the server is stopping");
+    if tokio::time::timeout(ROOMS_GRACE, zones.shut(&why)).await.is_err() {
+        warn!("some rooms had not closed after {ROOMS_GRACE:?}");
+    }
+    tokio::time::timeout(CLIENTS_GRACE, gateway.shut()).await.ok();
+    Ok(database.flush()?)
+}
+
+fn game_routes(gateway: &Gateway, public: &Path) -> Router {
+    // Any page may import the SDK, such as one on a studio's own development server.
+    let sdk_headers = [
+        (CONTENT_TYPE, "text/javascript; charset=utf-8"),
+        (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+        (CACHE_CONTROL, "no-cache"),
+    ];
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/sdk/innkeep.js", get((sdk_headers, innkeep_sdk_typescript::BROWSER_MODULE)))
+        .merge(gateway.routes())
+        .merge(public::router(public))
+}
+
+/// Listens from the moment it is called, so that a signal during start-up is not fatal.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,102 @@
+//! Sockets. A transport knows bytes and liveness, and leaves the protocol to the session.
+
+mod listener;
+mod websocket;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
+use axum::response::Response;
+use axum::routing::get;
+use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect};
+use innkeep_core::refusal::Code;
+pub use listener::Listener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::session::Session;
+use crate::settings::Settings;
+use crate::zone::Zones;
+
+/// The library's default costs 128 KiB per connection, and clears it at every read.
+const READ_BUFFER_BYTES: usize = 2048;
+/// A frame that is too large is refused by itself up to this size, or twice the largest
+/// `message_bytes`. A larger one is not read, and so costs its connection.
+const MIN_FRAME_CAP_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+struct Timing {
+    heartbeat: Duration,
+    silence: Duration,
+    login: Duration,
+}
+
+/// Where game connections come in.
+#[derive(Clone)]
+pub struct Gateway(Arc<Shared>);
+
+struct Shared {
+    zones: Zones,
+    timing: Timing,
+    max_connections: usize,
+    connections: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Gateway {
+    pub fn new(zones: Zones, settings: &Settings) -> Self {
+        let silence = settings.timeout_seconds.as_seconds();
+        let timing = Timing {
+            // A quiet client must have been asked before its silence is held against it.
+            heartbeat: settings.heartbeat_seconds.as_seconds().min(silence / 2),
+            silence,
+            login: settings.login_seconds.as_seconds(),
+        };
+        Self(Arc::new(Shared {
+            zones,
+            timing,
+            max_connections: settings.max_connections.as_usize(),
+            connections: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        }))
+    }
+
+    pub fn routes(&self) -> Router {
+        Router::new().route("/ws", get(upgrade)).with_state(self.clone())
+    }
+
+    /// Says goodbye to every connection that is left, and waits for them to close.
+    pub async fn shut(&self) {
+        self.0.stopping.cancel();
+        self.0.connections.close();
+        self.0.connections.wait().await;
+    }
+}
+
+async fn upgrade(
+    State(Gateway(gateway)): State<Gateway>,
+    ConnectInfo(address): ConnectInfo<SocketAddr>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
+    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(cap).max_frame_size(cap);
+    upgrade.protocols([BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
+        let dialect = if socket.protocol().is_some() { Dialect::Binary } else { Dialect::Json };
+        let session = Session::new(gateway.zones.clone(), dialect, address);
+        if gateway.connections.len() >= gateway.max_connections {
+            session
+                .peer()
+                .close(Code::SERVER_FULL.because("the server has all the connections that it can take"));
+        }
+        // A task of its own, so that the larger one that made the upgrade is freed.
+        gateway.connections.spawn(websocket::drive(
+            socket,
+            session,
+            gateway.timing,
+            gateway.stopping.clone(),
+        ));
+    })
+}

@@ -1,0 +1,101 @@
+//! The way to a room's task.
+//!
+//! Requests and posts are refused once too much is waiting. All other mail is always taken: there is
+//! only so much of it per seat, and losing any would leave a seat in limbo.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use innkeep_core::extension::Version;
+use innkeep_core::id::UserId;
+use innkeep_core::protocol::{RequestId, RoomRequest};
+use innkeep_core::refusal::{Code, Refusal};
+use innkeep_core::room::{Arrival, Input, Setup};
+use parking_lot::Mutex;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::session::Peer;
+
+const MAX_WAITING_BYTES: usize = 16 << 20;
+/// What the smallest request counts for, which makes room for 32,768.
+const MIN_MAIL_BYTES: usize = 512;
+
+pub enum Mail {
+    Join(Box<Arrival>, Arc<Peer>),
+    /// With the sender, who must be answered even if they have just lost their seat.
+    Request {
+        peer: Arc<Peer>,
+        user: UserId,
+        id: RequestId,
+        request: RoomRequest,
+    },
+    Input(Input),
+    Update(Box<Setup>),
+}
+
+#[derive(Default)]
+struct Shared {
+    waiting_bytes: AtomicUsize,
+    running: Mutex<Option<Version>>,
+}
+
+#[derive(Clone)]
+pub struct Mailbox {
+    sender: UnboundedSender<(Mail, usize)>,
+    shared: Arc<Shared>,
+}
+
+pub(super) struct Inbox {
+    receiver: UnboundedReceiver<(Mail, usize)>,
+    shared: Arc<Shared>,
+}
+
+pub(super) fn new() -> (Mailbox, Inbox) {
+    let ((sender, receiver), shared) = (unbounded_channel(), Arc::<Shared>::default());
+    (Mailbox { sender, shared: shared.clone() }, Inbox { receiver, shared })
+}
+
+impl Mailbox {
+    /// A room that has closed misses it, and the directory deals with that.
+    pub fn tell(&self, mail: Mail) {
+        self.sender.send((mail, 0)).ok();
+    }
+
+    pub fn offer(&self, mail: Mail, bytes: usize) -> Result<(), Refusal> {
+        if self.shared.waiting_bytes.load(Ordering::Relaxed) >= MAX_WAITING_BYTES {
+            return Err(Code::RATE_LIMITED.because("the room has too much waiting"));
+        }
+        let bytes = bytes.max(MIN_MAIL_BYTES);
+        self.shared.waiting_bytes.fetch_add(bytes, Ordering::Relaxed);
+        self.sender.send((mail, bytes)).map_err(|_| Code::DENIED.because("the room has closed"))
+    }
+
+    /// The version of the script that the room runs.
+    pub(super) fn version(&self) -> Option<Version> {
+        *self.shared.running.lock()
+    }
+}
+
+impl Inbox {
+    pub async fn next(&mut self) -> Option<Mail> {
+        self.receiver.recv().await.map(|mail| self.open(mail))
+    }
+
+    pub fn try_next(&mut self) -> Option<Mail> {
+        self.receiver.try_recv().ok().map(|mail| self.open(mail))
+    }
+
+    /// What is waiting can still be read.
+    pub fn close(&mut self) {
+        self.receiver.close();
+    }
+
+    pub fn show_version(&self, version: Option<Version>) {
+        *self.shared.running.lock() = version;
+    }
+
+    fn open(&self, (mail, bytes): (Mail, usize)) -> Mail {
+        self.shared.waiting_bytes.fetch_sub(bytes, Ordering::Relaxed);
+        mail
+    }
+}

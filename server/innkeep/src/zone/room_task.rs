@@ -1,0 +1,226 @@
+//! Drives one room: feeds it mail and the time, and lets its flushes out once the store has caught up.
+
+use std::collections::{HashMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::protocol::Event;
+use innkeep_core::refusal::Refusal;
+use innkeep_core::room::{Flush, Input, Level, LogLine, Now, Opening, Report, Room};
+use innkeep_store::Durable;
+use tokio::time::{Instant, sleep};
+use tracing::{error, info, warn};
+
+use super::mailbox::{self, Inbox};
+use super::{Mail, Mailbox, Zone};
+use crate::budget::CpuBudget;
+use crate::session::Peer;
+
+/// A turn takes mail for this long at most, before ticks, flushes and other rooms get theirs.
+const MAX_TURN: Duration = Duration::from_millis(2);
+/// With this many flushes waiting for the disk, the room stands still until it catches up.
+const MAX_HELD_FLUSHES: usize = 1024;
+/// So that a script which closes its room in `on_create` does not spin.
+const REOPEN_PAUSE: Duration = Duration::from_millis(250);
+
+struct Driver {
+    zone: Arc<Zone>,
+    id: RoomId,
+    opened_at: Instant,
+    peers: HashMap<UserId, Arc<Peer>>,
+    held: VecDeque<Flush>,
+    /// For log lines, which may outlive the script.
+    extension: Option<String>,
+    reported_closed: bool,
+}
+
+pub(super) fn spawn(zone: Arc<Zone>, opening: Opening, again: bool) -> Mailbox {
+    let (mailbox, inbox) = mailbox::new();
+    let facilities = zone.facilities.clone();
+    // A relay room never runs a script, and is cheapest on the threads that have its sockets.
+    let is_relay = !opening.is_zone && opening.setup.config.extension.is_none();
+    let runtime = if is_relay { &facilities.network } else { &facilities.scripts };
+    facilities.room_tasks.spawn_on(run(zone, opening.into(), again, inbox), runtime);
+    mailbox
+}
+
+async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inbox) {
+    let facilities = zone.facilities.clone();
+    // The network threads keep time, since a script thread may be too busy to.
+    let mut alarm = {
+        let _network = facilities.network.enter();
+        Box::pin(sleep(REOPEN_PAUSE))
+    };
+    if again {
+        alarm.as_mut().await;
+    }
+    let mut driver = Driver {
+        id: opening.id,
+        opened_at: Instant::now(),
+        peers: HashMap::new(),
+        held: VecDeque::new(),
+        extension: opening.setup.config.extension.as_ref().map(ToString::to_string),
+        reported_closed: false,
+        zone,
+    };
+    let (store, budget) =
+        (facilities.database.store(&driver.zone.name), CpuBudget::new(facilities.throttle.clone()));
+    let mut room = Room::open(*opening, store, Box::new(budget), rand::random(), driver.now());
+    inbox.show_version(room.extension().map(|extension| extension.version));
+    let mut durable = facilities.database.durable();
+
+    loop {
+        driver.collect(&mut room, *durable.borrow_and_update());
+        if driver.reported_closed {
+            break;
+        }
+        let may_run = driver.held.len() < MAX_HELD_FLUSHES;
+        let wake_at = room.next_wake().filter(|_| may_run).map(|time| driver.opened_at + time);
+        let mail = if wake_at.is_some_and(|time| time <= Instant::now()) {
+            tokio::task::yield_now().await;
+            inbox.try_next()
+        } else {
+            wake_at.into_iter().for_each(|time| alarm.as_mut().reset(time));
+            tokio::select! {
+                biased;
+                Ok(()) = durable.changed(), if !driver.held.is_empty() => continue,
+                Some(mail) = inbox.next(), if may_run => Some(mail),
+                () = &mut alarm, if wake_at.is_some() => None,
+                else => break,
+            }
+        };
+        let used_whole_turn =
+            catch_unwind(AssertUnwindSafe(|| driver.take_turn(&mut room, mail, &mut inbox)));
+        match used_whole_turn {
+            Ok(false) => {}
+            Ok(true) => {
+                driver.collect(&mut room, *durable.borrow_and_update());
+                tokio::task::yield_now().await;
+            }
+            Err(_) => {
+                error!(zone = %driver.zone.name, room = %driver.id, "the room is closed after a fault in the server");
+                room.abandon();
+            }
+        }
+    }
+    inbox.close();
+    while let Some(mail) = inbox.try_next() {
+        driver.hand_in(&mut room, mail, &inbox);
+    }
+}
+
+impl Driver {
+    fn now(&self) -> Now {
+        Now { room: self.opened_at.elapsed(), utc: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() }
+    }
+
+    /// Returns whether it ran out of time, and so should let other rooms go first.
+    fn take_turn(&mut self, room: &mut Room, mut mail: Option<Mail>, inbox: &mut Inbox) -> bool {
+        let began = Instant::now();
+        while let Some(next) = mail {
+            self.hand_in(room, next, inbox);
+            mail = if began.elapsed() < MAX_TURN { inbox.try_next() } else { None };
+        }
+        // Timers get a share of their own, so that a stream of mail cannot starve them.
+        let (now, timers_began) = (self.now(), Instant::now());
+        loop {
+            room.advance(now);
+            if room.next_wake().is_none_or(|time| time > now.room) || timers_began.elapsed() >= MAX_TURN {
+                return began.elapsed() >= MAX_TURN;
+            }
+        }
+    }
+
+    fn hand_in(&mut self, room: &mut Room, mail: Mail, inbox: &Inbox) {
+        match mail {
+            Mail::Request { user, id, request, .. } if room.has_member(user) => {
+                room.handle(self.now(), Input::Request { user, id, request });
+            }
+            Mail::Request { peer, id, .. } => peer.send(Event::refusal(id, Refusal::not_a_member())),
+            Mail::Join(arrival, peer) => {
+                self.peers.insert(arrival.user, peer);
+                room.handle(self.now(), Input::Join(arrival));
+            }
+            Mail::Input(Input::Post { name, .. }) if room.is_closed() => {
+                warn!(zone = %self.zone.name, room = %self.id, "the post {name:?} was not delivered: the room has closed");
+            }
+            Mail::Input(input) => room.handle(self.now(), input),
+            Mail::Update(setup) => {
+                self.extension = setup.config.extension.as_ref().map(ToString::to_string);
+                room.update(self.now(), *setup);
+                inbox.show_version(room.extension().map(|extension| extension.version));
+            }
+        }
+    }
+
+    /// Takes what the room has to say, and sends as much of it as is on disk.
+    fn collect(&mut self, room: &mut Room, durable: Durable) {
+        while let Some(line) = room.poll_log() {
+            self.log(&line);
+        }
+        self.held.extend(std::iter::from_fn(|| room.poll_flush()));
+        while let Some(mut flush) =
+            self.held.pop_front_if(|flush| flush.waits_for <= durable.up_to || durable.failed)
+        {
+            if flush.waits_for > durable.up_to {
+                flush.disown();
+            }
+            for user in self.release(flush) {
+                room.handle(self.now(), Input::Lagging(user));
+            }
+        }
+    }
+
+    /// Returns the members who are lagging.
+    fn release(&mut self, Flush { deliveries, reports, .. }: Flush) -> Vec<UserId> {
+        let deliver = || {
+            let lagging = deliveries.chunk_by(|a, b| a.0 == b.0).filter_map(|events| {
+                let user = events[0].0;
+                self.peers
+                    .get(&user)?
+                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing))
+                    .then_some(user)
+            });
+            lagging.collect()
+        };
+        if reports.is_empty() {
+            return deliver();
+        }
+        self.reported_closed |= reports.iter().any(|report| matches!(report, Report::Closed));
+        let as_gone = |report: &Report| {
+            if let Report::Left(user) | Report::Refused(user, _) = *report { Some(user) } else { None }
+        };
+        let gone: Vec<UserId> = reports.iter().filter_map(as_gone).collect();
+        // Under the zone's lock, so that a client who sees a seat come free finds it free.
+        let lagging = self.zone.direct(|directory| {
+            let lagging = deliver();
+            reports.into_iter().for_each(|report| directory.report(self.id, report));
+            lagging
+        });
+        gone.iter().for_each(|user| drop(self.peers.remove(user)));
+        lagging
+    }
+
+    fn log(&self, LogLine { level, message, user, place }: &LogLine) {
+        let zone = self.zone.name.as_str();
+        let room = (self.id != innkeep_core::directory::ZONE_ROOM).then(|| self.id.to_string());
+        let (user, extension) = (user.map(|user| user.to_string()), self.extension.as_deref());
+        let (file, line) = place.as_ref().map(|(file, line)| (file.as_str(), *line)).unzip();
+        match level {
+            Level::Info => info!(zone, room, user, extension, file, line, "{message}"),
+            Level::Warn => warn!(zone, room, user, extension, file, line, "{message}"),
+            Level::Error => error!(zone, room, user, extension, file, line, "{message}"),
+        }
+    }
+}
+
+/// If the task ends any other way, even by a panic, the directory still takes its seats back.
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if std::thread::panicking() && !self.reported_closed {
+            self.zone.direct(|directory| directory.report(self.id, Report::Closed));
+        }
+    }
+}

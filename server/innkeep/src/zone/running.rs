@@ -1,0 +1,180 @@
+//! One running zone: its directory, and carrying out what the directory orders.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
+use innkeep_core::directory::{Directory, Order, Plan};
+use innkeep_core::extension::Extension;
+use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::protocol::RequestId;
+use innkeep_core::refusal::{Refusal, quoted};
+use innkeep_core::room::Input;
+use innkeep_core::value::Value;
+use parking_lot::Mutex;
+use tracing::{debug, info, warn};
+
+use super::{Facilities, Mail, Mailbox, room_task};
+use crate::session::Peer;
+
+type Extensions = BTreeMap<Name, Arc<Extension>>;
+
+pub struct Zone {
+    pub(super) name: Name,
+    pub(super) facilities: Arc<Facilities>,
+    pub(super) state: Mutex<State>,
+}
+
+pub(super) struct State {
+    pub directory: Directory,
+    pub mailboxes: HashMap<RoomId, Mailbox>,
+    pub peers: HashMap<UserId, Arc<Peer>>,
+    /// The newest that loaded. With `reload = "manual"` the directory's plan may be behind them.
+    pub newest: Extensions,
+}
+
+/// The extensions that a zone with this config should run.
+fn used_by(config: &ZoneConfig, extensions: &Extensions) -> Extensions {
+    extensions
+        .iter()
+        .filter(|(name, _)| config.uses(name))
+        .map(|(name, extension)| (name.clone(), extension.clone()))
+        .collect()
+}
+
+fn same_versions(left: &Extensions, right: &Extensions) -> bool {
+    left.keys().eq(right.keys())
+        && left.values().zip(right.values()).all(|(left, right)| left.version == right.version)
+}
+
+impl State {
+    pub fn is_reload_pending(&self) -> bool {
+        let plan = self.directory.plan();
+        !same_versions(&plan.extensions, &used_by(&plan.config, &self.newest))
+    }
+}
+
+impl Zone {
+    pub(super) fn start(
+        name: &Name,
+        config: &Arc<ZoneConfig>,
+        extensions: &Extensions,
+        facilities: Arc<Facilities>,
+    ) -> Arc<Self> {
+        let database = facilities.database.clone();
+        let plan = Plan { config: config.clone(), extensions: used_by(config, extensions) };
+        let directory = Directory::new(name.clone(), plan, Box::new(move || database.next_id()));
+        let state =
+            State { directory, mailboxes: HashMap::new(), peers: HashMap::new(), newest: extensions.clone() };
+        let zone = Arc::new(Self { name: name.clone(), facilities, state: Mutex::new(state) });
+        zone.carry_out_orders(&mut zone.state.lock());
+        zone
+    }
+
+    /// Puts something to the directory, and does what comes of it before anyone else gets a turn.
+    pub fn direct<T>(self: &Arc<Self>, ask: impl FnOnce(&mut Directory) -> T) -> T {
+        let mut state = self.state.lock();
+        let answer = ask(&mut state.directory);
+        self.carry_out_orders(&mut state);
+        answer
+    }
+
+    pub fn login(
+        self: &Arc<Self>,
+        peer: &Arc<Peer>,
+        id: RequestId,
+        name: Option<&str>,
+        data: Value,
+    ) -> Result<UserId, Refusal> {
+        let mut state = self.state.lock();
+        let user = state.directory.login(id, name, data);
+        if let Ok(user) = user {
+            peer.begin_change();
+            state.peers.insert(user, peer.clone());
+        }
+        self.carry_out_orders(&mut state);
+        user
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        self.state.lock().directory.plan().config.limits
+    }
+
+    /// Follows the game folder, as far as the zone's `reload` setting allows.
+    pub(super) fn apply(self: &Arc<Self>, config: &Arc<ZoneConfig>, newest: &Extensions) {
+        let mut state = self.state.lock();
+        state.newest.clone_from(newest);
+        let mut extensions = used_by(config, newest);
+        if config.reload == Reload::Manual {
+            extensions.extend(used_by(config, &state.directory.plan().extensions));
+        }
+        self.adopt(&mut state, Plan { config: config.clone(), extensions });
+    }
+
+    /// Hands the newest scripts to every room, and has those try again whose last reload failed.
+    pub fn reload(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let config = state.directory.plan().config.clone();
+        let plan = Plan { extensions: used_by(&config, &state.newest), config };
+        info!(zone = %self.name, "zone told to reload");
+        state.directory.configure(plan);
+        self.carry_out_orders(&mut state);
+    }
+
+    fn adopt(self: &Arc<Self>, state: &mut State, plan: Plan) {
+        let current = state.directory.plan();
+        if current.config != plan.config {
+            info!(zone = %self.name, "zone file applied");
+            state.peers.values().for_each(|peer| peer.set_limits(plan.config.limits));
+        } else if same_versions(&current.extensions, &plan.extensions) {
+            return;
+        }
+        state.directory.configure(plan);
+        self.carry_out_orders(state);
+    }
+
+    fn carry_out_orders(self: &Arc<Self>, state: &mut State) {
+        while let Some(order) = state.directory.poll_order() {
+            self.carry_out(state, order);
+        }
+    }
+
+    /// An order for a room or user that is gone by now needs no carrying out.
+    fn carry_out(self: &Arc<Self>, state: &mut State, order: Order) -> Option<()> {
+        match order {
+            Order::Open { opening, again } => {
+                state.mailboxes.insert(opening.id, room_task::spawn(self.clone(), *opening, again));
+            }
+            Order::Tell(room, Input::Join(mut arrival)) => {
+                let (mailbox, peer) = (state.mailboxes.get(&room)?, state.peers.get(&arrival.user)?);
+                arrival.ping_ms = peer.ping_ms();
+                peer.add_room(room, mailbox.clone());
+                mailbox.tell(Mail::Join(arrival, peer.clone()));
+            }
+            Order::Tell(room, Input::Post { name, data, from }) => {
+                let (shown, bytes) = (quoted(&name), name.len() + data.size());
+                if let Err(refusal) =
+                    state.mailboxes.get(&room)?.offer(Mail::Input(Input::Post { name, data, from }), bytes)
+                {
+                    warn!(zone = %self.name, %room, "the post {shown} was not delivered: {}", refusal.message);
+                }
+            }
+            Order::Tell(room, input) => state.mailboxes.get(&room)?.tell(Mail::Input(input)),
+            Order::Update(room, setup) => state.mailboxes.get(&room)?.tell(Mail::Update(setup.into())),
+            Order::Forget(room) => drop(state.mailboxes.remove(&room)),
+            Order::Unseat(user, room) => state.peers.get(&user)?.remove_room(room),
+            Order::Send(user, event) => state.peers.get(&user)?.send(event),
+            Order::LoggedIn(user) => {
+                let peer = state.peers.get(&user)?;
+                peer.logged_in(state.directory.plan().config.limits);
+                debug!(zone = %self.name, %user, "logged in from {}", peer.address);
+            }
+            Order::LoggedOut(user, last_word) => {
+                state.peers.remove(&user)?.logged_out(last_word);
+                debug!(zone = %self.name, %user, "logged out");
+            }
+            Order::Warn(message) => warn!(zone = %self.name, "{message}"),
+        }
+        Some(())
+    }
+}
