@@ -1,0 +1,103 @@
+//! Runs extensions in sandboxed Lua and Rhai. Each binding derives from the API that the core declares.
+
+mod host;
+mod lua;
+mod rhai;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use innkeep_core::budget::Budget;
+use innkeep_core::config::{Limits, Name};
+use innkeep_core::extension::{Assets, Extension, Version};
+use innkeep_core::fault::{Fault, text_of};
+use sha2::{Digest, Sha256};
+
+/// The stack of a thread that runs scripts. Rhai drops and clones deep values recursively, so this
+/// must cover the deepest that fits in a room's memory. Pages that are never reached cost nothing.
+pub const STACK_BYTES: usize = if cfg!(target_pointer_width = "64") { 512 << 20 } else { 32 << 20 };
+
+/// An extension's files, as they were read from the game folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub name: Name,
+    /// From the game folder: `extensions/tag/`, or `extensions/` for an extension of one file.
+    pub folder: String,
+    /// `main.lua` or `tag.lua`, say. Its ending picks the language.
+    pub main: String,
+    /// By path under `folder`.
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+impl Source {
+    pub fn version(&self) -> Version {
+        let mut hash = Sha256::new();
+        for part in self.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]) {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+        let digest = hash.finalize();
+        Version(std::array::from_fn(|index| digest[index]))
+    }
+}
+
+/// The files of a [`Source`] that are in its language.
+pub(crate) struct Scripts {
+    pub folder: String,
+    pub main: String,
+    /// By path under `folder`. Always holds `main`.
+    pub texts: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Language {
+    Lua,
+    Rhai,
+}
+
+impl Language {
+    fn of(path: &str) -> Option<Self> {
+        match path.rsplit_once('.')?.1 {
+            "lua" | "luau" => Some(Self::Lua),
+            "rhai" => Some(Self::Rhai),
+            _ => None,
+        }
+    }
+}
+
+/// Compiles an extension and runs its top level once, so call it on a stack of [`STACK_BYTES`].
+pub fn load(
+    source: &Source,
+    limits: Limits,
+    budget: &mut dyn Budget,
+    utc: Duration,
+) -> Result<Extension, Vec<Fault>> {
+    let file = |path: &str| format!("{}{path}", source.folder);
+    let Some(language) = Language::of(&source.main).filter(|_| source.files.contains_key(&source.main)) else {
+        return Err(vec![Fault::new(&file(&source.main), 1, "there is no Lua or Rhai script of this name")]);
+    };
+
+    let (mut texts, mut assets, mut faults) = (BTreeMap::new(), Assets::default(), Vec::new());
+    for (path, bytes) in &source.files {
+        if Language::of(path) == Some(language) {
+            // An unreadable script counts as empty, so that the faults of the others are found too.
+            let text = text_of(&file(path), bytes).map_err(|fault| faults.push(fault));
+            texts.insert(path.clone(), text.unwrap_or_default());
+        } else if let Err(found) = assets.add(path, &file(path), bytes) {
+            faults.extend(found);
+        }
+    }
+
+    let scripts = Scripts { folder: source.folder.clone(), main: source.main.clone(), texts };
+    let compiled = match language {
+        Language::Lua => lua::compile(scripts),
+        Language::Rhai => rhai::compile(scripts),
+    };
+    match compiled {
+        Ok(code) if faults.is_empty() => {
+            Extension::try_out(source.name.clone(), source.version(), code, assets, limits, budget, utc)
+                .map_err(|fault| vec![fault])
+        }
+        compiled => Err(faults.into_iter().chain(compiled.err().into_iter().flatten()).collect()),
+    }
+}

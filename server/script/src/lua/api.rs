@@ -1,0 +1,88 @@
+//! Binds the functions that the core declares: globals, modules such as `store`, and methods.
+
+use std::sync::Arc;
+
+use innkeep_core::api::{self, Owner, Param, Type};
+use innkeep_core::id::Handle;
+use innkeep_core::value::Value;
+use mlua::{Function, Lua, MultiValue, Result, Table, Value as LuaValue};
+
+use super::errors::{raise, raise_stop};
+use super::handles::variable;
+use super::print;
+use super::values::{Access, Bridge, handle_of};
+use crate::host;
+
+pub fn install(lua: &Lua, bridge: &Arc<Bridge>, libraries: &Table) -> Result<()> {
+    for function in api::functions() {
+        for &owner in function.owners {
+            let table = match owner {
+                Owner::Global => libraries.clone(),
+                Owner::Module(name) => module(lua, libraries, name)?,
+                _ => continue,
+            };
+            let bound = match (owner, function.name) {
+                (Owner::Global, "print") | (Owner::Module("log"), _) => logger(lua, function)?,
+                _ => plain(lua, bridge, function, owner, table.clone())?,
+            };
+            table.raw_set(function.name, bound)?;
+        }
+    }
+    Ok(())
+}
+
+fn module(lua: &Lua, libraries: &Table, name: &str) -> Result<Table> {
+    if !libraries.contains_key(name)? {
+        libraries.raw_set(name, lua.create_table()?)?;
+    }
+    libraries.raw_get(name)
+}
+
+fn logger(lua: &Lua, function: &'static api::Function) -> Result<Function> {
+    lua.create_function(move |lua, args: MultiValue| {
+        let line = print::line(&args)?;
+        let logged = host::with(|host| host.call(function, None, vec![line.as_str().into()]));
+        logged.map(drop).map_err(|stop| raise_stop(lua, stop))
+    })
+}
+
+fn plain(lua: &Lua, bridge: &Arc<Bridge>, function: &'static api::Function, owner: Owner, table: Table) -> Result<Function> {
+    let bridge = bridge.clone();
+    lua.create_function(move |lua, args: MultiValue| {
+        if args.front().and_then(LuaValue::as_table) == Some(&table) {
+            return Err(raise(lua, format!("call it with a dot: {}.{}(…)", variable(owner), function.name)));
+        }
+        call(lua, &bridge, function, None, args)
+    })
+}
+
+pub fn method(lua: &Lua, bridge: &Arc<Bridge>, function: &'static api::Function, owner: Owner) -> Result<Function> {
+    let bridge = bridge.clone();
+    lua.create_function(move |lua, mut args: MultiValue| {
+        let this = args.pop_front().as_ref().and_then(handle_of);
+        if !this.is_some_and(|this| function.owners.contains(&Owner::of(this))) {
+            return Err(raise(lua, format!("call it with a colon: {}:{}(…)", variable(owner), function.name)));
+        }
+        call(lua, &bridge, function, this, args)
+    })
+}
+
+fn call(lua: &Lua, bridge: &Bridge, function: &api::Function, this: Option<Handle>, mut args: MultiValue) -> Result<LuaValue> {
+    while args.back().is_some_and(LuaValue::is_nil) {
+        args.pop_back();
+    }
+    let exported = function.params.iter().zip(&args).map(|(param, arg)| argument(bridge, param, arg));
+    let exported: std::result::Result<Vec<_>, _> = exported.collect();
+    let mut values = exported.map_err(|cause| raise(lua, format!("{}: {cause}", function.name)))?;
+    // The host refuses surplus arguments by their number alone.
+    values.resize(args.len(), Value::Null);
+    let result = host::with(|host| host.call(function, this, values)).map_err(|stop| raise_stop(lua, stop))?;
+    bridge.import(lua, &result, Access::Writable)
+}
+
+fn argument(bridge: &Bridge, param: &Param, arg: &LuaValue) -> std::result::Result<Value, String> {
+    if arg.is_function() && matches!(param.of, Type::Text) {
+        return Err(format!("`{}` must be text, not a function; give the function's name in quotes", param.name));
+    }
+    bridge.export(arg, &mut param.export(), &Value::Null).map_err(|unsendable| unsendable.describe(param.name))
+}

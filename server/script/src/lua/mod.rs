@@ -1,0 +1,58 @@
+//! Lua, in its Luau dialect: files are compiled once, and each room runs them in a VM of its own.
+
+mod api;
+mod errors;
+mod handles;
+mod heap;
+mod modules;
+mod print;
+mod sandbox;
+mod slots;
+mod values;
+mod vm;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use innkeep_core::api::Host;
+use innkeep_core::extension::{Code, Vm};
+use innkeep_core::fault::Fault;
+use mlua::chunk::Compiler;
+
+use crate::Scripts;
+
+/// An extension's bytecode.
+struct Program {
+    folder: String,
+    main: String,
+    /// By path under `folder`.
+    chunks: BTreeMap<String, Vec<u8>>,
+}
+
+impl Program {
+    /// A chunk's name in faults.
+    fn file(&self, path: &str) -> String {
+        format!("{}{path}", self.folder)
+    }
+}
+
+struct Compiled(Arc<Program>);
+
+impl Code for Compiled {
+    fn start(&self, host: &mut dyn Host, memory_bytes: usize) -> Result<Box<dyn Vm>, Fault> {
+        Ok(Box::new(vm::LuaVm::start(&self.0, host, memory_bytes)?))
+    }
+}
+
+pub(crate) fn compile(scripts: Scripts) -> Result<Box<dyn Code>, Vec<Fault>> {
+    let Scripts { folder, main, texts } = scripts;
+    let mut program = Program { folder, main, chunks: BTreeMap::new() };
+    let mut faults = Vec::new();
+    for (path, text) in texts {
+        match Compiler::new().compile(&text) {
+            Ok(bytecode) => drop(program.chunks.insert(path, bytecode)),
+            Err(error) => faults.push(errors::syntax_fault(&program.file(&path), &text, &error)),
+        }
+    }
+    if faults.is_empty() { Ok(Box::new(Compiled(Arc::new(program)))) } else { Err(faults) }
+}

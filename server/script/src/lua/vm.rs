@@ -1,0 +1,168 @@
+//! One room's Lua VM.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use innkeep_core::api::Host;
+use innkeep_core::extension::{Heap, LeftBehind, Slot, Vm};
+use innkeep_core::fault::Fault;
+use innkeep_core::value::{Export, Text, Unsendable, Value};
+use mlua::{Error, Function, Lua, MultiValue, Table, Value as LuaValue};
+
+use super::modules::Modules;
+use super::values::{Access, Bridge};
+use super::{Program, errors, sandbox};
+use crate::host;
+
+pub struct LuaVm {
+    program: Arc<Program>,
+    bridge: Arc<Bridge>,
+    globals: Table,
+    limit_bytes: usize,
+    /// What was in use after the last full collection.
+    live_bytes: usize,
+    lua: Lua,
+}
+
+impl LuaVm {
+    pub fn start(program: &Arc<Program>, host: &mut dyn Host, memory_bytes: usize) -> Result<Self, Fault> {
+        let top = || Fault::new(&program.file(&program.main), 1, "");
+        let modules = Arc::new(Modules::new(program));
+        let mut vm = Self::empty(program, &modules).map_err(|error| errors::fault(program, &error, top))?;
+        vm.set_memory_limit(memory_bytes);
+        match host::lend(host, || modules.run_main(&vm.lua)) {
+            Ok(()) => Ok(vm),
+            Err(error) => Err(vm.fault(host, &error, top)),
+        }
+    }
+
+    fn empty(program: &Arc<Program>, modules: &Arc<Modules>) -> mlua::Result<Self> {
+        let lua = Lua::new();
+        let bridge = Arc::new(Bridge::new(&lua)?);
+        let globals = sandbox::close(&lua, &bridge, modules)?;
+        Ok(Self { program: program.clone(), bridge, globals, limit_bytes: 0, live_bytes: 0, lua })
+    }
+
+    fn fault(&self, host: &mut dyn Host, error: &Error, fallback: impl FnOnce() -> Fault) -> Fault {
+        if errors::is_out_of_memory(error) {
+            host.out_of_memory();
+        }
+        self.unlimited(|| errors::fault(&self.program, error, fallback))
+    }
+
+    /// For the room's own work, which must not fail because a script has filled the VM.
+    fn unlimited<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.limit(0);
+        let result = work();
+        self.limit(self.limit_bytes);
+        result
+    }
+
+    fn limit(&self, bytes: usize) {
+        self.lua.set_memory_limit(bytes).expect("the VM uses mlua's allocator");
+    }
+
+    fn collect_garbage(&mut self) {
+        self.unlimited(|| self.lua.gc_collect()).expect("Luau has no finalisers that could fail");
+        self.live_bytes = self.lua.used_memory();
+    }
+
+    /// Luau paces its collector by the size of the heap, and refuses an allocation at the limit even
+    /// if much is garbage. So collect once half of what was free has gone.
+    fn make_room(&mut self) {
+        if self.lua.used_memory() > self.live_bytes.midpoint(self.limit_bytes) {
+            self.collect_garbage();
+        }
+    }
+
+    fn run(&self, function: &str, args: &[Value]) -> mlua::Result<LuaValue> {
+        let LuaValue::Function(callee) = self.globals.raw_get(function)? else {
+            return Err(Error::runtime(format!("there is no function `{function}`")));
+        };
+        let args = args.iter().map(|arg| self.bridge.import(&self.lua, arg, Access::Writable));
+        callee.call(args.collect::<mlua::Result<MultiValue>>()?)
+    }
+}
+
+impl Vm for LuaVm {
+    fn functions(&self) -> BTreeSet<Text> {
+        self.unlimited(|| {
+            let globals = self.globals.pairs::<LuaValue, LuaValue>().flatten();
+            let functions = globals.filter(|(_, value)| value.is_function());
+            functions.filter_map(|(name, _)| Some(Text::from(&*name.as_string()?.to_str().ok()?))).collect()
+        })
+    }
+
+    fn locate(&self, function: &str) -> Fault {
+        let defined = self.unlimited(|| {
+            let info = self.globals.raw_get::<Function>(function).ok()?.info();
+            let source = info.source?;
+            let file = source.strip_prefix('=').filter(|file| file.starts_with(&self.program.folder))?;
+            Some(Fault::new(file, info.line_defined?, ""))
+        });
+        defined.unwrap_or_else(|| Fault::new(&self.program.file(&self.program.main), 1, ""))
+    }
+
+    fn call(&mut self, host: &mut dyn Host, function: &str, args: &[Value], export: Option<Export>) -> Result<Value, Fault> {
+        let outcome = match (host::lend(host, || self.run(function, args)), export) {
+            (Err(error), _) => {
+                if errors::is_out_of_memory(&error) {
+                    self.collect_garbage();
+                }
+                Err(self.fault(host, &error, || self.locate(function)))
+            }
+            (Ok(_), None) => Ok(Value::Null),
+            (Ok(result), Some(mut export)) => {
+                let exported = self.unlimited(|| self.bridge.export(&result, &mut export, &Value::Null));
+                exported.map_err(|unsendable| Fault { cause: unsendable.describe("result"), ..self.locate(function) })
+            }
+        };
+        self.make_room();
+        outcome
+    }
+
+    fn touched(&mut self) -> Vec<Slot> {
+        self.bridge.slots.lock().touched()
+    }
+
+    fn read(&self, slot: &Slot, export: &mut Export, old: &Value) -> Option<Result<Value, Unsendable>> {
+        self.unlimited(|| Some(self.bridge.export(self.bridge.slots.lock().get(slot)?, export, old)))
+    }
+
+    fn merge(&mut self, slot: &Slot, patch: &Value) {
+        self.unlimited(|| {
+            let mut slots = self.bridge.slots.lock();
+            let Some(target) = slots.fetch(slot) else { return };
+            match self.bridge.merge(&self.lua, target, patch) {
+                Ok(merged) if !slot.is_read_only() => slots.keep(slot.clone(), merged),
+                // The room has the patched value too, and the slot is made anew from that.
+                _ => slots.forget(slot),
+            }
+        });
+        self.make_room();
+    }
+
+    fn forget(&mut self, slot: &Slot) {
+        self.bridge.slots.lock().forget(slot);
+    }
+
+    fn save(&self) -> (Heap, LeftBehind) {
+        let saved = self.unlimited(|| super::heap::save(&self.lua, &self.bridge));
+        saved.expect("reading tables fails only for lack of memory, and the limit is lifted")
+    }
+
+    fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String> {
+        let restored = self.unlimited(|| super::heap::restore(&self.lua, &self.bridge, heap));
+        let left_behind = restored.map_err(|error| errors::message(&error))?;
+        self.make_room();
+        if self.lua.used_memory() > self.limit_bytes {
+            return Err(format!("the room's data does not fit in {} MB of script memory", self.limit_bytes >> 20));
+        }
+        Ok(left_behind)
+    }
+
+    fn set_memory_limit(&mut self, bytes: usize) {
+        self.limit_bytes = bytes;
+        self.limit(bytes);
+    }
+}

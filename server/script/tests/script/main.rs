@@ -1,0 +1,4 @@
+//! Scripts in both languages, run in real rooms.
+
+mod harness;
+mod rhai;
