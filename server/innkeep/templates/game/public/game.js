@@ -2,11 +2,11 @@
 
 import { connect } from "/sdk/innkeep.js";
 
+/** @import { Member, Room, View } from "/sdk/innkeep.js" */
+
 /**
- * What the script in extensions/ shows to players.
- * @typedef {object} View
- * @property {{ size: number, star: number }} vars
- * @property {Record<string, { name: string, vars: { score: number } }>} users
+ * What the script in extensions/ shows to players: the room's vars, and each user's.
+ * @typedef {View<{ size: number, star: number }, Member<{ score: number }>>} StarsView
  */
 
 const status = /** @type {HTMLElement} */ (document.querySelector("#status"));
@@ -22,26 +22,26 @@ async function play() {
     grid.inert = true;
   });
 
+  /** @type {Room<StarsView>} */
   const room = await client.joinType("match");
   status.textContent = "Catch the star! Open this page in another window for a rival.";
 
   /** @param {number} cell */
-  async function tryCell(cell) {
-    await room.call("catch", { cell });
-    status.textContent = "Caught it!";
+  function tryCell(cell) {
+    status.textContent = "";
+    room.call("catch", { cell }).catch(showError); // runs cmd_catch in the script
   }
 
   function draw() {
-    const view = /** @type {View} */ (room.view);
-    drawGrid(view.vars, (cell) => void tryCell(cell).catch(showError));
-    drawScores(view.users, client.user.id);
+    drawGrid(room.view.vars, tryCell);
+    drawScores(room.view.users, client.user.id);
   }
   room.on("change", draw);
   draw();
 }
 
 /**
- * @param {View["vars"]} vars
+ * @param {StarsView["vars"]} vars
  * @param {(cell: number) => void} onClick
  */
 function drawGrid({ size, star }, onClick) {
@@ -61,7 +61,7 @@ function drawGrid({ size, star }, onClick) {
 }
 
 /**
- * @param {View["users"]} users
+ * @param {StarsView["users"]} users
  * @param {string} myId
  */
 function drawScores(users, myId) {

@@ -18,6 +18,11 @@ function on_create(room)
   hop(room)
 end
 
+-- Runs each time this file is saved, with the room as the old code left it.
+function on_reload(room)
+  hop(room)
+end
+
 function on_join(room, user)
   user.vars.score = 0 -- every player sees `vars`, and each change to them
 end
@@ -28,7 +33,6 @@ function cmd_catch(room, user, args)
     fail("missed", "Missed!")
   end
   user.vars.score += POINTS
-  room:cancel(room.state.timer)
   hop(room)
 end
 
@@ -37,5 +41,6 @@ function hop(room)
   local cells = SIZE * SIZE
   room.vars.size = SIZE
   room.vars.star = ((room.vars.star or 0) + room:random(1, cells - 1)) % cells
+  room:cancel(room.state.timer)
   room.state.timer = room:after(HOP_SECONDS, "hop") -- `state` never leaves the server
 end

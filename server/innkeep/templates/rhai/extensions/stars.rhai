@@ -18,6 +18,11 @@ fn on_create(room) {
     hop(room);
 }
 
+// Runs each time this file is saved, with the room as the old code left it.
+fn on_reload(room) {
+    hop(room);
+}
+
 fn on_join(room, user) {
     user.vars.score = 0; // every player sees `vars`, and each change to them
 }
@@ -28,7 +33,6 @@ fn cmd_catch(room, user, args) {
         fail("missed", "Missed!");
     }
     user.vars.score += global::POINTS;
-    room.cancel(room.state.timer);
     hop(room);
 }
 
@@ -37,5 +41,6 @@ fn hop(room) {
     let cells = global::SIZE * global::SIZE;
     room.vars.size = global::SIZE;
     room.vars.star = ((room.vars.star ?? 0) + room.random(1, cells - 1)) % cells;
+    room.cancel(room.state.timer);
     room.state.timer = room.after(global::HOP_SECONDS, "hop"); // `state` never leaves the server
 }

@@ -1,0 +1,129 @@
+-- Tag. Clients only say which way they want to run; the server moves everyone and decides who is it.
+--
+-- Change one of these numbers and save during a match. The match goes on under the new rule, with
+-- everyone where they stood and the scores as they were.
+
+local SPEED = 220 -- units a second
+local IT_SPEED = 260 -- a little faster, or nobody would ever be caught
+local RADIUS = 18 -- of a player
+local SAFE_SECONDS = 2 -- no tag-backs for this long
+local POINTS = 1 -- for each second of not being it
+local WIDTH, HEIGHT = 720, 540
+
+-- What a room holds. A reload keeps all of this, and none of the script's own variables.
+--
+--   room.vars     arena, it, safe       seen by every player; `it` and `safe` are user ids
+--   user.vars     seat, score           seen by every player
+--   entities      x, y                  seen by every player; each owns one "runner"
+--   room.state    players, tagged_at    never leaves the server
+
+local function publish_arena(room)
+  room.vars.arena = { width = WIDTH, height = HEIGHT, radius = RADIUS }
+end
+
+-- A seat gives a player a colour and a place to start.
+local function free_seat(room)
+  local taken = {}
+  for _, user in room:users() do
+    if user.vars.seat then
+      taken[user.vars.seat] = true
+    end
+  end
+  local seat = 1
+  while taken[seat] do
+    seat += 1
+  end
+  return seat
+end
+
+-- Somebody is it whenever there is somebody else to chase.
+local function choose_it(room)
+  local users = room:users()
+  if #users < 2 then
+    room.vars.it, room.vars.safe = nil, nil
+  elseif not room:user(room.vars.it) then
+    room.vars.it, room.vars.safe = users[room:random(1, #users)].id, nil
+  end
+end
+
+local function run(player, distance)
+  local runner = player.runner
+  runner.x = math.clamp(runner.x + player.dx * distance, RADIUS, WIDTH - RADIUS)
+  runner.y = math.clamp(runner.y + player.dy * distance, RADIUS, HEIGHT - RADIUS)
+end
+
+local function try_to_tag(room)
+  local it = room.vars.it
+  for _, runner in room:near(room.state.players[it].runner, 2 * RADIUS, "runner") do
+    if runner.owner ~= it and runner.owner ~= room.vars.safe then
+      room.vars.it, room.vars.safe = runner.owner, it
+      room.state.tagged_at = room:now()
+      room:broadcast("tagged", { x = runner.x, y = runner.y })
+      return
+    end
+  end
+end
+
+-- What clients may send. Anything else is refused before it reaches a handler.
+function describe()
+  local axis = { type = "number", min = -1, max = 1 }
+  return {
+    commands = {
+      steer = { args = { dx = axis, dy = axis } },
+    },
+  }
+end
+
+function on_create(room)
+  room.state.players = {}
+  publish_arena(room)
+  room:every(1, "award_points") -- by name, so that the timer finds the new code after a reload
+end
+
+function on_reload(room)
+  publish_arena(room)
+end
+
+function on_join(room, user)
+  local seat = free_seat(room)
+  local angle = seat * 2.4 -- the golden angle, which keeps any number of seats well apart
+  local start = { x = WIDTH * (0.5 + 0.35 * math.cos(angle)), y = HEIGHT * (0.5 + 0.35 * math.sin(angle)) }
+  local runner = room:add_entity("runner", start, { owner = user }) -- it goes when its owner does
+
+  user.vars.seat = seat
+  user.vars.score = 0
+  room.state.players[user.id] = { runner = runner, dx = 0, dy = 0 }
+  choose_it(room)
+end
+
+function on_leave(room, user)
+  room.state.players[user.id] = nil
+  choose_it(room)
+end
+
+function cmd_steer(room, user, args)
+  local length = math.max(1, math.sqrt(args.dx ^ 2 + args.dy ^ 2)) -- a diagonal is no faster
+  local player = room.state.players[user.id]
+  player.dx, player.dy = args.dx / length, args.dy / length
+end
+
+function on_tick(room, dt)
+  for id, player in room.state.players do
+    local speed = if id == room.vars.it then IT_SPEED else SPEED
+    run(player, speed * dt)
+  end
+  if room.vars.safe and room:now() - room.state.tagged_at >= SAFE_SECONDS then
+    room.vars.safe = nil
+  end
+  if room.vars.it then
+    try_to_tag(room)
+  end
+end
+
+function award_points(room)
+  for _, user in room:users() do
+    if room.vars.it and room.vars.it ~= user.id then
+      user.vars.score += POINTS
+    end
+  end
+end

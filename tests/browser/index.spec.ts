@@ -1,0 +1,55 @@
+// The index of the examples, and the door that they share.
+
+import { expect } from "../server.js";
+import { enter, giveName, test } from "./players.js";
+
+test("the index leads to each example, which fits a phone and needs no other host", async ({
+  serve,
+  open,
+}) => {
+  const { url } = await serve({ copyOf: "repository" });
+  const page = await open();
+  await page.setViewportSize({ width: 360, height: 640 });
+  const origins = new Set<string>();
+  const missing: string[] = [];
+  page.on("request", (request) => origins.add(new URL(request.url()).origin));
+  page.on("response", (response) => response.status() >= 400 && missing.push(response.url()));
+
+  await page.goto(url);
+  for (const name of ["Tag", "Crazy Eights", "Chat"]) {
+    await page.getByRole("link", { name }).click();
+    await giveName(page, "W".repeat(20));
+    await expect(page.getByRole("dialog")).toHaveCount(0);
+    await expect(page).toHaveTitle(name);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    await page.getByRole("link", { name: "All examples" }).click();
+  }
+  expect([...origins]).toEqual([url]);
+  expect(missing).toEqual([]);
+});
+
+test("the door says that a name is taken, and later that the connection is lost", async ({ serve, open }) => {
+  const server = await serve({ copyOf: "repository" });
+  await enter(await open(), `${server.url}/tag/`, "Ada");
+  const page = await open();
+  await page.goto(`${server.url}/tag/`);
+
+  await giveName(page, "ADA");
+  await expect(page.getByRole("alert")).toHaveText(/has that name/);
+  await giveName(page, "Bob");
+  await expect(page.locator("#scores li")).toHaveCount(2);
+
+  await server.kill("SIGKILL");
+  await expect(page.getByRole("dialog")).toContainText("The connection to the server was lost");
+});
+
+test("the door says so when the server cannot be reached", async ({ serve, open }) => {
+  const server = await serve({ copyOf: "repository" });
+  const page = await open();
+  await page.goto(`${server.url}/chat/`);
+  await server.kill();
+
+  await giveName(page, "Ada");
+  await expect(page.getByRole("alert")).toHaveText(/Cannot connect/);
+  await expect(page.getByRole("button", { name: "Join" })).toBeEnabled();
+});
