@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhai::{Array, Blob, Dynamic, Engine, FLOAT, INT, ImmutableString, Map, Module};
 
-use super::memory::{ITEM_BYTES, size_of_value};
+use super::memory::{ITEM_BYTES, Tally};
 use super::native::{ANY, register};
 use super::running;
 
@@ -48,7 +48,7 @@ pub(super) fn module(plain: Engine) -> Module {
     });
     guard("pad", "pad", &[ARRAY, INTEGER, ANY], |args, _| {
         let missing = count(args[1]).saturating_sub(args[0].as_array_ref().map_or(0, |items| items.len()));
-        let copied = if args[2].is_string() { 0 } else { size_of_value(args[2]) };
+        let copied = if args[2].is_string() { 0 } else { Tally::bytes_of(args[2]) };
         missing.saturating_mul(ITEM_BYTES + copied)
     });
     guard("to_chars", "to_chars", &[TEXT], |args, _| text(args[0]).len() * ITEM_BYTES);

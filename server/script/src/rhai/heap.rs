@@ -208,22 +208,24 @@ impl Restorer<'_> {
                 Ok(text) => self.long_texts.entry(index).or_insert(text.into()).clone().into(),
                 Err(_) => return self.leave("is a string that is not UTF-8"),
             },
-            Node::List(items) => {
-                let mut list = Array::with_capacity(items.len());
-                for (index, item) in (0..).zip(items) {
-                    list.push(self.part(Step::Index(index), item)?.unwrap_or_default());
+            Node::List(items) => self.list(items.iter())?,
+            Node::Table { entries, is_list } => match as_sequence(entries) {
+                Some(items) if *is_list || !items.is_empty() => self.list(items.into_iter())?,
+                _ => {
+                    let mut map = Map::new();
+                    entries.iter().try_for_each(|(key, item)| self.entry(&mut map, key, item))?;
+                    Dynamic::from_map(map)
                 }
-                Dynamic::from_array(list)
-            }
-            Node::Table { entries, is_list: true } if entries.is_empty() => Dynamic::from_array(Array::new()),
-            Node::Table { entries, .. } => {
-                let mut map = Map::new();
-                for (key, item) in entries {
-                    self.entry(&mut map, key, item)?;
-                }
-                Dynamic::from_map(map)
-            }
+            },
         }))
+    }
+
+    fn list<'i>(&mut self, items: impl ExactSizeIterator<Item = &'i Item>) -> Result<Dynamic, String> {
+        let mut list = Array::with_capacity(items.len());
+        for (index, item) in (0..).zip(items) {
+            list.push(self.part(Step::Index(index), item)?.unwrap_or_default());
+        }
+        Ok(Dynamic::from_array(list))
     }
 
     fn entry(&mut self, map: &mut Map, key: &Item, item: &Item) -> Result<(), String> {
@@ -261,4 +263,14 @@ impl Restorer<'_> {
         self.trail.leave(what);
         Ok(None)
     }
+}
+
+/// The values of a Lua table in order, if its keys are just the integers from 1 to its size.
+fn as_sequence(entries: &[(Item, Item)]) -> Option<Vec<&Item>> {
+    let mut items = vec![&Item::Null; entries.len()];
+    for (key, item) in entries {
+        let Item::Int(key) = key else { return None };
+        *items.get_mut(usize::try_from(*key).ok()?.checked_sub(1)?)? = item;
+    }
+    Some(items)
 }

@@ -85,23 +85,28 @@ impl Account {
     }
 }
 
-/// About how many bytes a value holds. Text that is shared counts once among its holders.
-pub(super) fn size_of_value(value: &Dynamic) -> usize {
-    let mut walk = Walk::default();
-    walk.add(value, 0);
-    walk.bytes + walk.deepest * LEVEL_BYTES
-}
-
+/// Adds up about how many bytes values hold. Text that is shared counts once among its holders.
 #[derive(Default)]
-struct Walk {
+pub(super) struct Tally {
     bytes: usize,
     deepest: usize,
     /// Variables that closures captured, which may lead back to themselves.
     cells: HashSet<*const Dynamic>,
 }
 
-impl Walk {
-    fn add(&mut self, value: &Dynamic, depth: usize) {
+impl Tally {
+    pub fn bytes_of(value: &Dynamic) -> usize {
+        let mut tally = Self::default();
+        tally.add(value, 0);
+        tally.bytes
+    }
+
+    pub fn bytes_with_stack(&self) -> usize {
+        self.bytes + self.deepest * LEVEL_BYTES
+    }
+
+    /// `depth` is 0 for a whole value.
+    pub fn add(&mut self, value: &Dynamic, depth: usize) {
         self.deepest = self.deepest.max(depth);
         if value.is_shared() {
             if let Some(inner) =

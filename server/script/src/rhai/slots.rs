@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use innkeep_core::extension::Slot;
 use rhai::{Array, Dynamic, FnPtr, Map};
 
-use super::memory::size_of_value;
+use super::memory::Tally;
 
 type Cell = Arc<RwLock<Dynamic>>;
 
@@ -138,7 +138,11 @@ impl Slots {
     }
 
     pub fn bytes(&self) -> usize {
-        self.all().filter_map(|slot| self.read(slot, size_of_value)).sum()
+        let mut tally = Tally::default();
+        for slot in self.all() {
+            self.read(slot, |value| tally.add(value, 0));
+        }
+        tally.bytes_with_stack()
     }
 }
 

@@ -13,6 +13,9 @@ use rhai::{Dynamic, Engine, EvalAltResult, FnAccess, Module, Position, Scope, Sc
 use super::running::{Outcome, Running};
 use super::{Program, convert, engine, faults, heap};
 
+const LAST_VALUE_HINT: &str =
+    " (a function returns its last value even after `;`; end with `return;` for none)";
+
 pub(super) struct RhaiVm {
     engine: Engine,
     running: Running,
@@ -117,8 +120,10 @@ impl Vm for RhaiVm {
     ) -> Result<Value, Fault> {
         self.running.account.get_mut().open();
         let result = self.evaluate(host, function, args).and_then(|result| match export {
-            Some(mut rules) => convert::export(&result, &mut rules, &Value::Null)
-                .map_err(|fault| Fault { cause: fault.describe("the result"), ..self.locate(function) }),
+            Some(mut rules) => convert::export(&result, &mut rules, &Value::Null).map_err(|fault| Fault {
+                cause: fault.describe("the result") + LAST_VALUE_HINT,
+                ..self.locate(function)
+            }),
             None => Ok(Value::Null),
         });
         let Running { account, slots, .. } = &mut self.running;
@@ -165,5 +170,72 @@ impl Vm for RhaiVm {
 
     fn set_memory_limit(&mut self, bytes: usize) {
         self.running.account.get_mut().limit = bytes;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use innkeep_core::api::{Function, Read, Stop};
+    use innkeep_core::id::Handle;
+
+    use super::*;
+    use crate::Scripts;
+    use crate::rhai::allocator::ALLOCATIONS;
+
+    /// A room in which every property is its state.
+    struct OnlyState(Value);
+
+    impl Host for OnlyState {
+        fn call(&mut self, _: &Function, _: Option<Handle>, _: Vec<Value>) -> Result<Value, Stop> {
+            Err(Stop::Ended)
+        }
+
+        fn get(&mut self, _: Handle, _: &str) -> Result<Read, Stop> {
+            Ok(Read::Slot(Slot::State))
+        }
+
+        fn table_slot(&mut self, _: Handle, _: &str) -> Result<Option<Slot>, Stop> {
+            Err(Stop::Ended)
+        }
+
+        fn set(&mut self, _: Handle, _: &str, _: Value) -> Result<Option<Slot>, Stop> {
+            Err(Stop::Ended)
+        }
+
+        fn slot_value(&self, _: &Slot) -> &Value {
+            &self.0
+        }
+
+        fn must_stop(&mut self) -> bool {
+            false
+        }
+
+        fn out_of_memory(&mut self) {}
+    }
+
+    fn allocations_of_a_call(state_items: usize) -> usize {
+        let script = "fn touch(room) {
+            room.state.n += 1;
+            room.state.items[0].n = room.state.items.len();
+            room.state.items.pop();
+            room.state.contains(\"n\")
+        }";
+        let texts = [("main.rhai".to_owned(), script.to_owned())].into();
+        let code =
+            crate::rhai::compile(Scripts { folder: String::new(), main: "main.rhai".into(), texts }).unwrap();
+        let item = || Value::map([("n", Value::Int(0))]);
+        let items = std::iter::repeat_with(item).take(state_items).collect();
+        let mut host = OnlyState(Value::map([("n", Value::Int(0)), ("items", items)]));
+        let mut vm = code.start(&mut host, 64 << 20).unwrap();
+        let mut touch = || vm.call(&mut host, "touch", &[Handle::Room.into()], None).unwrap();
+        touch();
+        let before = ALLOCATIONS.get();
+        touch();
+        ALLOCATIONS.get() - before
+    }
+
+    #[test]
+    fn touching_one_field_copies_nothing_however_large_the_state_is() {
+        assert_eq!(allocations_of_a_call(10_000), allocations_of_a_call(10));
     }
 }
