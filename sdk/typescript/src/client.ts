@@ -59,7 +59,7 @@ export interface ClientEvents<Messages = Fields> {
   message: [message: Message<Messages>];
   /** Private chat, to or from this user. */
   chat: [chat: PrivateChat];
-  /** A `send` has failed. Without a listener the error goes to the console. */
+  /** A `send` or a move has failed. Without a listener the error goes to the console. */
   error: [error: InnkeepError];
   /** Always the last event. It has no error after `close()`. */
   close: [error?: InnkeepError];

@@ -109,10 +109,11 @@ export class Link {
 
   #lose(error: InnkeepError): void {
     const owner = this.#owner;
+    if (!owner) return;
     this.close();
     // `ws` would keep the process alive while it waits for the other side to close too.
     (this.#socket as { terminate?: () => void }).terminate?.();
-    owner?.onLost(error);
+    owner.onLost(error);
   }
 }
 

@@ -91,6 +91,7 @@ export interface RoomListing {
   name: string;
   /** A room that is always there has none. */
   type?: string;
+  group?: string;
   users: number;
   max_users: number;
 }
