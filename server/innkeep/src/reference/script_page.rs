@@ -26,6 +26,20 @@ A `?` marks what may be left out or be nothing. `any` is a value that can be sen
 a number, text, bytes, or a list or text-keyed map of those. A `number` may be whole or fractional.
 ";
 
+const CLOSING: &str = r#"
+## Rhai's particulars
+
+Rhai has its standard library, without `eval`, `sleep` and `timestamp`. Calls nest 1,000 deep at most.
+
+| If a script has | Then |
+|---|---|
+| `room.state.players[id].score += 1` | Nothing is copied, however large the state is. |
+| `id in room.state.players` | `players` is copied first, as an argument is. `room.state.players.contains(id)` copies nothing. |
+| `room.state.xs.filter(\|x\| x > room.state.min)` | The closure reads a copy of `room.state`, made as the expression begins, and a write to it is an error. With a large state, put `min` in a variable first. |
+| `xs.filter(\|x\| x < xs.len())` | An error: a closure cannot use the list or map whose method calls it. |
+| Its own `fn kick(reason)` | `user.kick("bye")` calls that, with the user as `this`. Give your functions names that the API's methods do not have. |
+"#;
+
 pub(super) fn script_reference() -> String {
     let mut page = OPENING.to_owned();
     page += "\n## Handlers\n\nAll are optional, and each may declare fewer parameters than it is offered.\n";
@@ -51,7 +65,7 @@ pub(super) fn script_reference() -> String {
     for module in modules() {
         page += &format!("\n## `{module}`\n{}", function_table(Owner::Module(module), &format!("{module}.")));
     }
-    page + "\n## Global functions\n" + &function_table(Owner::Global, "")
+    page + "\n## Global functions\n" + function_table(Owner::Global, "").as_str()
 }
 
 fn function_table(owner: Owner, prefix: &str) -> String {
