@@ -11,7 +11,7 @@ inBothDialects(() => {
     const error = await refusal(login("Ann", { url }));
     expect(error).toMatchObject({
       code: "connection_failed",
-      message: expect.stringContaining("ECONNREFUSED"),
+      message: expect.stringContaining(new URL(url).host),
     });
   });
 
