@@ -13,7 +13,7 @@ use crate::room::{Arrival, Input};
 use crate::value::{Text, Value};
 
 /// Joins, leaves and moves of one user that may wait their turn.
-const MAX_ERRANDS: usize = 256;
+const MAX_ERRANDS: usize = 64;
 /// How often a join starts over because the room that it chose closed.
 const MAX_ATTEMPTS: u8 = 5;
 

@@ -38,6 +38,8 @@ impl Assets {
 }
 
 fn parse_json(file: &str, bytes: &[u8]) -> Result<Value, Fault> {
-    serde_json::from_str(&text_of(file, bytes)?)
-        .map_err(|error| Fault::new(file, error.line(), error.to_string()))
+    serde_json::from_str(&text_of(file, bytes)?).map_err(|error| {
+        let hint = if error.is_data() { "" } else { "; this must be plain JSON, with no comments or NaN" };
+        Fault::new(file, error.line(), format!("{error}{hint}"))
+    })
 }

@@ -70,6 +70,17 @@ pub enum RoomRequest {
     },
 }
 
+impl RoomRequest {
+    /// As [`Value::size`] counts, which is nearer to its cost in memory than its frame's length is.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Call { cmd: name, args: data } | Self::Relay { name, data } => name.len() + data.size(),
+            Self::Set { vars, room_vars } => vars.size() + room_vars.size(),
+            Self::Chat { text, .. } => text.len(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct RoomFilter {
     pub group: Option<Text>,

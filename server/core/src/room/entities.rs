@@ -42,6 +42,9 @@ fn check_field(name: &str, value: &Value, limits: &Limits) -> Result<(), String>
             Err(format!("`{name}` is part of the position, so it must be a number within ±{MAX_COORDINATE}"))
         }
         BYTES_KEY => Err(format!("`{name}` is a reserved key")),
+        _ if matches!(value, Value::Handle(_)) => {
+            Err(format!("the field `{name}` is {}, which stays on the server; use its id", value.noun()))
+        }
         _ if name.len() > MAX_NAME_BYTES => Err(format!("a field's name has {MAX_NAME_BYTES} bytes at most")),
         _ if value.size() > limits.vars_bytes.as_usize() => {
             Err(format!("the field `{name}` is larger than vars_bytes ({})", limits.vars_bytes.0))

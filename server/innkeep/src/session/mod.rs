@@ -146,15 +146,14 @@ impl Session {
     }
 
     fn receive(&mut self, Incoming { id, request }: Incoming, bytes: usize) {
-        let outcome =
-            self.check_rate(bytes).and(request).and_then(|request| self.dispatch(id, request, bytes));
+        let outcome = self.check_rate(bytes).and(request).and_then(|request| self.dispatch(id, request));
         if let Some(event) = outcome.transpose().and_then(|outcome| Event::answer(id, outcome)) {
             self.peer.send(event);
         }
     }
 
     /// Gives the reply, unless that is now up to the zone or a room.
-    fn dispatch(&mut self, id: RequestId, request: Request, bytes: usize) -> Result<Option<Value>, Refusal> {
+    fn dispatch(&mut self, id: RequestId, request: Request) -> Result<Option<Value>, Refusal> {
         let login = self.login.as_ref().filter(|_| self.peer.standing() == Standing::LoggedIn);
         match (request, login) {
             (Request::Ping, _) => {
@@ -172,6 +171,7 @@ impl Session {
             }
             (_, None) => return Err(Code::NOT_LOGGED_IN.because("log in first")),
             (Request::ToRoom { room, request }, Some(&(_, user))) => {
+                let bytes = request.size();
                 let mail = Mail::Request { peer: self.peer.clone(), user, id, request };
                 self.peer.offer(room.unwrap_or(ZONE_ROOM), mail, bytes)?;
             }

@@ -4,6 +4,8 @@ mod mailbox;
 mod room_task;
 mod running;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -117,6 +117,10 @@ impl Process {
         Self { child, output }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Every line so far.
     pub fn lines(&self) -> Vec<String> {
         self.output.printed.lock().lines.clone()

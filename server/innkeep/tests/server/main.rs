@@ -1,6 +1,11 @@
 //! Tests of the real binary, over its sockets and its files. They are one program, to link only once.
 
+mod admin;
 mod client;
 mod durability;
 mod files;
 mod harness;
+mod guards;
+mod protocol;
+mod seats;
+mod views;

@@ -1,0 +1,5 @@
+//! The game logic by itself, with no script and no clock.
+
+mod directory;
+mod values;
+mod zone_file;
