@@ -74,8 +74,8 @@ class Lobby {
     room.on("userJoined", (_, user) => logNote(`${user.name} came in`));
     room.on("userLeft", (_, user) => logNote(`${user.name} left`));
     room.on("change", () => this.#showPeople());
-    room.on("left", () => {
-      if (room !== this.#room) return;
+    room.on("left", ({ reason }) => {
+      if (room !== this.#room || reason === "disconnected") return;
       this.#room = undefined;
       this.#showPeople();
       logNote(`You are no longer in #${name}. Choose a room.`);
@@ -105,7 +105,7 @@ class Lobby {
     if (recipient) this.#recipientNames.set(recipient.id, recipient.name);
     page.recipient.hidden = !recipient;
     page.recipient.replaceChildren(element("bdi", {}, `To ${recipient?.name ?? ""}`), "×");
-    page.text.placeholder = recipient ? "Private message" : `Message #${this.#room?.name ?? ""}`;
+    page.text.placeholder = recipient ? "Privately" : `Message #${this.#room?.name ?? ""}`;
     page.text.focus();
   }
 

@@ -34,9 +34,11 @@ export function enter(zone, play) {
     if (!client) return;
 
     sessionStorage.setItem("name", client.user.name);
-    client.on("close", () => showEnd("The connection to the server was lost."));
+    client.on("close", () => showEnd("The connection was lost."));
     await play(client);
     dialog.remove();
+    // Nothing behind a dialog can take the focus, so the page has had no chance to.
+    /** @type {HTMLElement | null} */ (document.querySelector("[autofocus]"))?.focus();
   }
 
   /** @param {unknown} error */

@@ -148,7 +148,7 @@ export class Arena {
   #drawName({ x, y }, name, { width, radius }) {
     const context = this.#context;
     const size = 13 / this.#scale;
-    const gap = radius * 1.4 + size * 0.7;
+    const gap = radius * 1.8 + size * 0.7;
     context.globalAlpha = 1;
     context.fillStyle = "#f3f0fa";
     context.font = `600 ${size}px Inter, system-ui, sans-serif`;

@@ -2,6 +2,7 @@
 
 import type { Page } from "@playwright/test";
 
+import { connect } from "../../sdk/typescript/src/index.js";
 import { expect } from "../server.js";
 import { enter, examplesWith, test } from "./players.js";
 
@@ -124,4 +125,36 @@ test("idle players hold up neither the deal nor the round", async ({ serve, open
 
   await expect(watcher.page.getByRole("status")).toHaveText(/^(Ada|Bob) is the last one playing$/);
   expect(watcher.received.size, "the watcher was sent only the top card").toBe(1);
+});
+
+test("the script refuses what the page never sends, and survives an empty stock", async ({ serve }) => {
+  const { url } = await serve(await examplesWith(SCRIPT, NO_HURRY));
+  const clients = await Promise.all([connect({ url, zone: "eights" }), connect({ url, zone: "eights" })]);
+  const rooms = await Promise.all([clients[0].joinType("table"), clients[1].joinType("table")]);
+  for (const room of rooms) await room.call("ready");
+  const { players } = rooms[1].view.vars.round as { players: string[] };
+  const [first, second] = players[0] === clients[0].user.id ? rooms : [rooms[1], rooms[0]];
+  const hand = (room: typeof first) => room.me.secret.hand as string[];
+
+  for (let turn = 0; turn < 25; turn++) for (const room of [first, second]) await room.call("draw");
+  expect(new Set([...hand(first), ...hand(second)]).size, "all but the top card").toBe(51);
+
+  await expect(first.call("ready")).rejects.toMatchObject({ code: "under_way" });
+  await expect(second.call("draw")).rejects.toMatchObject({ code: "not_your_turn" });
+  await expect(first.call("play", { card: hand(second)[0] })).rejects.toMatchObject({ code: "cannot_play" });
+  await expect(first.call("play", { card: 8 })).rejects.toMatchObject({ code: "bad_arguments" });
+
+  const eightOf = (room: typeof first) => hand(room).find((card) => card.startsWith("8-"));
+  const [holder, other] = eightOf(first) ? [first, second] : [second, first];
+  if (holder === second) await first.call("draw");
+  const card = eightOf(holder);
+  for (const args of [{ card }, { card, suit: "cups" }]) {
+    await expect(holder.call("play", args)).rejects.toMatchObject({ code: "no_suit" });
+  }
+
+  const { top } = holder.view.vars.round as { top: string };
+  await holder.call("play", { card, suit: "clubs" });
+  await other.call("draw");
+  expect(hand(other), "the discards have become the stock").toContain(top);
+  await Promise.all(clients.map((client) => client.close()));
 });

@@ -40,7 +40,7 @@ test("the door says that a name is taken, and later that the connection is lost"
   await expect(page.locator("#scores li")).toHaveCount(2);
 
   await server.kill("SIGKILL");
-  await expect(page.getByRole("dialog")).toContainText("The connection to the server was lost");
+  await expect(page.getByRole("dialog")).toContainText("The connection was lost");
 });
 
 test("the door says so when the server cannot be reached", async ({ serve, open }) => {
