@@ -36,7 +36,7 @@ pub struct Settings {
     pub log_format: LogFormat,
     /// The size at which a log file is rotated.
     pub log_file_mb: Ranged<1, 4096>,
-    /// How many log files are kept, the current one included.
+    /// How many rotated log files are kept, besides the current one.
     pub log_files: Ranged<1, 1000>,
     /// How saved zone files and scripts are noticed. Use `poll` on a mount that sends no events.
     pub watch: Watch,
@@ -116,17 +116,29 @@ impl Settings {
             let path = if flags.given.contains_key(key) { folder.clone() } else { flags.dir.join(&folder) };
             *folder = absolute(&path).unwrap_or(path);
         }
-        let (timeout, heartbeat) = (settings.timeout_seconds.0, settings.heartbeat_seconds.0);
+        match settings.clash() {
+            Some((key, cause)) => Err(vec![file.fault_at(&[key], cause)]),
+            None => Ok(settings),
+        }
+    }
+
+    /// Two settings that cannot both hold: the key to blame, and why.
+    fn clash(&self) -> Option<(&'static str, String)> {
+        let (timeout, heartbeat) = (self.timeout_seconds.0, self.heartbeat_seconds.0);
         if timeout <= heartbeat {
+            let is_default = self.timeout_seconds == Self::default().timeout_seconds;
             let cause = format!(
                 "`timeout_seconds` ({timeout}) must be more than `heartbeat_seconds` ({heartbeat}), \
                  whether they are set here, by flags or by variables"
             );
-            let is_default = settings.timeout_seconds == Settings::default().timeout_seconds;
-            let key = if is_default { "heartbeat_seconds" } else { "timeout_seconds" };
-            return Err(vec![file.fault_at(&[key], cause)]);
+            return Some((if is_default { "heartbeat_seconds" } else { "timeout_seconds" }, cause));
         }
-        Ok(settings)
+        let (data, public) = (real_path(&self.data), real_path(&self.public));
+        let (data_shown, public_shown) = (data.display(), public.display());
+        let cause = format!(
+            "the public folder {public_shown} holds the data folder {data_shown}, which anyone could then download"
+        );
+        data.starts_with(&public).then_some(("public", cause))
     }
 
     pub fn admin_address(&self) -> String {
@@ -144,6 +156,12 @@ fn read_file(dir: &Path) -> Result<TomlFile, Fault> {
         }
         Err(error) => Err(Fault::new(FILE, 1, format!("cannot read this file: {error}"))),
     }
+}
+
+/// Follows links and `..` as far as the path exists.
+fn real_path(path: &Path) -> PathBuf {
+    let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
 fn port_of(address: &str) -> Option<u16> {
@@ -296,6 +314,13 @@ mod tests {
         assert_eq!(faults.len(), expected.len());
         for (fault, (line, cause)) in faults.iter().zip(expected) {
             assert!(fault.line == line && fault.cause.contains(cause), "{fault}");
+        }
+    }
+
+    #[test]
+    fn the_public_folder_may_not_hold_the_data_folder() {
+        for file in ["public = '.'", "public = '..'", "data = 'public/saves'"] {
+            assert!(load(file, &[]).1.unwrap_err()[0].cause.contains("holds the data folder"), "{file}");
         }
     }
 

@@ -65,7 +65,7 @@ pub(super) fn script_reference() -> String {
     for module in modules() {
         page += &format!("\n## `{module}`\n{}", function_table(Owner::Module(module), &format!("{module}.")));
     }
-    page + "\n## Global functions\n" + function_table(Owner::Global, "").as_str()
+    page + "\n## Global functions\n" + function_table(Owner::Global, "").as_str() + CLOSING
 }
 
 fn function_table(owner: Owner, prefix: &str) -> String {

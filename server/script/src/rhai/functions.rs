@@ -56,7 +56,11 @@ fn bind_function(module: &mut Module, owner: Owner, function: &'static Function)
         let params: Vec<_> = receiver.into_iter().chain(std::iter::repeat_n(ANY, count)).collect();
         register(module, function.name, &params, move |at, args| match receiver {
             Some(_) => call(at, function, Some(handles::receiver(args)), &args[1..]),
-            None => call(at, function, None, args),
+            // Rhai gives no position to the error of a call such as `store::get()`.
+            None => call(at, function, None, args).map_err(|mut error| {
+                error.set_position(at.call_position());
+                error
+            }),
         });
     }
 }
