@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use crate::folder::{EXTENSIONS, GameFolder, ZONES};
+use crate::public;
 use crate::settings::{self, Flags, Settings};
 
 /// Faults go to stdout, one a line, for editors to read. All else that is amiss goes to stderr.
@@ -19,7 +20,11 @@ pub fn run(dir: &Path) -> ExitCode {
     }
 
     let scan = GameFolder::new(dir).scan();
-    let mut faults = Settings::load(&Flags::only_dir(dir)).err().unwrap_or_default();
+    let settings = Settings::load(&Flags::only_dir(dir));
+    if let Some(remark) = settings.as_ref().ok().and_then(|settings| public::remark_on(&settings.public)) {
+        eprintln!("Note: {remark}.");
+    }
+    let mut faults = settings.err().unwrap_or_default();
     faults.extend(scan.faults);
     if !faults.is_empty() {
         faults.iter().for_each(|fault| println!("{fault}"));

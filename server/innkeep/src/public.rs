@@ -13,6 +13,8 @@ use tokio::fs::canonicalize;
 use tower::ServiceExt;
 use tower_http::services::ServeDir;
 
+use crate::settings::Settings;
+
 const INDEX: &str = "index.html";
 
 const NO_INDEX_PAGE: &str = r#"<!doctype html>
@@ -32,7 +34,16 @@ const NO_INDEX_PAGE: &str = r#"<!doctype html>
 
 /// Answers whatever the router that it is merged into does not. The folder need not exist yet.
 pub fn router(public: &Path) -> Router {
+    if let Some(remark) = remark_on(public) {
+        tracing::warn!("{remark}");
+    }
     Router::new().fallback(serve).with_state(Arc::<Path>::from(public))
+}
+
+/// A game needs no `public/`, but a folder that was named and is absent is likely a slip.
+pub fn remark_on(public: &Path) -> Option<String> {
+    let is_amiss = !public.is_dir() && !public.ends_with(Settings::default().public);
+    is_amiss.then(|| format!("the `public` setting names {}, and there is no such folder", public.display()))
 }
 
 async fn serve(State(public): State<Arc<Path>>, request: Request) -> Response {

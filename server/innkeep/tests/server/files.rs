@@ -308,6 +308,17 @@ fn the_public_folder_may_come_late_and_its_files_are_revalidated() {
     assert_eq!(revalidate().body(), "second");
 }
 
+#[test]
+fn a_public_folder_that_is_named_and_absent_is_remarked_on() {
+    let server = Server::start(&[("zones/arcade.toml", ""), ("innkeep.toml", "public = 'dist'")]);
+    server.wait_for_log("there is no such folder");
+    let (code, lines) = run_to_end(&mut server.game.command(&["check"]));
+    assert!(
+        code == Some(0) && lines.iter().any(|line| line.contains("there is no such folder")),
+        "{lines:#?}"
+    );
+}
+
 #[cfg(unix)]
 #[test]
 fn the_public_folder_serves_no_dotfile_and_nothing_outside_it() {
