@@ -153,7 +153,7 @@ impl Process {
     /// Sends a signal such as `TERM`, and waits for the end.
     #[cfg(unix)]
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
-        let script = format!("kill -s {signal} {}", self.child.id());
+        let script = format!("kill -s {signal} {}", self.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
         self.wait_for_exit()
     }
