@@ -73,7 +73,8 @@ pub fn load(
     utc: Duration,
 ) -> Result<Extension, Vec<Fault>> {
     let file = |path: &str| format!("{}{path}", source.folder);
-    let Some(language) = Language::of(&source.main).filter(|_| source.files.contains_key(&source.main)) else {
+    let Some(language) = Language::of(&source.main).filter(|_| source.files.contains_key(&source.main))
+    else {
         return Err(vec![Fault::new(&file(&source.main), 1, "there is no Lua or Rhai script of this name")]);
     };
 

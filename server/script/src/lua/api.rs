@@ -46,7 +46,13 @@ fn logger(lua: &Lua, function: &'static api::Function) -> Result<Function> {
     })
 }
 
-fn plain(lua: &Lua, bridge: &Arc<Bridge>, function: &'static api::Function, owner: Owner, table: Table) -> Result<Function> {
+fn plain(
+    lua: &Lua,
+    bridge: &Arc<Bridge>,
+    function: &'static api::Function,
+    owner: Owner,
+    table: Table,
+) -> Result<Function> {
     let bridge = bridge.clone();
     lua.create_function(move |lua, args: MultiValue| {
         if args.front().and_then(LuaValue::as_table) == Some(&table) {
@@ -56,18 +62,32 @@ fn plain(lua: &Lua, bridge: &Arc<Bridge>, function: &'static api::Function, owne
     })
 }
 
-pub fn method(lua: &Lua, bridge: &Arc<Bridge>, function: &'static api::Function, owner: Owner) -> Result<Function> {
+pub fn method(
+    lua: &Lua,
+    bridge: &Arc<Bridge>,
+    function: &'static api::Function,
+    owner: Owner,
+) -> Result<Function> {
     let bridge = bridge.clone();
     lua.create_function(move |lua, mut args: MultiValue| {
         let this = args.pop_front().as_ref().and_then(handle_of);
         if !this.is_some_and(|this| function.owners.contains(&Owner::of(this))) {
-            return Err(raise(lua, format!("call it with a colon: {}:{}(…)", variable(owner), function.name)));
+            return Err(raise(
+                lua,
+                format!("call it with a colon: {}:{}(…)", variable(owner), function.name),
+            ));
         }
         call(lua, &bridge, function, this, args)
     })
 }
 
-fn call(lua: &Lua, bridge: &Bridge, function: &api::Function, this: Option<Handle>, mut args: MultiValue) -> Result<LuaValue> {
+fn call(
+    lua: &Lua,
+    bridge: &Bridge,
+    function: &api::Function,
+    this: Option<Handle>,
+    mut args: MultiValue,
+) -> Result<LuaValue> {
     while args.back().is_some_and(LuaValue::is_nil) {
         args.pop_back();
     }
@@ -76,13 +96,19 @@ fn call(lua: &Lua, bridge: &Bridge, function: &api::Function, this: Option<Handl
     let mut values = exported.map_err(|cause| raise(lua, format!("{}: {cause}", function.name)))?;
     // The host refuses surplus arguments by their number alone.
     values.resize(args.len(), Value::Null);
-    let result = host::with(|host| host.call(function, this, values)).map_err(|stop| raise_stop(lua, stop))?;
+    let result =
+        host::with(|host| host.call(function, this, values)).map_err(|stop| raise_stop(lua, stop))?;
     bridge.import(lua, &result, Access::Writable)
 }
 
 fn argument(bridge: &Bridge, param: &Param, arg: &LuaValue) -> std::result::Result<Value, String> {
     if arg.is_function() && matches!(param.of, Type::Text) {
-        return Err(format!("`{}` must be text, not a function; give the function's name in quotes", param.name));
+        return Err(format!(
+            "`{}` must be text, not a function; give the function's name in quotes",
+            param.name
+        ));
     }
-    bridge.export(arg, &mut param.export(), &Value::Null).map_err(|unsendable| unsendable.describe(param.name))
+    bridge
+        .export(arg, &mut param.export(), &Value::Null)
+        .map_err(|unsendable| unsendable.describe(param.name))
 }

@@ -60,9 +60,16 @@ fn name(lua: &Lua, handle: Handle, key: &LuaValue) -> Result<BorrowedStr> {
     text.ok_or_else(|| raise(lua, format!("the keys of {} are names, not {}", handle.noun(), noun(key))))
 }
 
-fn method(lua: &Lua, bridge: &Arc<Bridge>, bound: &Bound, handle: Handle, key: &str) -> Result<Option<Function>> {
+fn method(
+    lua: &Lua,
+    bridge: &Arc<Bridge>,
+    bound: &Bound,
+    handle: Handle,
+    key: &str,
+) -> Result<Option<Function>> {
     let mut named = BY_NAME.get(key).into_iter().flatten();
-    let Some(&(place, function)) = named.find(|(_, function)| function.owners.contains(&Owner::of(handle))) else {
+    let Some(&(place, function)) = named.find(|(_, function)| function.owners.contains(&Owner::of(handle)))
+    else {
         return Ok(None);
     };
     let mut bound = bound.lock();

@@ -3,8 +3,8 @@
 //! Neither direction recurses, since a script's data may be of any depth. Tables wait in a Lua
 //! table, because mlua can hold only so many references at once.
 
-use std::collections::hash_map::{Entry, HashMap};
 use std::collections::VecDeque;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::c_void;
 
 use innkeep_core::extension::{Heap, Item, LeftBehind, Node, Slot};
@@ -57,7 +57,11 @@ struct Saver {
 }
 
 impl Saver {
-    fn entries(&mut self, table: &Table, mut lose: impl FnMut(Option<Item>, String)) -> Result<Vec<(Item, Item)>> {
+    fn entries(
+        &mut self,
+        table: &Table,
+        mut lose: impl FnMut(Option<Item>, String),
+    ) -> Result<Vec<(Item, Item)>> {
         let mut entries = Vec::new();
         table.for_each(|key: LuaValue, value: LuaValue| {
             match self.item(&key)? {
@@ -155,7 +159,8 @@ fn empty(lua: &Lua, bridge: &Bridge, node: &Node) -> Result<LuaValue> {
         Node::Bytes(bytes) => return lua.create_buffer(bytes).map(LuaValue::Buffer),
         Node::List(items) => (items.len(), 0, true),
         Node::Table { entries, is_list } => {
-            let items = entries.iter().zip(1..).take_while(|((key, _), index)| *key == Item::Int(*index)).count();
+            let items =
+                entries.iter().zip(1..).take_while(|((key, _), index)| *key == Item::Int(*index)).count();
             (items, entries.len() - items, *is_list)
         }
     };
@@ -191,7 +196,8 @@ fn report(heap: &Heap, losses: &[Loss]) -> LeftBehind {
 
 fn origins(heap: &Heap) -> HashMap<usize, Origin<'_>> {
     let mut origins = HashMap::new();
-    let mut waiting: VecDeque<_> = heap.roots.iter().map(|(slot, item)| (item.clone(), Origin::Root(slot))).collect();
+    let mut waiting: VecDeque<_> =
+        heap.roots.iter().map(|(slot, item)| (item.clone(), Origin::Root(slot))).collect();
     while let Some((item, origin)) = waiting.pop_front() {
         let Item::Node(node) = item else { continue };
         let Entry::Vacant(unseen) = origins.entry(node) else { continue };

@@ -60,7 +60,8 @@ impl Line {
         let is_cut = entries.len() > shown;
         entries.truncate(shown);
         entries.sort_by_cached_key(|(key, _)| {
-            let start = key.as_string().map(|text| text.as_bytes().iter().take(64).copied().collect::<Vec<_>>());
+            let start =
+                key.as_string().map(|text| text.as_bytes().iter().take(64).copied().collect::<Vec<_>>());
             (start, key.as_integer())
         });
 

@@ -1,6 +1,6 @@
 //! Makes a VM in which a script reaches nothing but its room, and cannot outlast its budget.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use innkeep_core::api::Stop;
 use mlua::chunk::{ChunkMode, Compiler};
@@ -15,6 +15,15 @@ use crate::host;
 /// Without line numbers, so that Luau does not put the prelude's in front of an error.
 static PRELUDE_BYTECODE: LazyLock<Result<Vec<u8>>> =
     LazyLock::new(|| Compiler::new().set_debug_level(0).compile(include_str!("prelude.luau")));
+
+pub fn new_vm() -> Lua {
+    static FLAGS: Once = Once::new();
+    // Without this, `table.move` over a vast empty range is a loop that nothing interrupts.
+    FLAGS.call_once(|| {
+        Lua::set_fflag("LuauTableMoveTimeoutFix", true).expect("the bundled Luau has this flag")
+    });
+    Lua::new()
+}
 
 /// Fills and freezes the libraries. Gives the table of the script's own globals.
 pub fn close(lua: &Lua, bridge: &Arc<Bridge>, modules: &Arc<Modules>) -> Result<Table> {

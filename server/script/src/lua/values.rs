@@ -192,7 +192,9 @@ impl Walk<'_> {
             for index in items.len() + 1..=length {
                 let value: LuaValue = table.raw_get(index).map_err(unreadable)?;
                 if value.is_nil() {
-                    return Err(Unsendable::new(format!("is a list with a gap at {index}; fill it with `null`")));
+                    return Err(Unsendable::new(format!(
+                        "is a list with a gap at {index}; fill it with `null`"
+                    )));
                 }
                 export.item(&mut items, 1, old, |export, old| self.value(&value, export, old))?;
             }

@@ -37,7 +37,7 @@ impl LuaVm {
     }
 
     fn empty(program: &Arc<Program>, modules: &Arc<Modules>) -> mlua::Result<Self> {
-        let lua = Lua::new();
+        let lua = sandbox::new_vm();
         let bridge = Arc::new(Bridge::new(&lua)?);
         let globals = sandbox::close(&lua, &bridge, modules)?;
         Ok(Self { program: program.clone(), bridge, globals, limit_bytes: 0, live_bytes: 0, lua })
@@ -68,9 +68,11 @@ impl LuaVm {
     }
 
     /// Luau paces its collector by the size of the heap, and refuses an allocation at the limit even
-    /// if much is garbage. So collect once half of what was free has gone.
+    /// if much is garbage. So collect once half of what was free has gone. A room that is all but
+    /// full would do so after every call; it runs out of memory instead, which is throttled.
     fn make_room(&mut self) {
-        if self.lua.used_memory() > self.live_bytes.midpoint(self.limit_bytes) {
+        let gap_bytes = (self.limit_bytes.saturating_sub(self.live_bytes) / 2).max(self.limit_bytes / 32);
+        if self.lua.used_memory() > self.live_bytes + gap_bytes {
             self.collect_garbage();
         }
     }
@@ -103,7 +105,13 @@ impl Vm for LuaVm {
         defined.unwrap_or_else(|| Fault::new(&self.program.file(&self.program.main), 1, ""))
     }
 
-    fn call(&mut self, host: &mut dyn Host, function: &str, args: &[Value], export: Option<Export>) -> Result<Value, Fault> {
+    fn call(
+        &mut self,
+        host: &mut dyn Host,
+        function: &str,
+        args: &[Value],
+        export: Option<Export>,
+    ) -> Result<Value, Fault> {
         let outcome = match (host::lend(host, || self.run(function, args)), export) {
             (Err(error), _) => {
                 if errors::is_out_of_memory(&error) {
@@ -114,7 +122,10 @@ impl Vm for LuaVm {
             (Ok(_), None) => Ok(Value::Null),
             (Ok(result), Some(mut export)) => {
                 let exported = self.unlimited(|| self.bridge.export(&result, &mut export, &Value::Null));
-                exported.map_err(|unsendable| Fault { cause: unsendable.describe("result"), ..self.locate(function) })
+                exported.map_err(|unsendable| Fault {
+                    cause: unsendable.describe("result"),
+                    ..self.locate(function)
+                })
             }
         };
         self.make_room();
@@ -156,7 +167,10 @@ impl Vm for LuaVm {
         let left_behind = restored.map_err(|error| errors::message(&error))?;
         self.make_room();
         if self.lua.used_memory() > self.limit_bytes {
-            return Err(format!("the room's data does not fit in {} MB of script memory", self.limit_bytes >> 20));
+            return Err(format!(
+                "the room's data does not fit in {} MB of script memory",
+                self.limit_bytes >> 20
+            ));
         }
         Ok(left_behind)
     }

@@ -147,7 +147,11 @@ impl Game {
         let mut game = Self {
             zone: zone.to_owned(),
             files,
-            directory: Directory::new(Name::new("test").unwrap(), plan, Box::new(move || Ok(ids.next().unwrap()))),
+            directory: Directory::new(
+                Name::new("test").unwrap(),
+                plan,
+                Box::new(move || Ok(ids.next().unwrap())),
+            ),
             rooms: BTreeMap::new(),
             clients: BTreeMap::new(),
             users: BTreeMap::new(),
@@ -172,7 +176,9 @@ impl Game {
     /// Without a `room`, any but a `login` or `join` is for the user's latest room; with `null`, for the zone.
     pub fn request(&mut self, name: &str, mut request: Json) -> Json {
         request["id"] = json!(1);
-        if request.get("room").is_none() && !["login", "logout", "join"].contains(&request["op"].as_str().unwrap()) {
+        if request.get("room").is_none()
+            && !["login", "logout", "join"].contains(&request["op"].as_str().unwrap())
+        {
             request["room"] = json!(self.seat(name).0);
         }
         let Incoming { id, request } = Incoming::from_json(&request.to_string());
@@ -184,7 +190,11 @@ impl Game {
                 self.clients.insert(user, Client::default());
             }
             Request::Logout => {
-                self.directory.logout(self.users[name], LeaveReason::Left, Event::answer(id, Ok(Value::Null)));
+                self.directory.logout(
+                    self.users[name],
+                    LeaveReason::Left,
+                    Event::answer(id, Ok(Value::Null)),
+                );
             }
             Request::Join { target, options } => self.directory.join(self.users[name], id, target, options),
             Request::Leave { room } => self.directory.leave(self.users[name], id, room),
@@ -198,7 +208,9 @@ impl Game {
             if let Some(reply) = self.client(name).replies.pop() {
                 return match &reply["error"] {
                     Json::Null => self.with_names(&reply["ok"]),
-                    error => json!({"error": format!("{}: {}", text(&error["code"]), text(&error["message"]))}),
+                    error => {
+                        json!({"error": format!("{}: {}", text(&error["code"]), text(&error["message"]))})
+                    }
                 };
             }
             // A room that ticks answers at its next flush.
@@ -220,7 +232,8 @@ impl Game {
         if !self.users.contains_key(name) {
             self.login(name, Json::Null);
         }
-        let field = if self.directory.plan().config.room_types.contains_key(target) { "type" } else { "room" };
+        let field =
+            if self.directory.plan().config.room_types.contains_key(target) { "type" } else { "room" };
         let reply = self.request(name, json!({"op": "join", field: target, "options": options}));
         reply.get("name").cloned().unwrap_or(reply)
     }
@@ -301,7 +314,8 @@ impl Game {
 
     /// Adds a blank line to the main script, which makes a new version of it.
     pub fn touch(&mut self) {
-        let (path, text) = self.files.iter().find(|(path, _)| path.contains("main.") || !path.contains('/')).unwrap();
+        let (path, text) =
+            self.files.iter().find(|(path, _)| path.contains("main.") || !path.contains('/')).unwrap();
         self.edit(&path.clone(), &format!("{text}\n")).unwrap();
     }
 
@@ -409,7 +423,8 @@ impl Game {
             Order::Open { opening, .. } => {
                 let (id, budget) = (opening.id, Box::new(StepBudget::default()));
                 self.names.insert(id.to_string(), opening.name.to_string());
-                let room = Room::open(*opening, self.database.store("test"), budget, [7; 32], self.time_in(id));
+                let room =
+                    Room::open(*opening, self.database.store("test"), budget, [7; 32], self.time_in(id));
                 self.rooms.insert(id, (self.now, room));
                 self.take_log(id);
             }
@@ -421,7 +436,9 @@ impl Game {
                 self.take_log(id);
             }
             Order::Forget(room) => drop(self.rooms.remove(&room)),
-            Order::Unseat(user, room) => self.clients.entry(user).or_default().views.retain(|(seat, _)| *seat != room),
+            Order::Unseat(user, room) => {
+                self.clients.entry(user).or_default().views.retain(|(seat, _)| *seat != room)
+            }
             Order::Send(user, event) | Order::LoggedOut(user, Some(event)) => self.deliver(user, &event),
             Order::LoggedIn(_) | Order::LoggedOut(_, None) => {}
             Order::Warn(message) => self.log.push(format!("Warn: {message}")),
