@@ -88,7 +88,9 @@ test("the printed link sets the password, which then logs in by keyboard", async
   await page.reload();
   await page.getByRole("button", { name: "Log out" }).click();
   await expect(page.getByLabel("Name")).toBeFocused();
-  await page.keyboard.type("admin\tnot the password\n");
+  await page.keyboard.type("admin");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("not the password\n");
   await expect(page.getByRole("alert")).toHaveText("The name or the password is wrong.");
   await password.fill(PASSWORD);
   await page.keyboard.press("Enter");

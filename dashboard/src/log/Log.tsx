@@ -68,7 +68,11 @@ function Lines({ records }: { records: LogRecord[] }) {
   const box = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   useLayoutEffect(() => {
-    if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight });
+    const follow = () => following.current && box.current?.scrollTo({ top: box.current.scrollHeight });
+    follow();
+    // Lines wrap anew when a phone is turned.
+    addEventListener("resize", follow);
+    return () => removeEventListener("resize", follow);
   }, [records]);
 
   return (

@@ -47,7 +47,7 @@ function Reload({ zone }: { zone: ZoneSummary }) {
     onSuccess: () => queryClient.invalidateQueries(),
   });
   return (
-    <span className="inline reload">
+    <span className="inline">
       <button
         className={zone.reload_pending ? "small primary" : "small"}
         aria-label={`Reload ${zone.name}`}

@@ -48,8 +48,7 @@ impl<S: Subscriber> Layer<S> for Recorder {
     fn on_event(&self, event: &Event, _: Context<S>) {
         let mut fields = Fields::default();
         event.record(&mut fields);
-        let mut record = fields.record;
-        record.message.push_str(&fields.others);
+        let mut record = fields.into_record();
         record.level = match *event.metadata().level() {
             tracing::Level::ERROR => Level::Error,
             tracing::Level::WARN => Level::Warn,
@@ -73,6 +72,18 @@ struct Fields {
 }
 
 impl Fields {
+    fn into_record(self) -> Record {
+        let Self { mut record, others } = self;
+        // A fault's text opens with its place, which every reader of a record shows from the fields.
+        if let (Some(file), Some(line)) = (&record.file, record.line)
+            && let Some(cause) = record.message.strip_prefix(&format!("{file}:{line}: "))
+        {
+            record.message = cause.to_owned();
+        }
+        record.message.push_str(&others);
+        record
+    }
+
     fn take(&mut self, name: &str, value: fmt::Arguments) {
         let record = &mut self.record;
         let short = || one_line(value, MAX_FIELD_BYTES);

@@ -140,7 +140,7 @@ fn an_empty_admin_token_lets_nobody_in() {
 #[cfg(unix)]
 #[test]
 fn the_setup_link_works_once_and_no_secret_reaches_the_disk() {
-    let mut server = Server::start_with(&[("innkeep.toml", "log_level = 'debug'")], &[]);
+    let mut server = Server::start(&[("innkeep.toml", "log_level = 'debug'")]);
     let stale = setup_token(&server);
     server.restart();
     let token = setup_token(&server);
@@ -260,21 +260,22 @@ fn every_view_is_the_dashboard_under_a_strict_policy() {
 #[tokio::test]
 async fn rooms_and_users_come_in_pages() {
     let server = Server::start(&GAME);
-    let mut clients = Vec::new();
+    let (mut clients, mut rooms) = (Vec::new(), Vec::new());
     for name in ["Ada", "Bo", "Cy"] {
         let mut client = server.login("arcade", name).await;
-        client.join(json!({ "type": "hall", "create": true })).await;
+        rooms.push(client.join(json!({ "type": "hall", "create": true })).await);
         clients.push(client);
     }
+    let users = clients.iter().map(|client| client.user_id.clone()).collect();
     let zone = &read(&server, "/api/zones")[0];
     assert_eq!(json!([zone["name"], zone["users"], zone["rooms"]]), json!(["arcade", 3, 3]));
 
-    for (list, expected) in [("users", ["Ada", "Bo", "Cy"]), ("rooms", ["hall.1", "hall.2", "hall.3"])] {
+    for (list, expected) in [("users", users), ("rooms", rooms)] {
         let page = |offset| read(&server, &format!("/api/zones/arcade/{list}?limit=2&offset={offset}"));
         let pages = [0, 2, usize::MAX].map(page);
         assert!(pages.iter().all(|page| page["total"] == 3));
         let items = pages.iter().flat_map(|page| page["items"].as_array().unwrap());
-        assert_eq!(items.map(|item| item["name"].as_str().unwrap()).collect::<Vec<_>>(), expected);
+        assert_eq!(items.map(|item| item["id"].as_str().unwrap()).collect::<Vec<_>>(), expected);
     }
 }
 
@@ -303,9 +304,9 @@ async fn a_script_error_is_one_record_that_a_cursor_reads_once() {
     ada.call(&room, "trip", json!({})).await.unwrap_err();
 
     let record: Value = serde_json::from_str(&server.wait_for_log("tripped")).unwrap();
-    let fields = ["level", "zone", "extension", "file", "line"].map(|field| &record[field]);
-    assert_eq!(json!(fields), json!(["error", "arcade", "echo", "extensions/echo.lua", 2]));
-    assert!(record["room"].is_string() && record["user"].is_string(), "{record}");
+    let fields = ["level", "zone", "extension", "file", "line", "message"].map(|field| &record[field]);
+    assert_eq!(json!(fields), json!(["error", "arcade", "echo", "extensions/echo.lua", 2, "tripped"]));
+    assert_eq!([&record["room"], &record["user"]], [&json!(room), &json!(ada.user_id)]);
     let tail = errors_after(&start);
     assert_eq!(tail["records"], json!([record]));
     assert_eq!(errors_after(&tail)["records"], json!([]));
@@ -336,10 +337,12 @@ async fn log_files_rotate_between_lines_and_the_oldest_go() {
         ("innkeep.toml", "log_file_mb = 1\nlog_files = 2\n"),
     ]);
     // A room each, since one room may log only so much. In all, over four files' worth.
+    let mut rooms = Vec::new();
     for n in 0..45 {
         let mut client = server.login("arcade", &format!("Crier {n}")).await;
         let room = client.join(json!({ "type": "hall", "create": true })).await;
         client.call(&room, "shout", json!({})).await.unwrap();
+        rooms.push(room);
     }
     server.stop("TERM");
 
@@ -350,5 +353,6 @@ async fn log_files_rotate_between_lines_and_the_oldest_go() {
     }
     let numbers: Vec<u64> = files.concat().iter().map(|record| record["seq"].as_u64().unwrap()).collect();
     assert!(numbers.windows(2).all(|pair| pair[1] == pair[0] + 1));
-    assert!(!files.concat().iter().any(|record| record["user"] == "Crier 0"));
+    let mentions = |room: &String| files.iter().flatten().any(|record| record["room"] == *room);
+    assert!(!mentions(&rooms[0]) && mentions(&rooms[44]));
 }

@@ -6,6 +6,7 @@ mod session;
 mod zones;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
@@ -13,6 +14,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::get;
+use tower_http::timeout::RequestBodyDeadlineLayer;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
 use utoipa::{Modify, OpenApi};
 use utoipa_axum::router::OpenApiRouter;
@@ -22,6 +24,7 @@ use super::Context;
 use super::error::ApiError;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
+const MAX_BODY_TIME: Duration = Duration::from_secs(10);
 const DEFAULT_PAGE_ITEMS: usize = 100;
 const MAX_PAGE_ITEMS: usize = 1000;
 
@@ -70,6 +73,7 @@ pub(super) fn router(context: Arc<Context>) -> Router {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "bad_request", "This route takes another method.")
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(RequestBodyDeadlineLayer::new(MAX_BODY_TIME))
         .with_state(context)
 }
 
