@@ -16,6 +16,8 @@ pub struct Heap {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Null,
+    /// Rhai's `()` under a map's key, which in Lua is no entry at all.
+    Absent,
     Bool(bool),
     Int(i64),
     Float(f64),

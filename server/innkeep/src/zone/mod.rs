@@ -19,7 +19,6 @@ pub use running::Zone;
 pub use summary::{RoomSummary, UserSummary, ZoneSummary};
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
-use tracing::info;
 
 use crate::budget::Throttle;
 use crate::folder::Scan;
@@ -70,8 +69,7 @@ impl Zones {
         if self.facilities.room_tasks.is_closed() {
             return;
         }
-        for (name, zone) in running.extract_if(.., |name, _| !scan.zones.contains_key(name)) {
-            info!(zone = %name, "zone closed");
+        for (_, zone) in running.extract_if(.., |name, _| !scan.zones.contains_key(name)) {
             zone.direct(|directory| directory.shut(Code::ZONE_CLOSED.because("the zone has been removed")));
         }
         for (name, config) in &scan.zones {
@@ -82,7 +80,6 @@ impl Zones {
                         name.clone(),
                         Zone::start(name, config, &scan.extensions, self.facilities.clone()),
                     );
-                    info!(zone = %name, "zone started");
                 }
             }
         }

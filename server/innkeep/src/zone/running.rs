@@ -124,7 +124,6 @@ impl Zone {
     fn adopt(self: &Arc<Self>, state: &mut State, plan: Plan) {
         let current = state.directory.plan();
         if current.config != plan.config {
-            info!(zone = %self.name, "zone file applied");
             state.peers.values().for_each(|peer| peer.set_limits(plan.config.limits));
         } else if same_versions(&current.extensions, &plan.extensions) {
             return;

@@ -16,8 +16,8 @@ async fn ask(session: &mut Session, mut request: Value) -> Value {
     request["id"] = 1.into();
     session.receive_text(&request.to_string());
     std::future::poll_fn(|cx| {
-        let is_ready = session.poll_ready(cx).is_ready();
-        let events = is_ready.then(|| session.peer().take_unsent()).unwrap_or_default();
+        std::task::ready!(session.poll_ready(cx));
+        let events = session.peer().take_unsent();
         let reply = events
             .iter()
             .map(|event| serde_json::from_slice::<Value>(event).unwrap())

@@ -119,6 +119,7 @@ pub fn restore(lua: &Lua, bridge: &Bridge, heap: &Heap) -> Result<LeftBehind> {
     }
     let value = |item: &Item| match item {
         Item::Null => Ok(LuaValue::NULL),
+        Item::Absent => Ok(LuaValue::Nil),
         Item::Bool(flag) => Ok(LuaValue::Boolean(*flag)),
         Item::Int(number) => Ok(LuaValue::Number(*number as f64)),
         Item::Float(number) => Ok(LuaValue::Number(*number)),

@@ -83,7 +83,8 @@ impl Saver {
             self.node(Node::List(items))
         } else if let Ok(map) = value.as_map_ref() {
             let entries = map.iter().filter_map(|(key, entry)| {
-                Some((Item::Text(key.as_str().into()), self.part(Step::Key(key.as_str().into()), entry)?))
+                let item = self.part(Step::Key(key.as_str().into()), entry)?;
+                Some((Item::Text(key.as_str().into()), if item == Item::Null { Item::Absent } else { item }))
             });
             let entries = entries.collect();
             self.node(Node::Table { entries, is_list: false })
@@ -171,7 +172,7 @@ impl Restorer<'_> {
     fn value(&mut self, item: &Item) -> Restored {
         self.visit()?;
         Ok(Some(match item {
-            Item::Null => Dynamic::UNIT,
+            Item::Null | Item::Absent => Dynamic::UNIT,
             Item::Bool(flag) => Dynamic::from_bool(*flag),
             Item::Int(number) => Dynamic::from_int(*number),
             Item::Float(number) => Dynamic::from_float(*number),

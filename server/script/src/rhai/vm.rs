@@ -11,7 +11,7 @@ use innkeep_core::value::{Export, Text, Unsendable, Value};
 use rhai::{Dynamic, Engine, EvalAltResult, FnAccess, Module, Position, Scope, ScriptFuncDef};
 
 use super::running::{Outcome, Running};
-use super::{Program, convert, engine, faults, heap};
+use super::{Program, convert, engine, faults, handles, heap};
 
 const LAST_VALUE_HINT: &str =
     " (a function returns its last value even after `;`; end with `return;` for none)";
@@ -120,6 +120,8 @@ impl Vm for RhaiVm {
     ) -> Result<Value, Fault> {
         self.running.account.get_mut().open();
         let result = self.evaluate(host, function, args).and_then(|result| match export {
+            // A function that ends in `room.add_entity(…);` returns the entity, and never means to.
+            Some(_) if handles::unwrap(&result).is_some() => Ok(Value::Null),
             Some(mut rules) => convert::export(&result, &mut rules, &Value::Null).map_err(|fault| Fault {
                 cause: fault.describe("the result") + LAST_VALUE_HINT,
                 ..self.locate(function)

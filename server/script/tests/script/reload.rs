@@ -283,6 +283,18 @@ fn lua_names_what_it_leaves_behind_and_keeps_the_rest() {
 }
 
 #[test]
+fn nothing_from_rhai_is_nil_in_a_map_and_null_in_a_list() {
+    on_script_stack(|| {
+        let rhai = "fn on_create(room) { room.state = #{ winner: (), seats: [(), 1] }; }";
+        let mut game = Game::with_ann(HALL, &[("game.rhai", rhai)]);
+        let lua =
+            "function cmd_look(room) return { room.state.winner == nil, room.state.seats[1] == null } end";
+        game.edit("game.lua", lua).unwrap();
+        assert_eq!(game.ask("look"), json!([true, true]));
+    });
+}
+
+#[test]
 fn lua_does_not_round_an_integer_from_rhai() {
     on_script_stack(|| {
         let rhai = "fn on_create(room) { room.state = #{ seed: (1 << 60) + 1, letter: 'é' }; }";
