@@ -11,6 +11,7 @@ export type ServerErrorCode =
   | "not_logged_in"
   | "rate_limited"
   | "room_full"
+  | "room_locked"
   | "script_error"
   | "server_full"
   | "shutting_down"

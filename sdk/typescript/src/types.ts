@@ -94,6 +94,8 @@ export interface RoomListing {
   group?: string;
   users: number;
   max_users: number;
+  /** Present while the room's script takes nobody new. */
+  locked?: true;
 }
 
 /** Keys and list indexes, or the same joined by dots. */

@@ -3,11 +3,17 @@
 use std::time::Duration;
 
 use crate::extension::Version;
+use crate::id::UserId;
+
+/// The handlers that get no second chance, and in which games save. They are never skipped, and they
+/// win a deadlock in the store.
+pub const LAST_RITES: [&str; 3] = ["on_leave", "on_close", "on_logout"];
 
 /// Meters one handler call at a time.
 pub trait Budget: Send {
     /// Starts the meter. `false` means that this handler has overrun too often to run just now.
-    fn start(&mut self, version: Version, handler: &str, limit: Duration) -> bool;
+    /// `user` is whose input it handles, so that one player's overruns do not shut out the others.
+    fn start(&mut self, version: Version, handler: &str, user: Option<UserId>, limit: Duration) -> bool;
 
     /// Asked very often while a script runs, so it must be cheap.
     fn is_spent(&mut self) -> bool;

@@ -30,6 +30,7 @@ codes! {
     NOT_LOGGED_IN = "not_logged_in",
     RATE_LIMITED = "rate_limited",
     ROOM_FULL = "room_full",
+    ROOM_LOCKED = "room_locked",
     SCRIPT_ERROR = "script_error",
     SERVER_FULL = "server_full",
     SHUTTING_DOWN = "shutting_down",
@@ -64,6 +65,10 @@ impl Refusal {
 
     pub fn store_failed() -> Self {
         Code::STORE_FAILED.because("the server could not store this; its log says why")
+    }
+
+    pub fn room_locked() -> Self {
+        Code::ROOM_LOCKED.because("that room takes nobody new just now")
     }
 
     /// The same whether or not the room exists.

@@ -35,6 +35,9 @@ pub trait Store: Send {
     /// Sees this transaction's own writes, and holds no keys.
     fn list(&mut self, collection: &str, page: Page) -> Result<Vec<(Text, Value)>, StoreError>;
 
+    /// Until this transaction ends, a circle of waits is broken at another's cost if it can be.
+    fn insist(&mut self);
+
     /// Applies the writes together. Gives the newest commit that the transaction wrote or read,
     /// which must be on disk before anything that the handler did is announced.
     fn commit(&mut self) -> Result<Commit, StoreError>;

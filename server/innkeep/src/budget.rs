@@ -11,8 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
-use innkeep_core::budget::Budget;
+use innkeep_core::budget::{Budget, LAST_RITES};
 use innkeep_core::extension::{TOP_LEVEL, Version};
+use innkeep_core::id::UserId;
 use innkeep_core::value::Text;
 use parking_lot::Mutex;
 
@@ -22,8 +23,8 @@ const CREDIT_OVERRUNS: u32 = 8;
 const PAYBACK_FACTOR: u32 = 10;
 /// What a handler gets when its account is empty.
 const LEASH: Duration = Duration::from_millis(2);
-/// These get no second chance, and games save in them.
-const NEVER_REFUSED: [&str; 4] = ["on_leave", "on_close", "on_logout", TOP_LEVEL];
+/// Per room. Past it the oldest is forgotten, and its next call is on the leash instead of skipped.
+const MAX_REMEMBERED_OVERRUNS: usize = 256;
 /// Bounds a handler that mostly waits: for store keys, or for a core on a swamped machine.
 const WALL_CLOCK_GRACE: Duration = Duration::from_secs(10);
 const WALL_CLOCK_FACTOR: u32 = 20;
@@ -67,8 +68,10 @@ impl Throttle {
 /// One room's standing with the throttle. It is told the time.
 struct Standing {
     throttle: Throttle,
-    /// The handlers whose last run in this room overran. All are of one version.
-    overran: Vec<Account>,
+    /// Whose input the handler at hand is for.
+    user: Option<UserId>,
+    /// The handlers whose last run in this room, for that user, overran. All are of one version.
+    overran: Vec<(Account, Option<UserId>)>,
 }
 
 impl Standing {
@@ -76,19 +79,24 @@ impl Standing {
     fn allowance(&self, account: &Account, limit: Duration, now: Duration) -> Option<Duration> {
         let credit = self.throttle.credit(account, limit, now);
         let is_held_back = credit <= limit * CREDIT_OVERRUNS / 2
-            && self.overran.contains(account)
-            && !NEVER_REFUSED.contains(&account.1.as_str());
+            && self.overran.iter().any(|(other, user)| other == account && *user == self.user)
+            && !LAST_RITES.contains(&account.1.as_str())
+            && account.1 != TOP_LEVEL;
         (!is_held_back).then(|| credit.max(LEASH).min(limit))
     }
 
     fn ended_well(&mut self, account: &Account) {
-        self.overran.retain(|other| other != account);
+        self.overran.retain(|(other, user)| other != account || *user != self.user);
     }
 
     fn overran(&mut self, account: Account, used: Duration, limit: Duration, now: Duration) {
         self.throttle.charge(&account, used, limit, now);
-        self.overran.retain(|other| other.0 == account.0 && *other != account);
-        self.overran.push(account);
+        self.ended_well(&account);
+        self.overran.retain(|(other, _)| other.0 == account.0);
+        if self.overran.len() == MAX_REMEMBERED_OVERRUNS {
+            self.overran.remove(0);
+        }
+        self.overran.push((account, self.user));
     }
 }
 
@@ -110,12 +118,13 @@ struct Run {
 
 impl CpuBudget {
     pub fn new(throttle: Throttle) -> Self {
-        Self { standing: Standing { throttle, overran: Vec::new() }, run: None }
+        Self { standing: Standing { throttle, user: None, overran: Vec::new() }, run: None }
     }
 }
 
 impl Budget for CpuBudget {
-    fn start(&mut self, version: Version, handler: &str, limit: Duration) -> bool {
+    fn start(&mut self, version: Version, handler: &str, user: Option<UserId>, limit: Duration) -> bool {
+        self.standing.user = user;
         let (account, now) = ((version, handler.into()), coarse_now());
         self.run = self.standing.allowance(&account, limit, since_boot(now)).map(|allowance| Run {
             account,
@@ -192,7 +201,7 @@ mod tests {
     }
 
     fn room(throttle: &Throttle) -> Standing {
-        Standing { throttle: throttle.clone(), overran: Vec::new() }
+        Standing { throttle: throttle.clone(), user: None, overran: Vec::new() }
     }
 
     /// Runs an endless loop if it may, and moves the clock on. Gives the time that it took.
@@ -224,6 +233,15 @@ mod tests {
     }
 
     #[test]
+    fn one_players_overruns_do_not_shut_out_the_next_player() {
+        let (mut room, guess, mut now) = (room(&Throttle::default()), account(1, "cmd_guess"), START);
+        room.user = Some(UserId(1));
+        while !spin(&mut room, &guess, &mut now).is_zero() {}
+        room.user = Some(UserId(2));
+        assert_eq!(room.allowance(&guess, LIMIT, now), Some(LIMIT));
+    }
+
+    #[test]
     fn a_thousand_looping_rooms_take_hardly_more() {
         let throttle = Throttle::default();
         let mut rooms: Vec<_> = (0..1000).map(|_| room(&throttle)).collect();
@@ -250,7 +268,7 @@ mod tests {
 
     #[test]
     fn handlers_that_run_once_are_never_refused() {
-        for handler in NEVER_REFUSED {
+        for handler in LAST_RITES.into_iter().chain([TOP_LEVEL]) {
             let (mut room, mut now) = (room(&Throttle::default()), START);
             assert!((0..50).all(|_| spin(&mut room, &account(1, handler), &mut now) >= LEASH), "{handler}");
         }
@@ -270,7 +288,7 @@ mod tests {
     fn the_meter_counts_work_and_not_waiting() {
         let (mut budget, limit) = (CpuBudget::new(Throttle::default()), Duration::from_millis(20));
         let before = thread_cpu();
-        assert!(budget.start(Version([0; 6]), "on_tick", limit));
+        assert!(budget.start(Version([0; 6]), "on_tick", None, limit));
         std::thread::sleep(limit * 2);
         assert!(!budget.is_spent());
         while !budget.is_spent() {}

@@ -1,4 +1,5 @@
-//! Key locks. Waiters are served in turn, and the one whose wait would close a circle is refused.
+//! Key locks. Waiters are served in turn, and one in a circle of waits is refused: the one who would
+//! close it, unless that one insists and another does not.
 
 use std::collections::{HashMap, VecDeque};
 use std::iter::successors;
@@ -27,12 +28,18 @@ pub struct Locks {
 struct Table {
     held: HashMap<Key, Lock>,
     /// With `held`, this is the waits-for graph. It never has a circle.
-    waiting_for: HashMap<Holder, Key>,
+    waiting_for: HashMap<Holder, Wait>,
+}
+
+struct Wait {
+    key: Key,
+    insists: bool,
+    turn: Arc<Condvar>,
 }
 
 struct Lock {
     holder: Holder,
-    queue: VecDeque<(Holder, Arc<Condvar>)>,
+    queue: VecDeque<Holder>,
 }
 
 impl Locks {
@@ -41,30 +48,31 @@ impl Locks {
     }
 
     /// `asker` must not hold the key already.
-    pub fn acquire(&self, asker: Holder, key: &Key) -> Result<(), StoreError> {
+    pub fn acquire(&self, asker: Holder, key: &Key, insists: bool) -> Result<(), StoreError> {
         let mut table = self.table.lock();
         let Some(lock) = table.held.get(key) else {
             table.held.insert(key.clone(), Lock { holder: asker, queue: VecDeque::new() });
             return Ok(());
         };
-        let waits_for = |holder: &Holder| Some(table.held[table.waiting_for.get(holder)?].holder);
-        if successors(Some(lock.holder), waits_for).any(|holder| holder == asker) {
-            return Err(StoreError::Busy);
+        let waits_for = |holder: &Holder| Some(table.held[&table.waiting_for.get(holder)?.key].holder);
+        let chain: Vec<Holder> = successors(Some(lock.holder), waits_for).collect();
+        if chain.last() == Some(&asker) {
+            let gives_way = |holder: &Holder| table.waiting_for.get(holder).is_some_and(|wait| !wait.insists);
+            let loser = chain.into_iter().find(gives_way).filter(|_| insists).ok_or(StoreError::Busy)?;
+            table.end_wait(loser);
         }
 
         let turn = Arc::new(Condvar::new());
-        table.queue(key).push_back((asker, turn.clone()));
-        table.waiting_for.insert(asker, key.clone());
+        table.queue(key).push_back(asker);
+        table.waiting_for.insert(asker, Wait { key: key.clone(), insists, turn: turn.clone() });
         turn.wait_while_until(
             &mut table,
             |table| table.waiting_for.contains_key(&asker),
             Instant::now() + MAX_WAIT,
         );
-        if table.waiting_for.remove(&asker).is_none() {
-            return Ok(());
-        }
-        table.queue(key).retain(|(waiter, _)| *waiter != asker);
-        Err(StoreError::Busy)
+        table.end_wait(asker);
+        let is_granted = table.held.get(key).is_some_and(|lock| lock.holder == asker);
+        if is_granted { Ok(()) } else { Err(StoreError::Busy) }
     }
 
     /// Hands each key straight to its first waiter, so that no latecomer can jump the queue.
@@ -72,16 +80,23 @@ impl Locks {
         let mut table = self.table.lock();
         for key in keys {
             let Some(mut lock) = table.held.remove(&key) else { continue };
-            let Some((next, turn)) = lock.queue.pop_front() else { continue };
-            table.waiting_for.remove(&next);
+            let Some(next) = lock.queue.pop_front() else { continue };
             table.held.insert(key, Lock { holder: next, ..lock });
-            turn.notify_one();
+            table.end_wait(next);
         }
     }
 }
 
 impl Table {
-    fn queue(&mut self, key: &Key) -> &mut VecDeque<(Holder, Arc<Condvar>)> {
+    /// Wakes a waiter, who then looks whether the key has become theirs.
+    fn end_wait(&mut self, waiter: Holder) {
+        if let Some(Wait { key, turn, .. }) = self.waiting_for.remove(&waiter) {
+            self.queue(&key).retain(|&other| other != waiter);
+            turn.notify_one();
+        }
+    }
+
+    fn queue(&mut self, key: &Key) -> &mut VecDeque<Holder> {
         &mut self.held.get_mut(key).expect("a key that is waited for is held").queue
     }
 }

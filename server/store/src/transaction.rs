@@ -30,6 +30,7 @@ pub struct Transaction {
     writes: Writes,
     written_bytes: usize,
     newest_read: Commit,
+    insists: bool,
 }
 
 impl Transaction {
@@ -42,6 +43,7 @@ impl Transaction {
             writes: Writes::new(),
             written_bytes: 0,
             newest_read: Commit::default(),
+            insists: false,
         }
     }
 
@@ -63,7 +65,7 @@ impl Transaction {
             let rule = format!("one handler may use {MAX_TRANSACTION_KEYS} store keys at most");
             return Err(StoreError::TooLarge(rule));
         }
-        self.shared.locks.acquire(self.holder, &key)?;
+        self.shared.locks.acquire(self.holder, &key, self.insists)?;
         self.held.insert(key.clone());
         Ok(key)
     }
@@ -119,6 +121,10 @@ impl Store for Transaction {
         Ok(entries)
     }
 
+    fn insist(&mut self) {
+        self.insists = true;
+    }
+
     fn commit(&mut self) -> Result<Commit, StoreError> {
         if self.writes.is_empty() {
             return Ok(self.discard());
@@ -134,6 +140,7 @@ impl Store for Transaction {
             self.writes.clear();
             self.written_bytes = 0;
         }
+        self.insists = false;
         take(&mut self.newest_read)
     }
 }

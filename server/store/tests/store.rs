@@ -201,3 +201,25 @@ fn a_folder_in_a_newer_format_is_refused_untouched() {
     assert!(matches!(Database::open(dir.path(), 1 << 20), Err(OpenError::Newer { format: 99, .. })));
     assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn in_a_circle_of_waits_the_one_who_insists_is_never_refused() {
+    let (_dir, database) = fresh();
+    for _ in 0..50 {
+        let both_hold_one = Barrier::new(2);
+        let take_two = |keys: [&str; 2], insists: bool| {
+            let mut store = database.store("arcade");
+            if insists {
+                store.insist();
+            }
+            store.get("forks", keys[0]).unwrap();
+            both_hold_one.wait();
+            store.get("forks", keys[1]).err()
+        };
+        let refusals = thread::scope(|scope| {
+            let meek = scope.spawn(|| take_two(["a", "b"], false));
+            [take_two(["b", "a"], true), meek.join().unwrap()]
+        });
+        assert_eq!(refusals, [None, Some(StoreError::Busy)]);
+    }
+}

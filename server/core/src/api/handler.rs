@@ -2,7 +2,7 @@
 
 use super::signature::Access;
 use super::{Function, Host, Owner, Property, Read, Stop, entities, properties};
-use crate::budget::Budget;
+use crate::budget::{Budget, LAST_RITES};
 use crate::extension::{Extension, LOAD_TIME_FACTOR, Slot, TOP_LEVEL, Vm};
 use crate::fault::{Fault, did_you_mean};
 use crate::id::{Handle, UserId};
@@ -58,12 +58,13 @@ pub(crate) struct Handler<'a> {
     pub staged: Vec<Staged>,
     staged_bytes: usize,
     pub used_store: bool,
+    pub(super) insists: bool,
     ended: Option<End>,
 }
 
 impl<'a> Handler<'a> {
     pub fn new(reach: Reach<'a>) -> Self {
-        Self { reach, staged: Vec::new(), staged_bytes: 0, used_store: false, ended: None }
+        Self { reach, staged: Vec::new(), staged_bytes: 0, used_store: false, insists: false, ended: None }
     }
 
     pub fn start_vm(&mut self) -> Result<Box<dyn Vm>, Fault> {
@@ -78,7 +79,7 @@ impl<'a> Handler<'a> {
 
     fn at_load<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
         let limit = self.reach.world.limits.handler_ms.as_millis() * LOAD_TIME_FACTOR;
-        self.reach.budget.start(self.reach.extension.version, TOP_LEVEL, limit);
+        self.reach.budget.start(self.reach.extension.version, TOP_LEVEL, None, limit);
         let outcome = run(self);
         self.reach.budget.finish(self.overran());
         outcome.map_err(|fault| match self.ended.take() {
@@ -99,9 +100,10 @@ impl<'a> Handler<'a> {
         export: Option<Export>,
     ) -> Result<Value, Failure> {
         let limit = self.reach.world.limits.handler_ms.as_millis();
-        if !self.reach.budget.start(self.reach.extension.version, name, limit) {
+        if !self.reach.budget.start(self.reach.extension.version, name, self.reach.log.user, limit) {
             return Err(Failure::Throttled);
         }
+        self.insists = LAST_RITES.contains(&name);
         let outcome = vm.call(self, name, args, export);
         self.reach.budget.finish(self.overran());
         let cause = match self.ended.take() {

@@ -32,7 +32,8 @@ pub const HOOKS: &[Hook] = &[
         "on_create",
         &[ROOM, OPTIONS, DATA],
         "Once, when the room opens. `options` come from the client that asked for it, `data` from `move_to`. \
-         If it fails, a room of a type closes and that client gets the error.",
+         If it fails, a room of a type closes and that client gets the error. Any other room stays open, and \
+         the next version of the script runs this in place of `on_reload`.",
     ),
     in_room("on_close", &[ROOM], "Once, when the room closes, after the last `on_leave`."),
     in_room(
@@ -61,7 +62,8 @@ pub const HOOKS: &[Hook] = &[
     in_room(
         "on_chat",
         &[ROOM, USER, param("text", Type::Text)],
-        "Before a chat line goes out. `fail` refuses it, and returned text replaces it.",
+        "Before a chat line goes out. `fail` refuses it, and returned text replaces it. Mind that a Rhai \
+         function returns its last value even after `;`.",
     ),
     in_room(
         "on_set",

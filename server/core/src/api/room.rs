@@ -50,6 +50,20 @@ pub(super) const PROPERTIES: &[Property] = &[
         access: Access::Read(|handler, _| Ok(handler.reach.world.room_type.as_deref().into())),
     },
     Property {
+        owners: ROOM,
+        name: "locked",
+        of: Type::Boolean,
+        doc: "Set it once a match is under way: a join by type then looks elsewhere, and a client who names the \
+              room gets `room_locked`. `move_to` with its name or id still gives a seat.",
+        access: Access::ReadWrite(
+            |handler, _| Ok(handler.reach.world.is_locked.into()),
+            |handler, _, locked| {
+                handler.reach.world.is_locked = locked == Value::Bool(true);
+                Ok(())
+            },
+        ),
+    },
+    Property {
         owners: BOTH,
         name: "settings",
         of: Type::Map,
@@ -108,7 +122,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
             ),
         ],
         returns: Type::Nothing,
-        doc: "Sends a message to everyone here, or to those who pass each of the options.",
+        doc: "Sends a message to everyone here, or to those who pass each of the options. An option that is \
+              null is no option, so use `user:send` for what one user alone may know.",
         run: |handler, _, args| {
             let recipients = recipients(handler, &args[2]);
             send(handler, recipients, args)

@@ -135,6 +135,7 @@ impl Type {
         let fits = match (self, value) {
             (Self::Optional(_) | Self::Nothing, Value::Null) | (Self::Data | Self::Local, _) => true,
             (Self::Optional(inner), _) => return inner.check(name, value),
+            (Self::Either(_, list @ Self::List(_)), Value::List(_)) => return list.check(name, value),
             (Self::Either(first, second), _) => {
                 first.check(name, value).or_else(|_| second.check(name, value)).is_ok()
             }

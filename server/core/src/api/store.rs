@@ -135,6 +135,9 @@ fn ask<T>(
         return Err("the store can be used only inside a handler".to_owned().into());
     };
     handler.used_store = true;
+    if handler.insists {
+        store.insist();
+    }
     request(*store).map_err(|error| match error {
         StoreError::TooLarge(cause) => Stop::Error(cause),
         StoreError::Busy | StoreError::Failed(_) => {

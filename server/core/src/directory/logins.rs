@@ -143,6 +143,7 @@ impl Directory {
             profile: Value::empty_map(),
             ping_ms: 0,
             request: Some(*id),
+            has_key: true,
             options: Value::empty_map(),
             data: std::mem::take(data),
         };

@@ -120,6 +120,7 @@ impl Directory {
             Report::Left(user) => self.left(user, room),
             Report::Closed => self.room_closed(room),
             Report::Idle => self.room_is_idle(room),
+            Report::Locked(is_locked) => self.set_locked(room, is_locked),
             Report::Move { user, to, data } => self.move_user(user, room, to, data),
             Report::Post { to, name, data } => self.post(room, to, name, data),
             Report::Profile(user, profile) => self.share_profile(user, profile),

@@ -22,6 +22,7 @@ pub struct Listing {
     pub seats: BTreeSet<UserId>,
     /// The room has said that it is empty, and nobody has been seated since.
     pub(super) is_idle: bool,
+    pub(super) is_locked: bool,
 }
 
 impl Listing {
@@ -81,6 +82,7 @@ impl Directory {
                 ("group", listing.config.group.as_deref().into()),
                 ("users", Value::Int(listing.seats.len() as i64)),
                 ("max_users", listing.config.max_users.0.into()),
+                ("locked", listing.is_locked.then_some(true).into()),
             ])
         };
         wanted.take(filter.limit).map(entry).collect()
@@ -176,6 +178,7 @@ impl Directory {
             config: opening.setup.config.clone(),
             seats: BTreeSet::new(),
             is_idle: false,
+            is_locked: false,
         };
         self.by_name.insert(opening.name.clone(), opening.id);
         self.rooms.insert(opening.id, listing);
@@ -188,11 +191,16 @@ impl Directory {
             return;
         };
         let vacancies = self.vacancies.entry(room_type.clone()).or_default();
-        if is_listed && listing.has_free_seat() {
+        if is_listed && listing.has_free_seat() && !listing.is_locked {
             vacancies.insert(room);
         } else {
             vacancies.remove(&room);
         }
+    }
+
+    pub(super) fn set_locked(&mut self, room: RoomId, is_locked: bool) {
+        self.rooms.entry(room).and_modify(|listing| listing.is_locked = is_locked);
+        self.note_vacancy(room);
     }
 
     fn unlist(&mut self, room: RoomId) {

@@ -14,7 +14,7 @@ use crate::value::{Text, Value};
 
 /// Joins, leaves and moves of one user that may wait their turn.
 const MAX_ERRANDS: usize = 64;
-/// How often a join starts over because the room that it chose closed.
+/// How often a join starts over because the room that it chose closed, or was locked.
 const MAX_ATTEMPTS: u8 = 5;
 
 pub(super) enum Errand {
@@ -28,6 +28,7 @@ pub(super) struct Join {
     data: Value,
     asker: Asker,
     attempts: u8,
+    has_key: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -53,11 +54,22 @@ pub(super) enum Doing {
         room: RoomId,
         reply_to: RequestId,
     },
+    /// The last step of a move: the new seat is taken.
+    MovingOut {
+        room: RoomId,
+    },
 }
 
 impl Directory {
     pub fn join(&mut self, user: UserId, id: RequestId, target: JoinTarget, options: Value) {
-        let join = Join { target, options, data: Value::Null, asker: Asker::Client(id), attempts: 0 };
+        let join = Join {
+            target,
+            options,
+            data: Value::Null,
+            asker: Asker::Client(id),
+            attempts: 0,
+            has_key: false,
+        };
         self.enqueue(user, Errand::Join(join.into()));
     }
 
@@ -70,8 +82,14 @@ impl Directory {
             true => JoinTarget::Type { name: to, create: false },
             false => JoinTarget::Room(to),
         };
-        let join =
-            Join { target, options: Value::empty_map(), data, asker: Asker::Script(from), attempts: 0 };
+        let join = Join {
+            target,
+            options: Value::empty_map(),
+            data,
+            asker: Asker::Script(from),
+            attempts: 0,
+            has_key: false,
+        };
         self.enqueue(user, Errand::Join(join.into()));
     }
 
@@ -157,6 +175,10 @@ impl Directory {
                     };
                 }
                 self.check_entry(user, &self.rooms[&room].config, join)?;
+                join.has_key = matches!(join.asker, Asker::Script(_));
+                if self.rooms[&room].is_locked && !join.has_key {
+                    return Err(Refusal::room_locked());
+                }
                 if !self.rooms[&room].has_free_seat() {
                     return Err(Code::ROOM_FULL.because("that room has no free seat"));
                 }
@@ -168,7 +190,9 @@ impl Directory {
                 self.check_entry(user, &config, join)?;
                 let mut vacancies =
                     self.vacancies.get(&room_type).filter(|_| !create).into_iter().flatten().copied();
-                match vacancies.find(|&room| !self.has_seat(user, room)) {
+                let vacancy = vacancies.find(|&room| !self.has_seat(user, room));
+                join.has_key = vacancy.is_none();
+                match vacancy {
                     Some(room) => room,
                     None => {
                         self.check_loaded(config.extension.as_ref())?;
@@ -238,6 +262,7 @@ impl Directory {
             profile: login.profile.clone(),
             ping_ms: 0,
             request: if let Asker::Client(id) = join.asker { Some(id) } else { None },
+            has_key: join.has_key,
             options: join.options.clone(),
             data: join.data.clone(),
         };
@@ -247,6 +272,10 @@ impl Directory {
 
     fn start_over(&mut self, user: UserId, mut join: Box<Join>) {
         join.attempts += 1;
+        // The last try opens a room of its own, which no other join can have closed or locked first.
+        if let JoinTarget::Type { create, .. } = &mut join.target {
+            *create |= join.attempts == MAX_ATTEMPTS - 1;
+        }
         if join.attempts == MAX_ATTEMPTS {
             return self.give_up(
                 user,
@@ -270,7 +299,7 @@ impl Directory {
             && room != ZONE_ROOM
             && self.has_seat(user, room)
         {
-            self.vacate(user, room, LeaveReason::Moved, Doing::Leaving { room, reply_to: None });
+            self.vacate(user, room, LeaveReason::Moved, Doing::MovingOut { room });
         }
     }
 
@@ -285,7 +314,8 @@ impl Directory {
         self.logins.get_mut(&user)?.doing.take_if(|doing| {
             let (Doing::Vacating { old: room, .. }
             | Doing::Joining { room, .. }
-            | Doing::Leaving { room, .. }) = doing;
+            | Doing::Leaving { room, .. }
+            | Doing::MovingOut { room }) = doing;
             *room == waited_for
         })
     }
@@ -302,6 +332,15 @@ impl Directory {
         self.close_if_idle(room);
     }
 
+    /// A user is moved out of a room once, however often its script asked: a double click must not
+    /// seat them twice.
+    fn forget_moves(&mut self, user: UserId, room: RoomId) {
+        let is_repeat = |errand: &Errand| matches!(errand, Errand::Join(join) if matches!(join.asker, Asker::Script(from) if from == room));
+        if let Some(login) = self.logins.get_mut(&user) {
+            login.errands.retain(|errand| !is_repeat(errand));
+        }
+    }
+
     pub(super) fn seated(&mut self, user: UserId, room: RoomId) {
         self.rooms.entry(room).and_modify(|listing| listing.is_idle = false);
         if let Some(Doing::Joining { join, .. }) = self.take_doing(user, room) {
@@ -313,7 +352,10 @@ impl Directory {
     pub(super) fn refused(&mut self, user: UserId, room: RoomId, refusal: Refusal) {
         self.release(user, room);
         if let Some(Doing::Joining { join, .. }) = self.take_doing(user, room) {
-            self.give_up(user, &Errand::Join(join), refusal);
+            match refusal == Refusal::room_locked() && matches!(join.target, JoinTarget::Type { .. }) {
+                true => self.start_over(user, join),
+                false => self.give_up(user, &Errand::Join(join), refusal),
+            }
         }
         self.step(user);
     }
@@ -321,7 +363,11 @@ impl Directory {
     pub(super) fn left(&mut self, user: UserId, room: RoomId) {
         self.release(user, room);
         match self.take_doing(user, room) {
-            Some(Doing::Vacating { room, join, .. }) => self.proceed(user, room, join),
+            Some(Doing::Vacating { room: new, join, .. }) => {
+                self.forget_moves(user, room);
+                self.proceed(user, new, join);
+            }
+            Some(Doing::MovingOut { .. }) => self.forget_moves(user, room),
             Some(Doing::Leaving { reply_to, .. }) => {
                 self.orders
                     .extend(Event::answer(reply_to, Ok(Value::Null)).map(|reply| Order::Send(user, reply)));

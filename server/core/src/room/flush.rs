@@ -30,6 +30,8 @@ pub(super) struct Unsent {
     /// The answers to joins. They go first, since `on_join` may already ask to move its user on.
     pub seatings: Vec<Report>,
     pub reports: Vec<Report>,
+    /// What the directory was last told of `room.locked`.
+    reported_locked: bool,
 }
 
 impl Room {
@@ -91,6 +93,9 @@ impl Room {
             reports: Vec::new(),
         };
         let changes = self.world.take_changes(&mut flush.reports);
+        if replace(&mut self.unsent.reported_locked, self.world.is_locked) != self.world.is_locked {
+            flush.reports.push(Report::Locked(self.world.is_locked));
+        }
         flush
             .reports
             .extend(take(&mut self.unsent.seatings).into_iter().chain(take(&mut self.unsent.reports)));

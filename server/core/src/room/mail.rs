@@ -52,6 +52,8 @@ pub struct Arrival {
     pub ping_ms: u32,
     /// The request to answer. `None` if a script moved the user here.
     pub request: Option<RequestId>,
+    /// Whether a lock lets them pass: the room was opened for them, or a script named it.
+    pub has_key: bool,
     pub options: Value,
     pub data: Value,
 }
@@ -76,6 +78,7 @@ pub enum Report {
         data: Value,
     },
     Profile(UserId, Value),
+    Locked(bool),
     /// It has been empty for long enough. Only the directory knows whether someone is on the way.
     Idle,
     Closed,

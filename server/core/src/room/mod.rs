@@ -89,6 +89,8 @@ pub struct Room {
     store: Box<dyn Store>,
     budget: Box<dyn Budget>,
     stage: Stage,
+    /// Set while a room that is always there has not got through `on_create`, or the zone through `on_start`.
+    is_half_made: bool,
     clock: clock::Clock,
     /// Kicks and closing, which wait for the end of the input that asked for them.
     deferred: VecDeque<script::Deferred>,
@@ -113,6 +115,7 @@ impl Room {
             store,
             budget,
             stage: Stage::Open,
+            is_half_made: false,
             clock: clock::Clock::default(),
             deferred: VecDeque::new(),
             unsent: flush::Unsent::default(),

@@ -65,12 +65,18 @@ impl Room {
             let cause = format!("the room's data could not be carried over: {cause}");
             Failure::Broke(crate::fault::Fault { cause, ..vm.locate("on_reload") })
         })?;
-        let backup = extension.defines("on_reload").then(|| self.world.backup());
+        // There is nothing to migrate in a room that was never made: the fix gets to make it.
+        let (handler, args) = match self.is_half_made {
+            true => (self.first_handler(), vec![self.this(), Value::empty_map()]),
+            false => ("on_reload", vec![self.this()]),
+        };
+        let backup = extension.defines(handler).then(|| self.world.backup());
         self.script = Some(Script { extension, vm });
-        if let (Err(failure), Some(backup)) = (self.try_run("on_reload", &[self.this()], None), backup) {
+        if let (Err(failure), Some(backup)) = (self.try_run(handler, &args, None), backup) {
             self.world.roll_back(backup);
             return Err(failure);
         }
+        self.is_half_made = false;
         Ok([unsaved, unrestored])
     }
 

@@ -40,19 +40,21 @@ impl Room {
         Handler::new(reach).start_vm()
     }
 
+    pub(super) fn first_handler(&self) -> &'static str {
+        if self.world.is_zone { "on_start" } else { "on_create" }
+    }
+
     /// Gives the room its script, and runs `on_create` or `on_start`.
     pub(super) fn create(&mut self, extension: Arc<Extension>, options: Value, data: Value) {
         let created = match self.start_vm(&extension) {
             Ok(vm) => {
                 self.script = Some(Script { extension, vm });
                 self.restart_ticks();
-                match self.world.is_zone {
-                    true => self.run("on_start", &[self.this()], None),
-                    false => self.run("on_create", &[self.this(), options, data], None),
-                }
+                self.run(self.first_handler(), &[self.this(), options, data], None)
             }
             Err(fault) => Err(self.refusal_for("the top level", Failure::Broke(fault))),
         };
+        self.is_half_made = created.is_err();
         let Err(refusal) = created else { return };
         if self.world.room_type.is_some() {
             self.script = None;

@@ -34,6 +34,9 @@ impl Room {
         if let Stage::Stillborn(refusal) = &self.stage {
             return Err(refusal.clone());
         }
+        if self.world.is_locked && !arrival.has_key {
+            return Err(Refusal::room_locked());
+        }
         let user = Handle::User(arrival.user).into();
         if !self.world.is_zone && arrival.request.is_some() {
             // The directory went by the newest version of the script, which this room may not run.

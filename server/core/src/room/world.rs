@@ -23,6 +23,7 @@ pub(crate) struct World {
     pub name: Text,
     pub room_type: Option<Name>,
     pub is_zone: bool,
+    pub is_locked: bool,
     pub limits: Limits,
     pub settings: Value,
     pub now: Now,
@@ -42,6 +43,7 @@ pub(super) struct Backup {
     entities: Entities,
     timers: Timers,
     teams: Vec<Value>,
+    is_locked: bool,
 }
 
 impl World {
@@ -51,6 +53,7 @@ impl World {
             name: opening.name.clone(),
             room_type: opening.room_type.clone(),
             is_zone: opening.is_zone,
+            is_locked: false,
             limits: opening.setup.limits,
             settings: opening.setup.config.settings.0.clone(),
             now,
@@ -171,12 +174,18 @@ impl World {
 
     pub(super) fn backup(&self) -> Backup {
         let teams = self.members.values().map(|member| member.team.clone()).collect();
-        Backup { entities: self.entities.clone(), timers: self.timers.clone(), teams }
+        Backup {
+            entities: self.entities.clone(),
+            timers: self.timers.clone(),
+            teams,
+            is_locked: self.is_locked,
+        }
     }
 
     pub(super) fn roll_back(&mut self, backup: Backup) {
         self.entities = backup.entities;
         self.timers = backup.timers;
+        self.is_locked = backup.is_locked;
         self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);
     }
 }

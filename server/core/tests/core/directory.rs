@@ -36,6 +36,9 @@ impl Store for Unused {
     fn list(&mut self, _: &str, _: Page) -> Result<Vec<(Text, Value)>, StoreError> {
         unreachable!()
     }
+    fn insist(&mut self) {
+        unreachable!()
+    }
     fn commit(&mut self) -> Result<Commit, StoreError> {
         unreachable!()
     }
@@ -45,7 +48,7 @@ impl Store for Unused {
 }
 
 impl Budget for Unused {
-    fn start(&mut self, _: Version, _: &str, _: Duration) -> bool {
+    fn start(&mut self, _: Version, _: &str, _: Option<UserId>, _: Duration) -> bool {
         unreachable!()
     }
     fn is_spent(&mut self) -> bool {

@@ -62,7 +62,10 @@ impl Mailbox {
     }
 
     pub fn offer(&self, mail: Mail, bytes: usize) -> Result<(), Refusal> {
-        if self.shared.waiting_bytes.load(Ordering::Relaxed) >= MAX_WAITING_BYTES {
+        // Posts that multiply must leave room for the players.
+        let is_request = matches!(mail, Mail::Request { .. });
+        let limit = if is_request { MAX_WAITING_BYTES } else { MAX_WAITING_BYTES / 2 };
+        if self.shared.waiting_bytes.load(Ordering::Relaxed) >= limit {
             return Err(Code::RATE_LIMITED.because("the room has too much waiting"));
         }
         let bytes = bytes.max(MIN_MAIL_BYTES);

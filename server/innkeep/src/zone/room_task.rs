@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::Event;
-use innkeep_core::refusal::Refusal;
+use innkeep_core::refusal::{Refusal, quoted};
 use innkeep_core::room::{Flush, Input, Level, LogLine, Now, Opening, Report, Room};
 use innkeep_store::Durable;
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tracing::{error, info, warn};
 
@@ -72,7 +73,7 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
     let mut durable = facilities.database.durable();
 
     loop {
-        driver.collect(&mut room, *durable.borrow_and_update());
+        driver.collect(&mut room, &mut durable);
         if driver.reported_closed {
             break;
         }
@@ -96,7 +97,7 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
         match used_whole_turn {
             Ok(false) => {}
             Ok(true) => {
-                driver.collect(&mut room, *durable.borrow_and_update());
+                driver.collect(&mut room, &mut durable);
                 tokio::task::yield_now().await;
             }
             Err(_) => {
@@ -144,7 +145,11 @@ impl Driver {
                 room.handle(self.now(), Input::Join(arrival));
             }
             Mail::Input(Input::Post { name, .. }) if room.is_closed() => {
-                warn!(zone = %self.zone.name, room = %self.id, "the post {name:?} was not delivered: the room has closed");
+                self.zone.warn(format_args!(
+                    "the post {} was not delivered: {} has closed",
+                    quoted(&name),
+                    self.id
+                ));
             }
             Mail::Input(input) => room.handle(self.now(), input),
             Mail::Update(setup) => {
@@ -156,7 +161,9 @@ impl Driver {
     }
 
     /// Takes what the room has to say, and sends as much of it as is on disk.
-    fn collect(&mut self, room: &mut Room, durable: Durable) {
+    fn collect(&mut self, room: &mut Room, durable: &mut watch::Receiver<Durable>) {
+        // A copy: the borrow holds up the store's flusher, for which the holder of the zone's lock may wait.
+        let durable = *durable.borrow_and_update();
         while let Some(line) = room.poll_log() {
             self.log(&line);
         }

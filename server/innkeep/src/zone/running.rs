@@ -1,7 +1,11 @@
 //! One running zone: its directory, and carrying out what the directory orders.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Arguments;
+use std::num::NonZeroU32;
 use std::sync::Arc;
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
 use innkeep_core::directory::{Directory, Order, Plan};
@@ -17,12 +21,15 @@ use tracing::{debug, info, warn};
 use super::{Facilities, Mail, Mailbox, room_task};
 use crate::session::Peer;
 
+const WARNINGS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(100).unwrap();
+
 type Extensions = BTreeMap<Name, Arc<Extension>>;
 
 pub struct Zone {
     pub(super) name: Name,
     pub(super) facilities: Arc<Facilities>,
     pub(super) state: Mutex<State>,
+    warnings: DefaultDirectRateLimiter,
 }
 
 pub(super) struct State {
@@ -66,7 +73,8 @@ impl Zone {
         let directory = Directory::new(name.clone(), plan, Box::new(move || database.next_id()));
         let state =
             State { directory, mailboxes: HashMap::new(), peers: HashMap::new(), newest: extensions.clone() };
-        let zone = Arc::new(Self { name: name.clone(), facilities, state: Mutex::new(state) });
+        let warnings = RateLimiter::direct(Quota::per_minute(WARNINGS_PER_MINUTE));
+        let zone = Arc::new(Self { name: name.clone(), facilities, state: Mutex::new(state), warnings });
         zone.carry_out_orders(&mut zone.state.lock());
         zone
     }
@@ -94,6 +102,13 @@ impl Zone {
         }
         self.carry_out_orders(&mut state);
         user
+    }
+
+    /// For trouble that a script can cause thousands of times a second, of which a sample will do.
+    pub(super) fn warn(&self, message: Arguments) {
+        if self.warnings.check().is_ok() {
+            warn!(zone = %self.name, "{message}");
+        }
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -155,7 +170,10 @@ impl Zone {
                 if let Err(refusal) =
                     state.mailboxes.get(&room)?.offer(Mail::Input(Input::Post { name, data, from }), bytes)
                 {
-                    warn!(zone = %self.name, %room, "the post {shown} was not delivered: {}", refusal.message);
+                    self.warn(format_args!(
+                        "the post {shown} to {room} was not delivered: {}",
+                        refusal.message
+                    ));
                 }
             }
             Order::Tell(room, input) => state.mailboxes.get(&room)?.tell(Mail::Input(input)),
@@ -172,7 +190,7 @@ impl Zone {
                 state.peers.remove(&user)?.logged_out(last_word);
                 debug!(zone = %self.name, %user, "logged out");
             }
-            Order::Warn(message) => warn!(zone = %self.name, "{message}"),
+            Order::Warn(message) => self.warn(format_args!("{message}")),
         }
         Some(())
     }

@@ -91,3 +91,72 @@ async fn no_client_grows_logins_rooms_seats_or_vars_past_the_limits() {
         "a refused set changes nothing"
     );
 }
+
+#[tokio::test]
+async fn a_move_that_is_asked_for_three_times_gives_one_seat() {
+    let zone = "[rooms.lobby]\nextension = \"lobby\"\n[room_types.duel]";
+    let lobby = "function cmd_play(room, user) for _ = 1, 3 do user:move_to('duel') end end";
+    let server = Server::start(&[("zones/inn.toml", zone), ("extensions/lobby.lua", lobby)]);
+    let mut client = server.login("inn", "Ann").await;
+    let room = client.join(json!({ "room": "lobby" })).await;
+    client.call(&room, "play", json!({})).await.unwrap();
+    client.event("left").await;
+    // A join waits its turn behind every move.
+    client.join(json!({ "room": "lobby" })).await;
+    assert_eq!(client.passed.iter().filter(|event| event["ev"] == "joined").count(), 1);
+}
+
+#[tokio::test]
+async fn a_crowd_is_paired_off_by_rooms_that_lock_themselves_at_two() {
+    let script = "function on_join(room) room.locked = #room:users() == 2 end";
+    let server = Server::start(&[("zones/inn.toml", "auto_types = true"), ("extensions/duel.lua", script)]);
+    let mut clients = crowd(&server, 30).await;
+    let rooms = join_all(clients.iter_mut().map(|client| client.join(json!({ "type": "duel" })))).await;
+    assert!(rooms.iter().all(|room| rooms.iter().filter(|other| *other == room).count() <= 2), "{rooms:?}");
+}
+
+#[tokio::test]
+async fn a_cash_out_wins_every_deadlock_against_a_buy_in() {
+    let script = r#"
+        local function transfer(from, to)
+            store.increment("chips", from, -1)
+            for _ = 1, 2000 do end
+            store.increment("chips", to, 1)
+        end
+        function on_join() transfer("bank", "table") end
+        function on_leave() transfer("table", "bank") end
+        function cmd_chips() return store.get("chips", "table") end
+    "#;
+    let zone = format!("auto_types = true\n{FAST}");
+    let server = Server::start(&[("zones/inn.toml", &zone), ("extensions/poker.lua", script)]);
+    let join = json!({ "op": "join", "type": "poker", "create": true });
+    let come_and_go = async |mut client: Client| {
+        for _ in 0..100 {
+            match client.request(join.clone()).await {
+                Ok(joined) => drop(client.ok(json!({ "op": "leave", "room": joined["room"] })).await),
+                Err(error) => assert_eq!(error["code"], "store_busy"),
+            }
+        }
+        client
+    };
+    let mut clients = join_all(crowd(&server, 4).await.into_iter().map(come_and_go)).await;
+    let room = clients[0].join(join).await;
+    assert_eq!(clients[0].call(&room, "chips", json!({})).await, Ok(json!(1)));
+}
+
+/// Now and then the directory waits for the store to reserve more ids, while rooms wait for the directory.
+#[tokio::test]
+async fn a_stream_of_logins_and_new_rooms_uses_up_many_blocks_of_ids() {
+    let server = Server::start(&[("zones/inn.toml", &format!("{FAST}[room_types.den]"))]);
+    let come_and_go = async |mut client: Client| {
+        let mut rooms = Vec::new();
+        for _ in 0..100 {
+            rooms.push(client.join(json!({ "type": "den", "create": true })).await);
+            client.ok(json!({ "op": "logout" })).await;
+            client.ok(json!({ "op": "login", "zone": "inn" })).await;
+        }
+        rooms
+    };
+    let rooms = join_all(crowd(&server, 40).await.into_iter().map(come_and_go)).await;
+    assert_eq!(rooms.concat().into_iter().collect::<std::collections::HashSet<_>>().len(), 4000);
+}

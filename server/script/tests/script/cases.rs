@@ -180,6 +180,27 @@ cases! {
             "Error: room.vars.it is a user, which stays on the server; use its id; clients keep the last value that could be sent",
         ]],
     }
+    a_locked_room_is_passed_over_by_type_and_refused_by_name {
+        lua: r#"
+            function cmd_lock(room, user, args) room.locked = args.on; return room.locked end
+        "#,
+        rhai: r#"
+            fn cmd_lock(room, user, args) { room.locked = args.on; room.locked }
+        "#,
+        play: |game| {
+            game.configure("[room_types.duel]\nextension = 'game'").unwrap();
+            let by_type = json!({"op": "join", "type": "duel"});
+            let first = game.request("Ann", by_type.clone())["name"].clone();
+            let locked = game.call("Ann", "lock", json!({"on": true}));
+            game.login("Bob", json!({}));
+            let by_name = json!({"op": "join", "room": first});
+            let refusal = game.request("Bob", by_name.clone());
+            let is_elsewhere = game.request("Bob", by_type)["name"] != first;
+            game.call("Ann", "lock", json!({"on": false}));
+            json!([locked, refusal.to_string().contains("room_locked"), is_elsewhere, game.request("Bob", by_name)["name"] == first])
+        },
+        gives: [true, true, true, true],
+    }
     a_slip_is_explained {
         lua: r#"
             function cmd_misspelt(room) return room.varz end

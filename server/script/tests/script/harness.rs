@@ -40,7 +40,7 @@ struct StepBudget {
 }
 
 impl Budget for StepBudget {
-    fn start(&mut self, _: Version, _: &str, limit: Duration) -> bool {
+    fn start(&mut self, _: Version, _: &str, _: Option<UserId>, limit: Duration) -> bool {
         const STEPS_PER_MS: u128 = 2000;
         self.steps_left = limit.as_millis() * STEPS_PER_MS;
         true

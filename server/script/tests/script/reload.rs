@@ -190,6 +190,20 @@ fn new_settings_reach_a_running_script() {
 }
 
 #[test]
+fn a_fix_gets_to_make_a_room_whose_on_create_broke() {
+    on_script_stack(|| {
+        let rest = "function on_reload(room) room.state.made += 10 end function cmd_made(room) return room.state.made end";
+        let mut game =
+            Game::with_ann(HALL, &[("game.lua", &format!("function on_create() error('oops') end {rest}"))]);
+        game.expect_log(&["oops"]);
+        game.edit("game.lua", &format!("function on_create(room) room.state.made = 1 end {rest}")).unwrap();
+        assert_eq!(game.ask("made"), json!(1));
+        game.touch();
+        assert_eq!(game.ask("made"), json!(11));
+    });
+}
+
+#[test]
 fn a_fix_brings_a_broken_handler_back() {
     let lua = ["function cmd_run(room) return room.state.a.b end", "function cmd_run() return 1 end"];
     let rhai = ["fn cmd_run(room) { room.state.a.b }", "fn cmd_run() { 1 }"];
