@@ -1,6 +1,6 @@
 // The list of messages.
 
-import { byId, element } from "../shared/dom.js";
+import { byId, element } from "../kit/dom.js";
 
 const MAX_LINES = 500;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });

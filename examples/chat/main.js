@@ -1,7 +1,7 @@
 // A chat lobby with no script: rooms, presence and chat come with the server. See zones/chat.toml.
 
-import { byId, element, redraw, setText } from "../shared/dom.js";
-import { enter, explain } from "../shared/door.js";
+import { byId, element, redraw, setText } from "../kit/dom.js";
+import { enter, explain } from "../kit/door.js";
 import { logMessage, logNote } from "./log.js";
 
 /** @import { Client, Room, User } from "/sdk/innkeep.js" */

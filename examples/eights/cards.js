@@ -1,6 +1,6 @@
 // How cards look and what they are called. The script names a card with a text such as "Q-hearts".
 
-import { element } from "../shared/dom.js";
+import { element } from "../kit/dom.js";
 
 /** U+FE0E asks for the plain sign, where a phone would otherwise draw an emoji. */
 export const SUIT_SIGNS = new Map([

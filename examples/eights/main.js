@@ -1,7 +1,7 @@
 // Crazy Eights. The page shows the view and passes clicks on; the rules are all in extensions/eights/.
 
-import { byId, element, redraw, setText } from "../shared/dom.js";
-import { enter, explain, showDeparture } from "../shared/door.js";
+import { byId, element, redraw, setText } from "../kit/dom.js";
+import { enter, explain, showDeparture } from "../kit/door.js";
 import { cardFace, parseCard, SUIT_SIGNS } from "./cards.js";
 
 /** @import { Member, Room, View } from "/sdk/innkeep.js" */

@@ -1,7 +1,7 @@
 // Tag. The page sends only a direction; extensions/tag.lua does the moving, tagging and scoring.
 
-import { byId, element, redraw, setText } from "../shared/dom.js";
-import { enter, showDeparture } from "../shared/door.js";
+import { byId, element, redraw, setText } from "../kit/dom.js";
+import { enter, showDeparture } from "../kit/door.js";
 import { Arena, seatColor } from "./arena.js";
 import { watchSteering } from "./steering.js";
 

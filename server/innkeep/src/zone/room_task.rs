@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::Event;
+use innkeep_core::protocol::{Event, RequestId};
 use innkeep_core::refusal::{Refusal, quoted};
 use innkeep_core::room::{Flush, Input, Level, LogLine, Now, Opening, Report, Room};
 use innkeep_store::Durable;
@@ -34,6 +34,8 @@ struct Driver {
     held: VecDeque<Flush>,
     /// For log lines, which may outlive the script.
     extension: Option<String>,
+    /// Who is owed an answer, should the room panic.
+    asking: Option<(Arc<Peer>, RequestId)>,
     reported_closed: bool,
 }
 
@@ -63,6 +65,7 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
         peers: HashMap::new(),
         held: VecDeque::new(),
         extension: opening.setup.config.extension.as_ref().map(ToString::to_string),
+        asking: None,
         reported_closed: false,
         zone,
     };
@@ -102,6 +105,9 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
             }
             Err(_) => {
                 error!(zone = %driver.zone.name, room = %driver.id, "the room is closed after a fault in the server");
+                if let Some((peer, id)) = driver.asking.take() {
+                    peer.send(Event::refusal(id, Refusal::script_error()));
+                }
                 room.abandon();
             }
         }
@@ -136,8 +142,10 @@ impl Driver {
 
     fn hand_in(&mut self, room: &mut Room, mail: Mail, inbox: &Inbox) {
         match mail {
-            Mail::Request { user, id, request, .. } if room.has_member(user) => {
+            Mail::Request { peer, user, id, request } if room.has_member(user) => {
+                self.asking = Some((peer, id));
                 room.handle(self.now(), Input::Request { user, id, request });
+                self.asking = None;
             }
             Mail::Request { peer, id, .. } => peer.send(Event::refusal(id, Refusal::not_a_member())),
             Mail::Join(arrival, peer) => {
