@@ -1,4 +1,4 @@
--- Runs in each VM before the sandbox closes, and replaces every way of catching an error.
+-- Runs in each VM before the sandbox closes, and replaces every way of catching an error or outlasting the budget.
 -- `caught` raises again if the handler is over, and otherwise gives what the script may see.
 local caught, mark_list, luau_time = ...
 
@@ -44,6 +44,27 @@ function coroutine.wrap(body)
 	return function(...)
 		return unwrapped(resume(thread, ...))
 	end
+end
+
+-- A search for plain text is one step to the budget, and at worst compares each byte of the one string
+-- with each of the other. Patterns are interrupted like any other code.
+local MAX_COMPARISONS = 2 ^ 32
+local find, split = string.find, string.split
+
+local function check_search(text: any, wanted: any)
+	if type(text) == "string" and type(wanted) == "string" and (#text - #wanted) * #wanted > MAX_COMPARISONS then
+		error(`a search for {#wanted} bytes in {#text} could outlast the time budget; search for something shorter`, 3)
+	end
+end
+
+function string.find(text, wanted, ...)
+	check_search(text, wanted)
+	return find(text, wanted, ...)
+end
+
+function string.split(text, separator)
+	check_search(text, separator)
+	return split(text, separator)
 end
 
 function os.time(date)

@@ -41,6 +41,21 @@ fn the_libraries_cannot_be_changed() {
 }
 
 #[test]
+fn a_plain_search_that_could_not_be_interrupted_is_refused() {
+    let vast = |call: &str| format!("return ('a'):rep(1e6):{call}(('a'):rep(1e5) .. 'b', 1, true)");
+    let (find, split, cause) = (vast("find"), vast("split"), "a search for 100001 bytes in 1000000");
+    check_errors(
+        HALL,
+        &[(&find, cause), (&split, cause), ("return string.find(nil, 'a')", "string expected")],
+    );
+    check_results(&[
+        ("return { (('a'):rep(1e6) .. 'b.'):find('b.', 1, true) }", json!([1_000_001, 1_000_002])),
+        ("return { string.find('a1', '(%d)') }", json!([2, 2, "1"])),
+        ("return ('a,b'):split()", json!(["a", "b"])),
+    ]);
+}
+
+#[test]
 fn rooms_share_no_globals() {
     let mut game = game_running(
         &format!("{HALL}[rooms.yard]\nextension = 'game'"),
