@@ -1,0 +1,144 @@
+// One line of a value's tree: a key with its value, or the pager of a long branch.
+
+import { useEffect, useRef, type CSSProperties, type MouseEvent } from "react";
+
+import { isBytes, isObject, pathText } from "./json";
+import { PAGE_ROWS, SHORT_BYTES, SHORT_TEXT, sizeOf, type PagerRow, type Row, type ValueRow } from "./rows";
+import { byteCount, counted, hex, keyText, preview, quoted } from "./spell";
+
+const MARK_MS = 1200;
+const LONG_TEXT = 100_000;
+const LONG_BYTES = 4096;
+
+function itemProps(row: Row, current: boolean) {
+  return {
+    role: "treeitem",
+    "aria-level": row.depth + 1,
+    "data-row": row.id,
+    tabIndex: current ? 0 : -1,
+    style: { "--depth": row.depth } as CSSProperties,
+  };
+}
+
+interface ValueLineProps {
+  row: ValueRow;
+  /** Whether Tab stops here. */
+  current: boolean;
+  /** When the tree's value last changed, by `performance.now()`. */
+  changedAt: number;
+  onToggle: () => void;
+  onEdit?: () => void;
+  onDelete?: () => void;
+}
+
+export function ValueLine({ row, current, changedAt, onToggle, onEdit, onDelete }: ValueLineProps) {
+  const line = useRef<HTMLDivElement>(null);
+  const mark = useRef<Animation>(undefined);
+  useEffect(() => {
+    if (!row.changed || performance.now() - changedAt > MARK_MS) return;
+    mark.current?.cancel();
+    mark.current = line.current?.animate({ backgroundColor: ["var(--warn-wash)", "transparent"] }, MARK_MS);
+  }, [row.changed, changedAt]);
+
+  // A click that ends a selection is not a wish to fold.
+  const toggle = () => row.open !== undefined && getSelection()?.isCollapsed !== false && onToggle();
+  const key = row.path.at(-1);
+  return (
+    <div
+      {...itemProps(row, current)}
+      ref={line}
+      className="value-row"
+      aria-expanded={row.open}
+      aria-posinset={row.position}
+      aria-setsize={row.siblings}
+      onClick={toggle}
+    >
+      <span className="value-text">
+        {key !== undefined && (
+          <span className={typeof key === "number" ? "value-index" : "value-key"}>
+            <bdi>{typeof key === "number" ? key : keyText(key)}</bdi>:{" "}
+          </span>
+        )}
+        <Spelled value={row.value} open={row.open === true} />
+      </span>
+      {onEdit && <Action label="Edit" of={pathText(row.path)} onClick={onEdit} />}
+      {onDelete && <Action label="Delete" of={pathText(row.path)} onClick={onDelete} />}
+    </div>
+  );
+}
+
+function Spelled({ value, open }: { value: unknown; open: boolean }) {
+  if (typeof value === "string") {
+    return (
+      <>
+        <bdi className="value-string">{quoted(value, open ? LONG_TEXT : SHORT_TEXT)}</bdi>
+        {value.length > SHORT_TEXT && (
+          <span className="value-note"> {counted(value.length, "character")}</span>
+        )}
+      </>
+    );
+  }
+  if (isBytes(value)) {
+    return (
+      <>
+        <span className="value-note">{counted(byteCount(value.$bytes), "byte")} </span>
+        <span className="value-number">{hex(value.$bytes, open ? LONG_BYTES : SHORT_BYTES)}</span>
+      </>
+    );
+  }
+  if (!Array.isArray(value) && !isObject(value)) {
+    return (
+      <span className={typeof value === "number" ? "value-number" : "value-word"}>{preview(value)}</span>
+    );
+  }
+  const size = sizeOf(value);
+  return (
+    <>
+      {size > 0 && (
+        <span className="value-note">{counted(size, Array.isArray(value) ? "item" : "key")} </span>
+      )}
+      {!open && <bdi className="value-preview">{preview(value)}</bdi>}
+    </>
+  );
+}
+
+/** For the pointer; the keyboard has keys on the row itself. */
+function Action(props: { label: string; of?: string; disabled?: boolean; onClick: () => void }) {
+  const click = (event: MouseEvent) => {
+    event.stopPropagation();
+    props.onClick();
+  };
+  return (
+    <button
+      type="button"
+      className="value-action"
+      tabIndex={-1}
+      aria-label={props.of ? `${props.label} ${props.of}` : undefined}
+      disabled={props.disabled}
+      onClick={click}
+    >
+      {props.label}
+    </button>
+  );
+}
+
+export function PagerLine(props: { row: PagerRow; current: boolean; onPage: (page: number) => void }) {
+  const { row, current, onPage } = props;
+  const last = Math.ceil(row.total / PAGE_ROWS) - 1;
+  const [from, to, total] = [
+    row.page * PAGE_ROWS + 1,
+    Math.min(row.total, (row.page + 1) * PAGE_ROWS),
+    row.total,
+  ].map((count) => count.toLocaleString("en"));
+  return (
+    <div {...itemProps(row, current)} className="value-row value-pager">
+      <span className="value-note">
+        {from}–{to} of {total}
+      </span>
+      <Action label="First" disabled={row.page === 0} onClick={() => onPage(0)} />
+      <Action label="Previous" disabled={row.page === 0} onClick={() => onPage(row.page - 1)} />
+      <Action label="Next" disabled={row.page === last} onClick={() => onPage(row.page + 1)} />
+      <Action label="Last" disabled={row.page === last} onClick={() => onPage(last)} />
+    </div>
+  );
+}
