@@ -2,10 +2,11 @@
 
 import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
+import reactHooks from "eslint-plugin-react-hooks";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target", "data", "test-results", "**/dist"]),
+  globalIgnores(["target", "data", "test-results", "**/dist", "dashboard/src/api/schema.d.ts"]),
   js.configs.recommended,
   typescript.configs.recommendedTypeChecked,
   {
@@ -34,6 +35,11 @@ export default defineConfig(
       // A Playwright fixture that uses no other is written `async ({}, use)`.
       "no-empty-pattern": ["error", { allowObjectPatternsAsParameters: true }],
     },
+  },
+  {
+    files: ["dashboard/src/**"],
+    plugins: { "react-hooks": reactHooks },
+    rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },
   {
     // These rules do not see casts that are written in JSDoc.

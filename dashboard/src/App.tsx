@@ -1,14 +1,14 @@
-// Picks the screen from who is visiting and from the URL.
+// Picks the screen from who is visiting.
 
 import { useQuery } from "@tanstack/react-query";
-import { Redirect, Route, Switch } from "wouter";
 import { visitorQuery } from "./api/queries";
+import { SessionContext } from "./api/session";
 import { Door } from "./entry/Door";
 import { Login } from "./entry/Login";
 import { Setup } from "./entry/Setup";
-import { Overview } from "./overview/Overview";
-import { Shell } from "./Shell";
-import { useLastError } from "./ui/useLastError";
+import { Pages } from "./shell/Pages";
+import { Shell } from "./shell/Shell";
+import { useLastError } from "./ui/Loaded";
 
 export function App() {
   const query = useQuery(visitorQuery);
@@ -21,11 +21,10 @@ export function App() {
   if (visitor === "setup_required") return <Setup />;
   if (visitor === "not_logged_in") return <Login />;
   return (
-    <Shell session={visitor}>
-      <Switch>
-        <Route path={/^\/(?:zones\/(?<zone>[^/]+))?$/}>{({ zone }) => <Overview zoneName={zone} />}</Route>
-        <Redirect to="/" replace />
-      </Switch>
-    </Shell>
+    <SessionContext value={visitor}>
+      <Shell isOffline={error !== null}>
+        <Pages />
+      </Shell>
+    </SessionContext>
   );
 }

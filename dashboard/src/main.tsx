@@ -4,7 +4,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries";
-import "./ui/theme.css";
+import "./ui/theme";
 import "./ui/ui.css";
 import { App } from "./App";
 

@@ -1,63 +1,46 @@
-// One function for each route of the admin API.
+// Requests to the admin API, typed by its OpenAPI document. A refusal is thrown as an `ApiError`.
 
-import type { Level, LogTail, Page, Problem, RoomSummary, Session, UserSummary, ZoneSummary } from "./types";
+import createClient from "openapi-fetch";
+import createHooks from "openapi-react-query";
+import type { ApiError as Refusal, FileFault, paths } from "./schema";
 
-const TIMEOUT_MS = 15_000;
+const TIMEOUT_MS = 30_000;
 
 export class ApiError extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-    readonly field?: string,
-  ) {
+  readonly code: string;
+  readonly field?: string;
+  readonly faults: FileFault[];
+
+  constructor({ code, message, field, faults = [] }: Refusal) {
     super(message);
+    [this.code, this.field, this.faults] = [code, field, faults];
   }
 }
 
-export function hasCode(error: unknown, code: string): boolean {
+export function hasCode(error: { code: string } | Error | null | undefined, code: string): boolean {
   return error instanceof ApiError && error.code === code;
 }
 
-async function request<Answer>(method: "GET" | "POST", path: string, body?: object): Promise<Answer> {
-  let response: Response;
-  let answer: unknown;
+async function send(request: Request): Promise<Response> {
+  let refusal: Refusal;
   try {
-    response = await fetch(`/api${path}`, {
-      method,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-      ...(body && { headers: { "content-type": "application/json" }, body: JSON.stringify(body) }),
-    });
-    // What is not JSON is a proxy's error page, which also means that the server is away.
-    answer = response.status === 204 ? undefined : await response.json();
+    const signal = AbortSignal.any([request.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+    const response = await fetch(request, { signal });
+    if (response.ok) return response;
+    refusal = (await response.json()) as Refusal;
   } catch {
-    throw new ApiError("unreachable", "The server does not answer.");
+    // What is not JSON is a proxy's error page, which also means that the server is away.
+    refusal = { code: "unreachable", message: "The server does not answer." };
   }
-  if (response.ok) return answer as Answer;
-  const { code, message, field } = answer as { code: string; message: string; field?: string };
-  throw new ApiError(code, message, field);
+  throw new ApiError(refusal);
 }
 
-function get<Answer>(path: string, query: Record<string, string | number | undefined> = {}): Promise<Answer> {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined);
-  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return request("GET", given.length > 0 ? `${path}?${search}` : path);
+/** For one request: `await call(api.POST("/api/reload"))`. */
+export const api = createClient<paths>({ fetch: send });
+
+export async function call<Answer>(request: Promise<{ data?: Answer }>): Promise<Answer> {
+  return (await request).data as Answer;
 }
 
-export type Credentials = { name: string; password: string };
-export type Paging = { offset: number; limit: number };
-export type LogFilter = { level: Level; text: string };
-
-const zonePath = (zone: string) => `/zones/${encodeURIComponent(zone)}`;
-
-export const api = {
-  setup: (token: string, account: Credentials) => request<Session>("POST", "/setup", { token, ...account }),
-  login: (account: Credentials) => request<Session>("POST", "/login", account),
-  logout: () => request<undefined>("POST", "/logout"),
-  session: () => get<Session>("/session"),
-  problems: () => get<Problem[]>("/problems"),
-  zones: () => get<ZoneSummary[]>("/zones"),
-  rooms: (zone: string, paging: Paging) => get<Page<RoomSummary>>(`${zonePath(zone)}/rooms`, paging),
-  users: (zone: string, paging: Paging) => get<Page<UserSummary>>(`${zonePath(zone)}/users`, paging),
-  reloadZone: (zone: string) => request<Problem[]>("POST", `${zonePath(zone)}/reload`),
-  logs: (query: LogFilter & { after?: number; limit: number }) => get<LogTail>("/logs", query),
-};
+/** For what a page shows: `$api.useQuery("get", "/api/zones")`, which asks again every second. */
+export const $api = createHooks(api);

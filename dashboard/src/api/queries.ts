@@ -1,26 +1,27 @@
-// Keeps the page live by polling, and knows who is logged in. A hidden tab asks for nothing.
+// Keeps pages live by polling, and knows who is logged in. A hidden tab asks for nothing.
 
 import { MutationCache, QueryCache, QueryClient, queryOptions } from "@tanstack/react-query";
-import { api, hasCode } from "./client";
-import type { Session } from "./types";
+import { api, call, hasCode } from "./client";
+import type { Session } from "./schema";
 
 export const POLL_MS = 1000;
 
 export type Visitor = Session | "not_logged_in" | "setup_required";
 
-function asStranger(error: unknown): Visitor | undefined {
+function asStranger(error: Error): Visitor | undefined {
   return (["not_logged_in", "setup_required"] as const).find((code) => hasCode(error, code));
 }
 
 /** A session can end at any time, and any request may be the one to find out. */
-function onError(error: unknown): void {
+function onError(error: Error): void {
   const stranger = asStranger(error);
   if (stranger) setVisitor(stranger);
 }
 
-export const queryClient = new QueryClient({
+export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError }),
-  mutationCache: new MutationCache({ onError }),
+  // A change counts as done once the page shows it.
+  mutationCache: new MutationCache({ onError, onSuccess: () => queryClient.invalidateQueries() }),
   defaultOptions: {
     // "always": a server on this machine is within reach even when the browser is offline.
     queries: { refetchInterval: POLL_MS, retry: false, networkMode: "always", gcTime: 0 },
@@ -31,17 +32,14 @@ export const queryClient = new QueryClient({
 export const visitorQuery = queryOptions({
   queryKey: ["visitor"],
   queryFn: (): Promise<Visitor> =>
-    api.session().catch((error: unknown) => {
+    call(api.GET("/api/session")).catch((error: Error) => {
       const stranger = asStranger(error);
       if (stranger) return stranger;
       throw error;
     }),
-  refetchInterval: ({ state }) => (state.status === "error" ? POLL_MS : false),
+  refetchInterval: ({ state }) => (typeof state.data === "string" ? false : POLL_MS),
 });
 
 export function setVisitor(visitor: Visitor): void {
   queryClient.setQueryData(visitorQuery.queryKey, visitor);
 }
-
-export const zonesQuery = queryOptions({ queryKey: ["zones"], queryFn: api.zones });
-export const problemsQuery = queryOptions({ queryKey: ["problems"], queryFn: api.problems });

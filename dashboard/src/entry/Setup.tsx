@@ -1,19 +1,18 @@
 // The first visit: the link that the server printed lets its holder make the admin account.
 
 import { useLocationProperty } from "wouter/use-browser-location";
-import { api, ApiError } from "../api/client";
+import { api, call } from "../api/client";
 import { setVisitor } from "../api/queries";
 import { Field, Form } from "../ui/Form";
 import { Door } from "./Door";
+import { NewPassword, newPassword } from "./NewPassword";
 
 export function Setup() {
   const token = useLocationProperty(() => location.hash.slice(1));
 
   async function setUp(value: (field: string) => string) {
-    if (value("repeated") !== value("password")) {
-      throw new ApiError("bad_request", "The two passwords differ.", "repeated");
-    }
-    setVisitor(await api.setup(token, { name: value("name").trim(), password: value("password") }));
+    const body = { token, name: value("name").trim(), password: newPassword(value) };
+    setVisitor(await call(api.POST("/api/setup", { body })));
   }
 
   if (!token) {
@@ -31,18 +30,10 @@ export function Setup() {
   }
   return (
     <Door title="Set your password">
-      <p className="muted">This makes the server’s admin account. The link works only once.</p>
+      <p className="muted">This makes the server’s first owner. The link works only once.</p>
       <Form action="Create account" onSubmit={setUp}>
         <Field label="Name" name="name" autoComplete="username" defaultValue="admin" />
-        <Field
-          label="Password"
-          name="password"
-          type="password"
-          autoComplete="new-password"
-          hint="At least 8 characters."
-          autoFocus
-        />
-        <Field label="Repeat password" name="repeated" type="password" autoComplete="new-password" />
+        <NewPassword label="Password" autoFocus />
       </Form>
     </Door>
   );

@@ -1,71 +1,156 @@
-// A form that shows a refusal beside the field that it names, and any other above the button.
+// A form that shows a refusal beside the field that it names, and any other above the buttons.
 
 import { useMutation } from "@tanstack/react-query";
-import { type ComponentProps, createContext, type ReactNode, use, useEffect, useId, useRef } from "react";
+import {
+  type ComponentProps,
+  createContext,
+  type ReactNode,
+  use,
+  useEffect,
+  useId,
+  useRef,
+  useState,
+} from "react";
 import { ApiError } from "../api/client";
+import { Notice } from "./Status";
 
 const FieldFault = createContext<ApiError | null>(null);
 
-interface FormProps {
+export interface FormProps {
   /** The button's text. */
   action: string;
-  onSubmit: (value: (field: string) => string) => Promise<void>;
-  children: ReactNode;
+  danger?: boolean;
+  /** `value` reads a field by its name. What this throws is shown. */
+  onSubmit: (value: (field: string) => string) => Promise<unknown>;
+  /** Runs once the page shows the change. */
+  onDone?: () => void;
+  onCancel?: () => void;
+  children?: ReactNode;
 }
 
-export function Form({ action, onSubmit, children }: FormProps) {
+export function Form({ action, danger, onSubmit, onDone, onCancel, children }: FormProps) {
+  const form = useRef<HTMLFormElement>(null);
+  const [fieldFault, setFieldFault] = useState<ApiError | null>(null);
   const { mutate, error, isPending } = useMutation({
-    mutationFn: (data: FormData) => onSubmit((field) => data.get(field) as string),
+    mutationFn: (data: FormData) => onSubmit((field) => (data.get(field) as string | null) ?? ""),
+    onSuccess: () => onDone?.(),
+    onSettled: (_, error) => {
+      const isOfField = error instanceof ApiError && form.current?.elements.namedItem(error.field ?? "");
+      setFieldFault(isOfField ? error : null);
+    },
   });
-  const fieldFault = error instanceof ApiError && error.field ? error : null;
 
   return (
     <form
+      ref={form}
+      className="form"
       onSubmit={(event) => {
         event.preventDefault();
+        event.stopPropagation();
         if (!isPending) mutate(new FormData(event.currentTarget));
       }}
     >
       <FieldFault value={fieldFault}>{children}</FieldFault>
-      {error && !fieldFault && (
-        <p className="notice error" role="alert">
-          {error.message}
-        </p>
-      )}
-      <button className="primary" aria-disabled={isPending}>
-        {action}
-      </button>
+      {error && error !== fieldFault && <Notice tone="error">{error.message}</Notice>}
+      <div className="form-buttons">
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
+        <button className={danger ? "primary danger" : "primary"} aria-disabled={isPending}>
+          {action}
+        </button>
+      </div>
     </form>
   );
 }
 
-type FieldProps = ComponentProps<"input"> & { label: string; name: string; hint?: string };
+interface Labelled {
+  label: string;
+  name: string;
+  hint?: ReactNode;
+}
 
-export function Field({ label, hint, ...input }: FieldProps) {
+type Wiring = { id: string; name: string; "aria-invalid": boolean; "aria-describedby": string };
+
+function Frame({ label, name, hint, children }: Labelled & { children: (wiring: Wiring) => ReactNode }) {
   const id = useId();
-  const element = useRef<HTMLInputElement>(null);
   const formFault = use(FieldFault);
-  const fault = formFault?.field === input.name ? formFault : null;
+  const fault = formFault?.field === name ? formFault : null;
   useEffect(() => {
-    if (fault) element.current?.focus();
-  }, [fault]);
+    if (fault) document.getElementById(id)?.focus();
+  }, [fault, id]);
 
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      <input
-        id={id}
-        ref={element}
-        required
-        autoCapitalize="none"
-        spellCheck={false}
-        aria-invalid={fault !== null}
-        aria-describedby={`${id}-note`}
-        {...input}
-      />
+      {children({ id, name, "aria-invalid": fault !== null, "aria-describedby": `${id}-note` })}
       <small id={`${id}-note`} aria-live="polite">
         {fault?.message ?? hint}
       </small>
     </div>
+  );
+}
+
+/** Required, unless it says `required={false}`. */
+export function Field({ label, name, hint, ...input }: ComponentProps<"input"> & Labelled) {
+  return (
+    <Frame {...{ label, name, hint }}>
+      {(wiring) => (
+        <input required autoCapitalize="none" autoComplete="off" spellCheck={false} {...wiring} {...input} />
+      )}
+    </Frame>
+  );
+}
+
+export function TextField({ label, name, hint, ...area }: ComponentProps<"textarea"> & Labelled) {
+  return (
+    <Frame {...{ label, name, hint }}>
+      {(wiring) => <textarea required rows={3} {...wiring} {...area} />}
+    </Frame>
+  );
+}
+
+export function SelectField({ label, name, hint, ...select }: ComponentProps<"select"> & Labelled) {
+  return <Frame {...{ label, name, hint }}>{(wiring) => <select {...wiring} {...select} />}</Frame>;
+}
+
+interface ChoicesProps<Value> {
+  label: string;
+  name: string;
+  choices: { value: Value; label: string; hint?: ReactNode }[];
+  defaultValue: Value;
+  onChange?: (value: Value) => void;
+}
+
+/** One of a few, each with a line on what it means. */
+export function Choices<Value extends string>({
+  label,
+  name,
+  choices,
+  defaultValue,
+  onChange,
+}: ChoicesProps<Value>) {
+  const fault = use(FieldFault);
+  return (
+    <fieldset className="field choices">
+      <legend>{label}</legend>
+      {choices.map(({ value, label, hint }) => (
+        <label key={value}>
+          <input
+            type="radio"
+            {...{ name, value }}
+            defaultChecked={value === defaultValue}
+            onChange={() => onChange?.(value)}
+          />
+          <strong>{label}</strong>
+          <span className="muted">{hint}</span>
+        </label>
+      ))}
+      <small className="error-text" aria-live="polite">
+        {fault?.field === name && fault.message}
+      </small>
+    </fieldset>
   );
 }

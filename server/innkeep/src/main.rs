@@ -4,7 +4,9 @@ mod admin;
 mod budget;
 mod check;
 mod folder;
+mod history;
 mod log;
+mod metrics;
 mod new;
 mod public;
 mod reference;
@@ -51,6 +53,24 @@ enum Command {
         #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
         dir: PathBuf,
     },
+    /// Look after the dashboard's accounts
+    #[command(subcommand)]
+    Admin(AdminCommand),
+}
+
+#[derive(Subcommand)]
+enum AdminCommand {
+    /// Give an admin account a new password, typed or piped in, whether or not the server is running
+    ResetPassword {
+        /// The account; not needed if there is only one
+        name: Option<String>,
+        /// The game folder
+        #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
+        dir: PathBuf,
+        /// The data folder, if the server is given one by a flag
+        #[arg(long, env = "INNKEEP_DATA")]
+        data: Option<PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -58,13 +78,10 @@ fn main() -> ExitCode {
     let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
         Command::Check { dir } => return check::run(&dir),
         Command::New { dir, lang } => new::run(&dir, lang),
-        Command::Serve(flags) => match Settings::load(&flags) {
-            Ok(settings) => serve::run(&flags.dir, &settings),
-            Err(faults) => {
-                faults.iter().for_each(|fault| eprintln!("{fault}"));
-                return ExitCode::FAILURE;
-            }
-        },
+        Command::Serve(flags) => load(&flags).and_then(|settings| serve::run(flags, settings)),
+        Command::Admin(AdminCommand::ResetPassword { name, dir, data }) => data
+            .map_or_else(|| load(&Flags::only_dir(&dir)).map(|settings| settings.data), Ok)
+            .and_then(|data| admin::reset_password::run(&data, name.as_deref())),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -73,4 +90,11 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn load(flags: &Flags) -> anyhow::Result<Settings> {
+    Settings::load(flags).map_err(|faults| {
+        faults.iter().for_each(|fault| eprintln!("{fault}"));
+        anyhow::anyhow!("the settings have faults")
+    })
 }

@@ -16,9 +16,11 @@ use tracing::{info, warn};
 
 use crate::admin::{self, Admin};
 use crate::folder::Watcher;
+use crate::history::History;
 use crate::log::{self, Logs};
+use crate::metrics::Metrics;
 use crate::public;
-use crate::settings::Settings;
+use crate::settings::{Flags, LiveSettings, Settings, Watch};
 use crate::transport::{Gateway, Listener};
 use crate::zone::Zones;
 
@@ -29,8 +31,10 @@ const MIN_SCRIPT_THREADS: usize = 4;
 const ROOMS_GRACE: Duration = Duration::from_secs(10);
 /// For clients to be told.
 const CLIENTS_GRACE: Duration = Duration::from_secs(1);
+const SETTINGS_POLL_TIME: Duration = Duration::from_secs(1);
 
-pub fn run(dir: &Path, settings: &Settings) -> anyhow::Result<()> {
+pub fn run(flags: Flags, settings: Settings) -> anyhow::Result<()> {
+    let dir = &flags.dir;
     ensure!(dir.is_dir(), "there is no game folder at {}; `innkeep new DIR` makes one", dir.display());
     let network = Builder::new_multi_thread().thread_name("network").enable_all().build()?;
     let scripts = Builder::new_multi_thread()
@@ -40,20 +44,19 @@ pub fn run(dir: &Path, settings: &Settings) -> anyhow::Result<()> {
         .build()?;
 
     let database = Database::open(&settings.data, u64::from(settings.store_cache_mb.0) << 20)?;
-    let (logs, _log_guard) = log::start(settings)?;
-    let outcome = network.block_on(serve(dir, settings, database, logs, scripts.handle().clone()));
+    let (logs, _log_guard) = log::start(&settings)?;
+    let settings = LiveSettings::new(flags, settings, {
+        let logs = logs.clone();
+        move |settings| logs.set_level(settings.log_level)
+    });
+    let outcome = network.block_on(serve(settings, database, logs, scripts.handle().clone()));
     scripts.shutdown_background();
     network.shutdown_background();
     outcome
 }
 
-async fn serve(
-    dir: &Path,
-    settings: &Settings,
-    database: Database,
-    logs: Logs,
-    scripts: Handle,
-) -> anyhow::Result<()> {
+async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Handle) -> anyhow::Result<()> {
+    let (dir, settings) = (&live.flags().dir, live.current());
     let stop = stop_signal().context("cannot listen for signals")?;
     let game = Listener::bind(&settings.listen, "--listen").await?;
     let dashboard = Listener::bind(&settings.admin_address(), "--admin-listen").await?;
@@ -62,24 +65,33 @@ async fn serve(
     }
 
     let zones = Zones::new(database.clone(), Handle::current(), scripts);
+    let history = History::new(database.clone());
+    history.spare_versions_in(&zones);
     let watcher = Watcher::start(dir, settings.watch, {
-        let zones = zones.clone();
-        move |scan| zones.apply(scan)
+        let (zones, history) = (zones.clone(), history.clone());
+        move |scan| {
+            zones.apply(scan);
+            history.record(scan);
+        }
     })?;
     if zones.all().is_empty() {
         warn!("there is no zone to log in to yet: an empty file such as zones/game.toml is one");
     }
-    let hosts = settings.admin_hosts.clone();
+    let metrics = Metrics::start(zones.clone(), database.clone(), &settings.data)?;
+    let gateway = Gateway::new(zones.clone(), live.clone());
     let admin = Admin {
         zones: zones.clone(),
         watcher,
         logs,
         database: database.clone(),
-        hosts,
+        history,
+        metrics: metrics.clone(),
+        settings: live.clone(),
+        gateway: gateway.clone(),
+        game_address: game.address,
         address: dashboard.address,
     };
     let (admin_routes, setup_path) = admin::start(admin)?;
-    let gateway = Gateway::new(zones.clone(), settings);
 
     // On stdout alone, which keeps the link out of every log. Nobody need be reading it.
     let mut banner = format!("Game: http://{}\nDashboard: http://{}\n", game.address, dashboard.address);
@@ -92,6 +104,7 @@ async fn serve(
     tokio::select! {
         () = game.serve(game_routes(&gateway, &settings.public)) => {}
         () = dashboard.serve(admin_routes) => {}
+        () = follow_settings(&live), if settings.watch != Watch::Off => {}
         () = stop => {}
     }
 
@@ -101,7 +114,16 @@ async fn serve(
         warn!("some rooms had not closed after {ROOMS_GRACE:?}");
     }
     tokio::time::timeout(CLIENTS_GRACE, gateway.shut()).await.ok();
+    metrics.save();
     Ok(database.flush()?)
+}
+
+async fn follow_settings(settings: &LiveSettings) {
+    loop {
+        tokio::time::sleep(SETTINGS_POLL_TIME).await;
+        let settings = settings.clone();
+        tokio::task::spawn_blocking(move || settings.refresh()).await.ok();
+    }
 }
 
 fn game_routes(gateway: &Gateway, public: &Path) -> Router {

@@ -1,11 +1,15 @@
 //! The one form in which the API refuses.
 
+use std::io::ErrorKind;
+
 use axum::Json;
-use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use innkeep_core::fault::Fault;
 use serde::Serialize;
 use utoipa::ToSchema;
+
+use crate::folder::edit::EditError;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(super) struct ApiError {
@@ -15,38 +19,90 @@ pub(super) struct ApiError {
     code: &'static str,
     /// For people.
     message: String,
-    /// The field of the request that is at fault.
+    /// The field of the request that is at fault, or the first key at fault in a file.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
-    field: Option<&'static str>,
+    field: Option<String>,
+    /// All that is wrong with a file that was refused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    faults: Vec<FileFault>,
     #[serde(skip)]
-    retry_seconds: Option<u64>,
+    retry_seconds: Option<u16>,
+}
+
+/// What is wrong in a file, and where.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub(super) struct FileFault {
+    /// From the game folder.
+    pub file: String,
+    pub line: usize,
+    pub cause: String,
+    /// In a TOML file, the key's dotted path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub field: Option<String>,
+}
+
+impl From<Fault> for FileFault {
+    fn from(fault: Fault) -> Self {
+        Self { file: fault.file, line: fault.line, cause: fault.cause, field: None }
+    }
 }
 
 impl ApiError {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), field: None, retry_seconds: None }
+        Self { status, code, message: message.into(), field: None, faults: Vec::new(), retry_seconds: None }
     }
 
-    pub fn invalid(field: &'static str, message: impl Into<String>) -> Self {
-        Self { field: Some(field), ..Self::new(StatusCode::BAD_REQUEST, "bad_request", message) }
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
+    }
+
+    pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::bad_request(message).at(field)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, "conflict", message)
+    }
+
+    pub fn too_large(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
+    }
+
+    /// A file that would not load.
+    pub fn faults(faults: impl IntoIterator<Item = impl Into<FileFault>>) -> Self {
+        let faults: Vec<FileFault> = faults.into_iter().map(Into::into).collect();
+        let first = faults.first();
+        let message = first.map(|FileFault { file, line, cause, .. }| format!("{file}:{line}: {cause}"));
+        let field = first.and_then(|fault| fault.field.clone());
+        Self {
+            field,
+            faults,
+            ..Self::new(StatusCode::BAD_REQUEST, "invalid_file", message.unwrap_or_default())
+        }
     }
 
     pub fn rate_limited(seconds: u64) -> Self {
         let message = format!("Too many attempts. Try again in {seconds} s.");
         Self {
-            retry_seconds: Some(seconds),
+            retry_seconds: seconds.try_into().ok(),
             ..Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message)
         }
     }
 
-    fn unreadable(status: StatusCode, message: String) -> Self {
-        match status {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Self::new(status, "too_large", "The request's body is too large.")
-            }
-            _ => Self::new(StatusCode::BAD_REQUEST, "bad_request", message),
-        }
+    /// Names the field at fault.
+    pub fn at(self, field: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..self }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
     }
 }
 
@@ -67,20 +123,18 @@ impl From<anyhow::Error> for ApiError {
     }
 }
 
-impl From<JsonRejection> for ApiError {
-    fn from(rejection: JsonRejection) -> Self {
-        Self::unreadable(rejection.status(), rejection.body_text())
-    }
-}
-
-impl From<PathRejection> for ApiError {
-    fn from(rejection: PathRejection) -> Self {
-        Self::unreadable(rejection.status(), rejection.body_text())
-    }
-}
-
-impl From<QueryRejection> for ApiError {
-    fn from(rejection: QueryRejection) -> Self {
-        Self::unreadable(rejection.status(), rejection.body_text())
+impl From<EditError> for ApiError {
+    fn from(error: EditError) -> Self {
+        let message = error.to_string();
+        match error {
+            EditError::Changed(_) | EditError::Exists(_) => Self::conflict(message),
+            EditError::Outside(_) => Self::bad_request(message),
+            EditError::Io(_, cause) => match cause.kind() {
+                ErrorKind::InvalidFilename | ErrorKind::IsADirectory | ErrorKind::NotADirectory => {
+                    Self::bad_request(message)
+                }
+                _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, "file_failed", message),
+            },
+        }
     }
 }

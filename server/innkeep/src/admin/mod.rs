@@ -1,22 +1,32 @@
 //! The admin address: the dashboard's files, and the JSON API that is all the dashboard uses.
 
 mod api;
+mod audit;
 mod auth;
 mod error;
+mod local;
 mod pages;
+pub mod reset_password;
+mod table;
 
 use std::net::SocketAddr;
+use std::ops::Deref;
 use std::sync::Arc;
 
+use anyhow::Context as _;
 use axum::Router;
-use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::map_response;
-use axum::response::Response;
 use innkeep_store::Database;
 
 use crate::folder::Watcher;
+use crate::folder::edit::GameFiles;
+use crate::history::History;
 use crate::log::Logs;
+use crate::metrics::Metrics;
+use crate::settings::LiveSettings;
+use crate::transport::Gateway;
 use crate::zone::Zones;
+use audit::Audit;
 use auth::Auth;
 
 /// What the API reads and commands.
@@ -25,43 +35,40 @@ pub struct Admin {
     pub watcher: Watcher,
     pub logs: Logs,
     pub database: Database,
-    /// Host names that the dashboard may be opened by, besides `localhost` and IP addresses.
-    pub hosts: Vec<String>,
+    pub history: History,
+    pub metrics: Metrics,
+    pub settings: LiveSettings,
+    pub gateway: Gateway,
+    pub game_address: SocketAddr,
     pub address: SocketAddr,
 }
 
+/// The server's parts, and the API's own.
 struct Context {
-    zones: Zones,
-    watcher: Watcher,
-    logs: Logs,
+    server: Admin,
+    files: GameFiles,
     auth: Auth,
+    audit: Audit,
+}
+
+impl Deref for Context {
+    type Target = Admin;
+
+    fn deref(&self) -> &Admin {
+        &self.server
+    }
 }
 
 /// Gives the router, whose requests must carry `ConnectInfo<SocketAddr>`, and, while there is no
 /// account, the path of the one-time page that makes one. That path is a secret: keep it out of the log.
-pub fn start(admin: Admin) -> anyhow::Result<(Router, Option<String>)> {
-    let Admin { zones, watcher, logs, database, hosts, address } = admin;
-    let (auth, setup_token) = Auth::open(database, hosts, address.port())?;
-    let context = Arc::new(Context { zones, watcher, logs, auth });
-    let router = api::router(context).fallback(pages::serve).layer(map_response(harden));
+pub fn start(server: Admin) -> anyhow::Result<(Router, Option<String>)> {
+    let (auth, setup_token) =
+        Auth::open(server.database.clone(), server.settings.clone(), server.address.port())?;
+    let audit = Audit::open(server.database.clone())?;
+    let files = GameFiles::new(&server.settings.flags().dir).context("cannot open the game folder")?;
+    local::announce(&server.settings.current().data, server.address)?;
+    let context = Arc::new(Context { server, files, auth, audit });
+    let router = api::router(context).fallback(pages::serve).layer(map_response(pages::harden));
     // Browsers send no fragment to the server, so the token is in no proxy's log either.
     Ok((router, setup_token.map(|token| format!("/setup#{token}"))))
-}
-
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-
-async fn harden(mut response: Response) -> Response {
-    let headers = response.headers_mut();
-    for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        // Under `no-referrer` a browser may send `Origin: null` even to the page's own origin.
-        (header::REFERRER_POLICY, "same-origin"),
-        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
-    ] {
-        headers.insert(name, HeaderValue::from_static(value));
-    }
-    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    response
 }

@@ -33,7 +33,7 @@ fn kind(schema: &Value) -> String {
     match schema["type"].as_str().or(schema["type"][0].as_str()) {
         Some("integer") => format!("{} to {}", schema["minimum"], schema["maximum"]),
         Some("boolean") => "`true`, `false`".into(),
-        Some("string") if schema["maxLength"].is_number() => "name".into(),
+        Some("string") if schema["format"] == "name" => "name".into(),
         Some("string") => "text".into(),
         Some("array") => format!("list of {}", kind(&schema["items"])),
         _ => "table".into(),

@@ -12,13 +12,13 @@ use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
 use axum::response::Response;
 use axum::routing::get;
 use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect};
-use innkeep_core::refusal::Code;
+use innkeep_core::refusal::{Code, Refusal};
 pub use listener::Listener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::session::Session;
-use crate::settings::Settings;
+use crate::settings::{LiveSettings, Settings};
 use crate::zone::Zones;
 
 /// The library's default costs 128 KiB per connection, and clears it at every read.
@@ -40,25 +40,28 @@ pub struct Gateway(Arc<Shared>);
 
 struct Shared {
     zones: Zones,
-    timing: Timing,
-    max_connections: usize,
+    settings: LiveSettings,
     connections: TaskTracker,
     stopping: CancellationToken,
 }
 
-impl Gateway {
-    pub fn new(zones: Zones, settings: &Settings) -> Self {
+impl Timing {
+    fn of(settings: &Settings) -> Self {
         let silence = settings.timeout_seconds.as_seconds();
-        let timing = Timing {
+        Self {
             // A quiet client must have been asked before its silence is held against it.
             heartbeat: settings.heartbeat_seconds.as_seconds().min(silence / 2),
             silence,
             login: settings.login_seconds.as_seconds(),
-        };
+        }
+    }
+}
+
+impl Gateway {
+    pub fn new(zones: Zones, settings: LiveSettings) -> Self {
         Self(Arc::new(Shared {
             zones,
-            timing,
-            max_connections: settings.max_connections.as_usize(),
+            settings,
             connections: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }))
@@ -66,6 +69,31 @@ impl Gateway {
 
     pub fn routes(&self) -> Router {
         Router::new().route("/ws", get(upgrade)).with_state(self.clone())
+    }
+
+    /// Serves a WebSocket with a session from `open`, until either side ends it or `ending` gives a reason to.
+    pub fn accept(
+        &self,
+        upgrade: WebSocketUpgrade,
+        address: SocketAddr,
+        open: fn(Zones, Dialect, SocketAddr) -> Session,
+        ending: impl Future<Output = Refusal> + Send + 'static,
+    ) -> Response {
+        let gateway = self.0.clone();
+        let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
+        let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(cap).max_frame_size(cap);
+        upgrade.protocols([BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
+            let dialect = if socket.protocol().is_some() { Dialect::Binary } else { Dialect::Json };
+            let (session, settings) =
+                (open(gateway.zones.clone(), dialect, address), gateway.settings.current());
+            if gateway.connections.len() >= settings.max_connections.as_usize() {
+                let why = Code::SERVER_FULL.because("the server has all the connections that it can take");
+                session.peer().close(why);
+            }
+            let (timing, stopping) = (Timing::of(&settings), gateway.stopping.clone());
+            // A task of its own, so that the larger one that made the upgrade is freed.
+            gateway.connections.spawn(websocket::drive(socket, session, timing, stopping, ending));
+        })
     }
 
     /// Says goodbye to every connection that is left, and waits for them to close.
@@ -77,26 +105,9 @@ impl Gateway {
 }
 
 async fn upgrade(
-    State(Gateway(gateway)): State<Gateway>,
+    State(gateway): State<Gateway>,
     ConnectInfo(address): ConnectInfo<SocketAddr>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
-    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(cap).max_frame_size(cap);
-    upgrade.protocols([BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
-        let dialect = if socket.protocol().is_some() { Dialect::Binary } else { Dialect::Json };
-        let session = Session::new(gateway.zones.clone(), dialect, address);
-        if gateway.connections.len() >= gateway.max_connections {
-            session
-                .peer()
-                .close(Code::SERVER_FULL.because("the server has all the connections that it can take"));
-        }
-        // A task of its own, so that the larger one that made the upgrade is freed.
-        gateway.connections.spawn(websocket::drive(
-            socket,
-            session,
-            gateway.timing,
-            gateway.stopping.clone(),
-        ));
-    })
+    gateway.accept(upgrade, address, Session::new, std::future::pending())
 }

@@ -44,6 +44,7 @@ pub(super) async fn drive(
     mut session: Session,
     timing: Timing,
     stopping: CancellationToken,
+    ending: impl Future<Output = Refusal>,
 ) {
     let now = Instant::now();
     let dialect = session.peer().dialect;
@@ -57,11 +58,13 @@ pub(super) async fn drive(
         pinged_at: None,
     };
     let mut alarm = pin!(sleep_until(now));
-    let mut stopping = pin!(stopping.cancelled());
+    let (mut stopping, mut ending) = (pin!(stopping.cancelled()), pin!(ending));
 
     let outcome = poll_fn(|cx| {
         if stopping.as_mut().poll(cx).is_ready() {
             session.peer().close(Code::SHUTTING_DOWN.because("the server is stopping"));
+        } else if let Poll::Ready(why) = ending.as_mut().poll(cx) {
+            session.peer().close(why);
         }
         link.read(cx, &mut session)?;
         while alarm.as_mut().poll(cx).is_ready() {

@@ -46,6 +46,10 @@ impl Client {
         if dialect == Dialect::Binary {
             request = request.with_sub_protocol("innkeep.v1");
         }
+        Self::connect_with(address, request, dialect).await
+    }
+
+    pub async fn connect_with(address: &str, request: ClientRequestBuilder, dialect: Dialect) -> Self {
         let stream = TcpStream::connect(address).await.unwrap();
         stream.set_nodelay(true).unwrap();
         let (socket, _) = client_async(request, stream).await.unwrap();

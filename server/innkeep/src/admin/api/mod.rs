@@ -1,15 +1,25 @@
 //! The routes under `/api`, and the OpenAPI document that is derived from them.
 
-mod folder;
+mod admins;
+mod config;
+mod data;
+mod extensions;
+mod extract;
 mod logs;
+mod monitor;
+mod overview;
+mod paging;
+mod playground;
+mod routes;
 mod session;
-mod zones;
+mod settings;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
@@ -18,19 +28,19 @@ use tower_http::timeout::RequestBodyDeadlineLayer;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
 use utoipa::{Modify, OpenApi};
 use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use super::Context;
 use super::error::ApiError;
+use routes::Routes;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 const MAX_BODY_TIME: Duration = Duration::from_secs(10);
-const DEFAULT_PAGE_ITEMS: usize = 100;
-const MAX_PAGE_ITEMS: usize = 1000;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Innkeep admin API", description = "Everything that the dashboard shows and does."),
+    info(title = "Innkeep admin API", description = "Everything that the dashboard shows and does. \
+        Each operation's `x-role` is the least role that may use it, of viewer, operator and owner. \
+        Those with `x-runs-code` are refused while the setting `script_editing` is off."),
     security(("token" = []), ("cookie" = [])),
     components(schemas(ApiError)),
     modifiers(&Credentials)
@@ -49,21 +59,22 @@ impl Modify for Credentials {
 }
 
 pub(super) fn router(context: Arc<Context>) -> Router {
-    let guarded = OpenApiRouter::new()
-        .routes(routes!(session::session))
-        .routes(routes!(session::logout))
-        .routes(routes!(zones::list_zones))
-        .routes(routes!(zones::list_rooms))
-        .routes(routes!(zones::list_users))
-        .routes(routes!(zones::reload_zone))
-        .routes(routes!(folder::reload))
-        .routes(routes!(folder::list_problems))
-        .routes(routes!(logs::read_logs))
-        .route_layer(from_fn_with_state(context.clone(), admit));
+    let features = [
+        session::routes(),
+        overview::routes(),
+        config::routes(),
+        monitor::routes(),
+        extensions::routes(),
+        logs::routes(),
+        data::routes(),
+        playground::routes(),
+        settings::routes(),
+        admins::routes(),
+    ];
+    let Routes(guarded) = features.into_iter().fold(Routes::default(), Routes::merge);
     let (router, document) = OpenApiRouter::with_openapi(Description::openapi())
-        .routes(routes!(session::setup))
-        .routes(routes!(session::login))
-        .merge(guarded)
+        .merge(session::routes_for_strangers())
+        .merge(guarded.route_layer(from_fn_with_state(context.clone(), admit)))
         .split_for_parts();
 
     let document = document.to_pretty_json().expect("an OpenAPI document is JSON") + "\n";
@@ -77,24 +88,20 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         .with_state(context)
 }
 
-/// Refuses strangers, and gives handlers the `Caller` as an extension.
+/// Refuses strangers, and leaves in the request what each route's own guard needs.
 async fn admit(
     State(context): State<Arc<Context>>,
+    ConnectInfo(from): ConnectInfo<SocketAddr>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let caller = context.auth.identify(request.method(), request.headers())?;
+    let caller = context.auth.identify(from.ip(), request.method(), request.headers())?;
     request.extensions_mut().insert(caller);
+    request.extensions_mut().insert(context);
     Ok(next.run(request).await)
 }
 
 /// Runs `work` off the threads that serve sockets.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> anyhow::Result<T> {
     Ok(tokio::task::spawn_blocking(work).await?)
-}
-
-fn page_size(limit: Option<usize>) -> Result<usize, ApiError> {
-    let limit =
-        Some(limit.unwrap_or(DEFAULT_PAGE_ITEMS)).filter(|limit| (1..=MAX_PAGE_ITEMS).contains(limit));
-    limit.ok_or_else(|| ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_PAGE_ITEMS}.")))
 }

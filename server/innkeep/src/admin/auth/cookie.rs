@@ -18,7 +18,7 @@ pub(super) fn tokens(headers: &HeaderMap) -> Vec<String> {
 /// Without a token, a cookie that clears the browser's.
 pub(super) fn build(token: Option<&str>, port: u16, secure: bool) -> Cookie<'static> {
     let mut cookie = Cookie::build((format!("{NAME_PREFIX}{port}"), token.unwrap_or_default().to_owned()))
-        .path("/api")
+        .path("/")
         .http_only(true)
         .same_site(SameSite::Strict)
         .secure(secure)

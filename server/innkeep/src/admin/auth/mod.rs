@@ -1,11 +1,10 @@
-//! Who may use the admin API: an account through its session cookie, or the bearer of the admin token.
+//! Who may use the admin API: an account through its session cookie, or the bearer of a token.
 
 mod accounts;
 mod cookie;
 mod origin;
 mod secret;
 mod sessions;
-mod table;
 mod throttle;
 
 use std::env;
@@ -19,41 +18,54 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::error::ApiError;
-use accounts::{Account, Accounts};
-use origin::KnownHosts;
-use secret::Fingerprint;
-use sessions::Sessions;
+use super::local;
+use crate::settings::LiveSettings;
+pub(super) use accounts::{Accounts, AdminAccount, Role};
+pub(super) use origin::is_known_host;
+pub(super) use secret::{Fingerprint, new_token};
 use throttle::{Throttle, Turn};
 
 const TOKEN_VARIABLE: &str = "INNKEEP_ADMIN_TOKEN";
 
 /// Who made a request that was let in.
 #[derive(Clone)]
-pub(super) enum Caller {
-    Account { name: String, session: Fingerprint },
-    Token,
+pub(super) struct Caller {
+    name: String,
+    pub role: Role,
+    pub address: Option<IpAddr>,
+    /// Present for an account.
+    pub session: Option<Fingerprint>,
 }
 
 impl Caller {
-    /// How the log names them. No account has this name, since it holds spaces.
+    pub fn command_line() -> Self {
+        Self::bearer("the command line", None)
+    }
+
+    /// No account can have such a name, since it holds spaces.
+    fn bearer(name: &str, address: Option<IpAddr>) -> Self {
+        Self { name: name.to_owned(), role: Role::Owner, address, session: None }
+    }
+
+    fn of(account: AdminAccount, session: Fingerprint, from: IpAddr) -> Self {
+        Self { name: account.name, role: account.role, address: Some(from), session: Some(session) }
+    }
+
     pub fn name(&self) -> &str {
-        match self {
-            Self::Account { name, .. } => name,
-            Self::Token => "the admin token",
-        }
+        &self.name
     }
 }
 
 /// A session that has just begun.
 pub(super) struct Login {
-    pub name: String,
+    pub caller: Caller,
     token: String,
 }
 
 pub(super) struct Auth {
-    accounts: Accounts,
-    sessions: Sessions,
-    hosts: KnownHosts,
+    /// Changed only with a [`Turn`].
+    pub accounts: Accounts,
+    settings: LiveSettings,
     throttle: Throttle,
     admin_token: Option<Fingerprint>,
     /// Present until the first account is made.
@@ -63,14 +75,17 @@ pub(super) struct Auth {
 
 impl Auth {
     /// Also gives a fresh setup token, if there is no account yet.
-    pub fn open(database: Database, hosts: Vec<String>, port: u16) -> anyhow::Result<(Self, Option<String>)> {
-        let accounts = Accounts::new(database.clone());
+    pub fn open(
+        database: Database,
+        settings: LiveSettings,
+        port: u16,
+    ) -> anyhow::Result<(Self, Option<String>)> {
+        let accounts = Accounts::new(database);
         let setup_token =
-            accounts.is_empty().context("cannot read the admin accounts")?.then(secret::new_token);
+            accounts.list().context("cannot read the admin accounts")?.is_empty().then(new_token);
         let auth = Self {
             accounts,
-            sessions: Sessions::new(database),
-            hosts: KnownHosts::new(hosts),
+            settings,
             throttle: Throttle::new(),
             admin_token: admin_token(),
             setup_token: Mutex::new(setup_token.as_deref().map(Fingerprint::of)),
@@ -79,19 +94,21 @@ impl Auth {
         Ok((auth, setup_token))
     }
 
-    pub fn identify(&self, method: &Method, headers: &HeaderMap) -> Result<Caller, ApiError> {
-        if let Some(token) = bearer_token(headers) {
-            return match self.admin_token == Some(Fingerprint::of(token)) {
-                true => Ok(Caller::Token),
-                false => {
-                    Err(unauthorized("wrong_token", format!("That is not the server's {TOKEN_VARIABLE}.")))
-                }
+    /// The role is looked up each time, so a change of it counts from the next request.
+    pub fn identify(&self, from: IpAddr, method: &Method, headers: &HeaderMap) -> Result<Caller, ApiError> {
+        if let Some(token) = bearer_token(headers).map(Fingerprint::of) {
+            return if self.admin_token.as_ref() == Some(&token) {
+                Ok(Caller::bearer("the admin token", Some(from)))
+            } else if local::has_ticket(&self.settings.current().data, &token) {
+                Ok(Caller::command_line())
+            } else {
+                Err(unauthorized("wrong_token", format!("That is not the server's {TOKEN_VARIABLE}.")))
             };
         }
         for session in cookie::tokens(headers).iter().map(|token| Fingerprint::of(token)) {
-            if let Some(name) = self.sessions.account(&session, Timestamp::now())? {
-                self.hosts.check(method, headers)?;
-                return Ok(Caller::Account { name, session });
+            if let Some(account) = self.account_of(&session)? {
+                origin::check(&self.settings.current().admin_hosts, method, headers)?;
+                return Ok(Caller::of(account, session, from));
             }
         }
         Err(match *self.setup_token.lock() {
@@ -100,41 +117,66 @@ impl Auth {
         })
     }
 
-    /// Lets a request from the dashboard's own page wait for its turn to try a password or a setup token.
-    pub async fn take_turn(&self, from: IpAddr, headers: &HeaderMap) -> Result<Turn, ApiError> {
-        self.hosts.check(&Method::POST, headers)?;
-        self.throttle.take_turn(from).await
+    /// Whose session this is, if it is live.
+    pub fn account_of(&self, session: &Fingerprint) -> anyhow::Result<Option<AdminAccount>> {
+        let name = self.accounts.sessions.account(session, Timestamp::now())?;
+        name.map_or(Ok(None), |name| self.accounts.find(&name))
     }
 
-    /// Makes the first account and spends the setup token; the turn keeps two from doing so. Blocks.
-    pub fn set_up(&self, _turn: Turn, token: &str, name: &str, password: &str) -> Result<Login, ApiError> {
+    /// Lets a request from the dashboard's own page wait for its turn to try a password or a setup token.
+    pub async fn attempt(&self, from: IpAddr, headers: &HeaderMap) -> Result<Turn, ApiError> {
+        origin::check(&self.settings.current().admin_hosts, &Method::POST, headers)?;
+        self.throttle.attempt(from).await
+    }
+
+    pub async fn take_turn(&self) -> Result<Turn, ApiError> {
+        self.throttle.take_turn().await
+    }
+
+    /// Blocks.
+    pub fn set_up(
+        &self,
+        turn: &Turn,
+        from: IpAddr,
+        token: &str,
+        name: &str,
+        password: &str,
+    ) -> Result<Login, ApiError> {
         if *self.setup_token.lock() != Some(Fingerprint::of(token)) {
             let message = "This link has been used, or is from an earlier start of the server.";
             return Err(unauthorized("bad_setup_link", message));
         }
-        let account = Account::new(name, password)?;
-        self.accounts.save(&account)?;
+        self.create(turn, name, password, Role::Owner)?;
+        self.begin_session(from, name)
+    }
+
+    /// Spends the setup token, if there still is one. Blocks.
+    pub fn create(
+        &self,
+        _turn: &Turn,
+        name: &str,
+        password: &str,
+        role: Role,
+    ) -> Result<AdminAccount, ApiError> {
+        let account = self.accounts.create(name, password, role)?;
         *self.setup_token.lock() = None;
-        self.begin_session(account.name)
+        Ok(account)
     }
 
     /// Blocks.
-    pub fn log_in(&self, _turn: Turn, name: &str, password: &str) -> Result<Login, ApiError> {
+    pub fn log_in(&self, _turn: &Turn, from: IpAddr, name: &str, password: &str) -> Result<Login, ApiError> {
         if self.setup_token.lock().is_some() {
             return Err(setup_required());
         }
-        let account = self.accounts.verify(name, password)?;
-        let account =
-            account.ok_or_else(|| unauthorized("wrong_password", "The name or the password is wrong."))?;
-        self.begin_session(account.name)
+        if !self.accounts.has_password(name, password)? {
+            return Err(unauthorized("wrong_password", "The name or the password is wrong."));
+        }
+        self.begin_session(from, name)
     }
 
     /// Blocks.
     pub fn log_out(&self, caller: &Caller) -> anyhow::Result<()> {
-        match caller {
-            Caller::Account { session, .. } => self.sessions.revoke(session),
-            Caller::Token => Ok(()),
-        }
+        caller.session.iter().try_for_each(|session| self.accounts.sessions.revoke(session))
     }
 
     /// The cookie that carries `login`, or that clears the browser's if there is none.
@@ -142,8 +184,10 @@ impl Auth {
         cookie::build(login.map(|login| &*login.token), self.port, origin::is_https(request))
     }
 
-    fn begin_session(&self, name: String) -> Result<Login, ApiError> {
-        Ok(Login { token: self.sessions.begin(&name, Timestamp::now())?, name })
+    fn begin_session(&self, from: IpAddr, name: &str) -> Result<Login, ApiError> {
+        let account = self.accounts.note_login(name)?;
+        let token = self.accounts.sessions.begin(&account.name, Timestamp::now())?;
+        Ok(Login { caller: Caller::of(account, Fingerprint::of(&token), from), token })
     }
 }
 

@@ -10,34 +10,30 @@ use axum::http::{HeaderMap, Method, StatusCode};
 
 use crate::admin::error::ApiError;
 
-pub(super) struct KnownHosts(Vec<String>);
+/// `localhost` and IP addresses always are. A port after a name is ignored.
+pub(in crate::admin) fn is_known_host(hosts: &[String], headers: &HeaderMap) -> bool {
+    let mut known = hosts.iter().map(String::as_str).chain(["localhost"]).filter_map(name_of);
+    let name = text(headers, "host").and_then(name_of);
+    name.is_some_and(|name| known.any(|known| known == name) || is_address(&name))
+}
 
-impl KnownHosts {
-    /// A port after a name is ignored.
-    pub fn new(hosts: Vec<String>) -> Self {
-        Self(hosts.iter().map(String::as_str).chain(["localhost"]).filter_map(name_of).collect())
+pub(super) fn check(hosts: &[String], method: &Method, headers: &HeaderMap) -> Result<(), ApiError> {
+    let host = text(headers, "host").unwrap_or_default();
+    if !is_known_host(hosts, headers) {
+        let message = format!("To use the dashboard as {host}, add that name to the admin_hosts setting.");
+        return Err(ApiError::new(StatusCode::FORBIDDEN, "unknown_host", message));
     }
-
-    pub fn check(&self, method: &Method, headers: &HeaderMap) -> Result<(), ApiError> {
-        let host = text(headers, "host").unwrap_or_default();
-        if !name_of(host).is_some_and(|name| self.0.contains(&name) || is_address(&name)) {
-            let message =
-                format!("To use the dashboard as {host}, add that name to the admin_hosts setting.");
-            return Err(ApiError::new(StatusCode::FORBIDDEN, "unknown_host", message));
+    let is_own = match text(headers, "origin") {
+        Some(origin) => {
+            ["http", "https"].iter().any(|s| origin.eq_ignore_ascii_case(&format!("{s}://{host}")))
         }
-        let is_own = match text(headers, "origin") {
-            Some(origin) => {
-                ["http", "https"].iter().any(|s| origin.eq_ignore_ascii_case(&format!("{s}://{host}")))
-            }
-            // Browsers leave `Origin` out only for a page's own reads, and for reads whose answer it cannot see.
-            None => {
-                method.is_safe()
-                    && matches!(text(headers, "sec-fetch-site"), None | Some("same-origin" | "none"))
-            }
-        };
-        let message = "A login counts only in requests from the dashboard's own page.";
-        is_own.then_some(()).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "foreign_origin", message))
-    }
+        // Browsers leave `Origin` out only for a page's own reads, and for reads whose answer it cannot see.
+        None => {
+            method.is_safe() && matches!(text(headers, "sec-fetch-site"), None | Some("same-origin" | "none"))
+        }
+    };
+    let message = "A login counts only in requests from the dashboard's own page.";
+    is_own.then_some(()).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "foreign_origin", message))
 }
 
 /// Whether the browser sees the dashboard through a proxy that adds TLS.
@@ -64,7 +60,7 @@ mod tests {
 
     #[test]
     fn only_a_known_host_with_its_own_origin_passes() {
-        let hosts = KnownHosts::new(vec!["Admin.Example:443".into()]);
+        let hosts = ["Admin.Example:443".into()];
         for (method, host, other, passes) in [
             (Method::POST, "127.0.0.1:8081", Some(("origin", "http://127.0.0.1:8081")), true),
             (Method::POST, "[::1]:8081", Some(("origin", "http://[::1]:8081")), true),
@@ -83,7 +79,7 @@ mod tests {
             for (name, value) in other.into_iter().chain([("host", host)]) {
                 headers.insert(name, value.parse().unwrap());
             }
-            assert_eq!(hosts.check(&method, &headers).is_ok(), passes, "{method} {host} {other:?}");
+            assert_eq!(check(&hosts, &method, &headers).is_ok(), passes, "{method} {host} {other:?}");
         }
     }
 }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
-pub(super) fn new_token() -> String {
+pub(in crate::admin) fn new_token() -> String {
     URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())
 }
 
@@ -13,11 +13,11 @@ pub(super) fn new_token() -> String {
 pub(in crate::admin) struct Fingerprint(String);
 
 impl Fingerprint {
-    pub(super) fn of(token: &str) -> Self {
+    pub fn of(token: &str) -> Self {
         Self(URL_SAFE_NO_PAD.encode(Sha256::digest(token)))
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 }

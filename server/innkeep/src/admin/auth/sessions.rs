@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::secret::{Fingerprint, new_token};
-use super::table::Table;
+use crate::admin::table::Table;
 
 pub(super) const LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
 /// Past this, the account's oldest session ends.
@@ -43,6 +43,15 @@ impl Sessions {
 
     pub fn revoke(&self, session: &Fingerprint) -> anyhow::Result<()> {
         self.0.put(session.as_str(), None)
+    }
+
+    /// Ends all of an account's sessions, or all but one.
+    pub fn revoke_all(&self, account: &str, except: Option<&Fingerprint>) -> anyhow::Result<()> {
+        let mut sessions = self.0.all()?;
+        sessions.retain(|(key, session)| {
+            session.account.eq_ignore_ascii_case(account) && except.is_none_or(|kept| kept.as_str() != key)
+        });
+        sessions.iter().try_for_each(|(key, _)| self.0.put(key, None))
     }
 
     fn make_room(&self, account: &str, now: Timestamp) -> anyhow::Result<()> {

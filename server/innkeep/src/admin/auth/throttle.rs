@@ -18,7 +18,7 @@ const ATTEMPTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).unwrap();
 const MAX_ADDRESSES: usize = 10_000;
 const MAX_WAIT: Duration = Duration::from_secs(5);
 
-/// The right to hash one password. Only one exists at a time.
+/// The right to try a password or change an account. Only one exists at a time.
 pub(in crate::admin) struct Turn {
     _permit: OwnedSemaphorePermit,
 }
@@ -34,8 +34,8 @@ impl Throttle {
         Self { attempts, hashing: Arc::new(Semaphore::new(1)) }
     }
 
-    pub async fn take_turn(&self, from: IpAddr) -> Result<Turn, ApiError> {
-        let busy = || ApiError::rate_limited(MAX_WAIT.as_secs());
+    /// For a guess at a password or a token.
+    pub async fn attempt(&self, from: IpAddr) -> Result<Turn, ApiError> {
         self.attempts.retain_recent();
         if self.attempts.len() >= MAX_ADDRESSES {
             return Err(busy());
@@ -43,9 +43,17 @@ impl Throttle {
         self.attempts.check_key(&subscriber(from)).map_err(|refusal| {
             ApiError::rate_limited(refusal.wait_time_from(self.attempts.clock().now()).as_secs() + 1)
         })?;
+        self.take_turn().await
+    }
+
+    pub async fn take_turn(&self) -> Result<Turn, ApiError> {
         let permit = timeout(MAX_WAIT, self.hashing.clone().acquire_owned()).await;
         permit.ok().and_then(Result::ok).map(|_permit| Turn { _permit }).ok_or_else(busy)
     }
+}
+
+fn busy() -> ApiError {
+    ApiError::rate_limited(MAX_WAIT.as_secs())
 }
 
 /// One IPv6 subscriber has a whole /64 to pick addresses from.

@@ -1,0 +1,22 @@
+// A password that is typed twice.
+
+import { ApiError } from "../api/client";
+import { Field } from "../ui/Form";
+
+export function NewPassword({ label, autoFocus }: { label: string; autoFocus?: boolean }) {
+  const kind = { type: "password", autoComplete: "new-password" };
+  return (
+    <>
+      <Field {...{ label, autoFocus }} name="password" hint="At least 8 characters." {...kind} />
+      <Field label="Repeat password" name="repeated" {...kind} />
+    </>
+  );
+}
+
+/** Reads those fields from their form. */
+export function newPassword(value: (field: string) => string): string {
+  if (value("repeated") !== value("password")) {
+    throw new ApiError({ code: "bad_request", message: "The two passwords differ.", field: "repeated" });
+  }
+  return value("password");
+}
