@@ -4,6 +4,7 @@
 //! flusher writes all that has gathered to sled as one atomic batch, so the disk always holds every
 //! commit up to some number and none after it, and a commit never waits for the disk.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -93,18 +94,30 @@ impl Gate {
         let unflushed =
             state.unflushed.range(span.clone()).map(|(key, (stored, _))| Ok((key.clone(), stored.clone())));
         let own = own.range(span.clone()).map(|(key, stored)| (key.clone(), stored.clone()));
-        // Copies no more than the page can need, since all commits wait meanwhile.
-        let mut present = 0;
-        let recent = overlay(unflushed, own).flatten().take_while(|(_, stored)| {
-            present += usize::from(stored.is_some());
-            present <= limit
-        });
-        let recent: Vec<_> = recent.collect();
+        let recent = enough(overlay(unflushed, own).flatten(), limit);
         drop(state);
 
         let on_disk = self.sled.range(span).map_ok(|(key, bytes)| (Key(key), Some(bytes)));
         let entries = overlay(on_disk.map(|entry| entry.map_err(failed)), recent.into_iter());
         Ok(entries.filter_map_ok(|(key, stored)| Some((key, stored?))).take(limit))
+    }
+
+    /// The last `limit` entries of `span`, last first.
+    pub fn scan_back(
+        &self,
+        span: Span,
+        limit: usize,
+    ) -> Result<impl Iterator<Item = Result<(Key, IVec), StoreError>> + use<>, StoreError> {
+        let state = self.state.lock();
+        state.check()?;
+        let unflushed = state.unflushed.range(span.clone()).rev();
+        let recent =
+            enough(unflushed.map(|(key, (stored, _))| (Reverse(key.clone()), stored.clone())), limit);
+        drop(state);
+
+        let on_disk = self.sled.range(span).rev().map_ok(|(key, bytes)| (Reverse(Key(key)), Some(bytes)));
+        let entries = overlay(on_disk.map(|entry| entry.map_err(failed)), recent.into_iter());
+        Ok(entries.filter_map_ok(|(Reverse(key), stored)| Some((key, stored?))).take(limit))
     }
 
     pub fn commit(&self, writes: Writes) -> Result<Commit, StoreError> {
@@ -199,11 +212,21 @@ pub fn bytes_of(key: &Key, stored: &Stored) -> usize {
     key.0.len() + stored.as_ref().map_or(0, |bytes| bytes.len())
 }
 
+/// Copies no more of `recent` than a page of `limit` can need, since all commits wait meanwhile.
+fn enough<K>(recent: impl Iterator<Item = (K, Stored)>, limit: usize) -> Vec<(K, Stored)> {
+    let mut present = 0;
+    let needed = recent.take_while(|(_, stored)| {
+        present += usize::from(stored.is_some());
+        present <= limit
+    });
+    needed.collect()
+}
+
 /// Merges two runs that are in key order. Where both have a key, `newer` wins.
-fn overlay(
-    older: impl Iterator<Item = Result<(Key, Stored), StoreError>>,
-    newer: impl Iterator<Item = (Key, Stored)>,
-) -> impl Iterator<Item = Result<(Key, Stored), StoreError>> {
+fn overlay<K: Ord>(
+    older: impl Iterator<Item = Result<(K, Stored), StoreError>>,
+    newer: impl Iterator<Item = (K, Stored)>,
+) -> impl Iterator<Item = Result<(K, Stored), StoreError>> {
     let pairs =
         older.merge_join_by(newer, |old, (new, _)| old.as_ref().ok().map(|(old, _)| old).cmp(&Some(new)));
     pairs.map(|pair| match pair {
@@ -295,6 +318,17 @@ mod tests {
             model.extend(unflushed.into_iter().chain(own));
             let present = model.into_iter().filter_map(|(key, stored)| Some((key, stored?)));
             prop_assert_eq!(page, present.take(limit).collect_vec());
+        }
+
+        #[test]
+        fn a_page_from_the_end_is_the_whole_in_reverse(on_disk in layer(), unflushed in layer(), limit in 0..12_usize) {
+            let (gate, all) = (gate(), Key::record("").span(None));
+            gate.commit(on_disk).unwrap();
+            flush(&gate, gate.next_group().unwrap());
+            gate.commit(unflushed).unwrap();
+            let whole: Vec<_> = gate.scan(all.clone(), &Writes::new(), 12).unwrap().try_collect().unwrap();
+            let page: Vec<_> = gate.scan_back(all, limit).unwrap().try_collect().unwrap();
+            prop_assert_eq!(page, whole.into_iter().rev().take(limit).collect_vec());
         }
     }
 }

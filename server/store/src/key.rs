@@ -21,6 +21,16 @@ impl Key {
         Self::of(&[b"z", zone.as_bytes(), END, collection.as_bytes(), END, key.as_bytes()])
     }
 
+    /// What the keys of all zones begin with.
+    pub fn zones() -> Self {
+        Self::of(&[b"z"])
+    }
+
+    /// What the keys begin with that have the zone or collection `name` next.
+    pub fn name(&self, name: &str) -> Self {
+        Self::of(&[&self.0, name.as_bytes(), END])
+    }
+
     pub fn record(key: &str) -> Self {
         Self::of(&[b"r", key.as_bytes()])
     }
@@ -42,6 +52,28 @@ impl Key {
             _ => Bound::Included(self),
         };
         (start, Bound::Excluded(end))
+    }
+
+    /// The keys that begin with this one, and come before `before`.
+    pub fn span_before(self, before: Option<Key>) -> Span {
+        let end = Self::of(&[&self.0, END]);
+        let end = before.map_or(end.clone(), |before| before.clamp(self.clone(), end));
+        (Bound::Included(self), Bound::Excluded(end))
+    }
+
+    /// The keys whose next name after this one begins with `prefix`, and comes after `after`.
+    pub fn names(&self, prefix: &str, after: Option<&str>) -> Span {
+        // Two names may end in a row, if the second is empty; never three.
+        let past = |name: &str| Self::of(&[&self.0, name.as_bytes(), END, END, END]);
+        let (first, end) = (Self::of(&[&self.0, prefix.as_bytes()]), past(prefix));
+        let start = after.map_or(first.clone(), |after| past(after).clamp(first, end.clone()));
+        (Bound::Included(start), Bound::Excluded(end))
+    }
+
+    /// The name that follows `start`, with which this key begins.
+    pub fn name_within(&self, start: &Key) -> Text {
+        let mut names = self.0[start.0.len()..].split(|byte| END.contains(byte));
+        Text::from_utf8_lossy(names.next().unwrap_or_default())
     }
 
     /// The text that follows `start`, with which this key begins.

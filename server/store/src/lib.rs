@@ -5,6 +5,8 @@
 //! process being killed. A power cut can lose more: sled asks the disk to empty its own cache only
 //! twice a second, and never for the files in which it keeps large values.
 
+mod browse;
+mod clearing;
 mod data_folder;
 mod gate;
 mod key;
@@ -18,9 +20,11 @@ use std::sync::Arc;
 use innkeep_core::store::{Store, StoreError};
 use innkeep_core::value::codec::{from_msgpack, to_msgpack};
 use innkeep_core::value::{Text, Value};
+use itertools::Either;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+pub use clearing::Clearing;
 pub use data_folder::OpenError;
 pub use gate::Durable;
 pub use locks::MAX_WAIT;
@@ -92,10 +96,31 @@ impl Database {
         self.write(Key::record(key), value)
     }
 
+    /// Makes all of the changes or none. `Null` deletes. They are on disk when this returns.
+    pub fn put_records(&self, changes: &[(&str, &Value)]) -> Result<(), StoreError> {
+        let writes = changes.iter().map(|(key, value)| (Key::record(key), encode(value)));
+        self.0.gate.wait_for(self.0.gate.commit(writes.collect())?)
+    }
+
     /// Every record whose key begins with `prefix`, in key order, under its whole key.
     pub fn records(&self, prefix: &str) -> Result<Vec<(Text, Value)>, StoreError> {
-        let (all, span) = (Key::record(""), Key::record(prefix).span(None));
-        let entries = self.0.gate.scan(span, &Writes::new(), usize::MAX)?;
+        self.records_page(prefix, None, false, usize::MAX)
+    }
+
+    /// Up to `limit` of those records, in key order or, with `newest_first`, its reverse. The page
+    /// starts just past the whole key `from`, which need not exist.
+    pub fn records_page(
+        &self,
+        prefix: &str,
+        from: Option<&str>,
+        newest_first: bool,
+        limit: usize,
+    ) -> Result<Vec<(Text, Value)>, StoreError> {
+        let (all, prefix, from) = (Key::record(""), Key::record(prefix), from.map(Key::record));
+        let entries = match newest_first {
+            true => Either::Left(self.0.gate.scan_back(prefix.span_before(from), limit)?),
+            false => Either::Right(self.0.gate.scan(prefix.span(from), &Writes::new(), limit)?),
+        };
         entries
             .map(|entry| entry.and_then(|(key, bytes)| Ok((key.within(&all), decode(Some(bytes))?))))
             .collect()

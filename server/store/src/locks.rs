@@ -75,6 +75,13 @@ impl Locks {
         if is_granted { Ok(()) } else { Err(StoreError::Busy) }
     }
 
+    /// Takes the key only if nobody holds it.
+    pub fn try_acquire(&self, asker: Holder, key: &Key) -> bool {
+        let mut table = self.table.lock();
+        let lock = table.held.entry(key.clone()).or_insert(Lock { holder: asker, queue: VecDeque::new() });
+        lock.holder == asker
+    }
+
     /// Hands each key straight to its first waiter, so that no latecomer can jump the queue.
     pub fn release(&self, keys: impl IntoIterator<Item = Key>) {
         let mut table = self.table.lock();

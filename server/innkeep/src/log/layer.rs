@@ -9,9 +9,9 @@ use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer};
 
+use super::Logs;
 use super::output::Outputs;
-use super::record::{Level, Record, one_line};
-use super::ring::Logs;
+use super::record::{Level, Record, one_line, spell_time};
 
 const MAX_MESSAGE_BYTES: usize = 4096;
 const MAX_FIELD_BYTES: usize = 256;
@@ -27,8 +27,7 @@ struct Publisher {
 
 impl Recorder {
     pub fn new(logs: Logs, outputs: Outputs) -> Self {
-        // Counting on from the clock keeps a reader's cursor good across a restart.
-        let seq = Timestamp::now().as_microsecond().try_into().unwrap_or(0);
+        let seq = logs.newest_seq();
         Self(Mutex::new(Publisher { seq, logs, outputs }))
     }
 }
@@ -37,9 +36,9 @@ impl Publisher {
     fn publish(&mut self, mut record: Record) {
         self.seq += 1;
         record.seq = self.seq;
-        record.time = format!("{:.3}", Timestamp::now());
+        record.time = spell_time(Timestamp::now());
         let record = Arc::new(record);
-        self.logs.push(record.clone());
+        self.logs.0.ring.lock().push(record.clone());
         self.outputs.write(&record);
     }
 }

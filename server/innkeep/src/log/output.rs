@@ -2,6 +2,7 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -10,6 +11,8 @@ use file_rotate::suffix::{AppendTimestamp, FileLimit};
 use file_rotate::{ContentLimit, FileRotate};
 use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
+use super::archive::CURRENT_FILE;
+use super::lines::LogFile;
 use super::record::{Level, Record};
 use crate::settings::{LogFormat, Settings};
 
@@ -30,12 +33,11 @@ pub(super) struct Outputs {
     colour: bool,
 }
 
-pub(super) fn open(settings: &Settings) -> anyhow::Result<(Outputs, Guard)> {
-    let folder = settings.data.join("logs");
-    let path = folder.join("innkeep.jsonl");
+pub(super) fn open(folder: &Path, settings: &Settings) -> anyhow::Result<(Outputs, Guard)> {
+    let path = folder.join(CURRENT_FILE);
     // `FileRotate` keeps quiet about a file that it cannot open, so try first.
-    fs::create_dir_all(&folder)
-        .and_then(|()| OpenOptions::new().create(true).append(true).open(&path))
+    fs::create_dir_all(folder)
+        .and_then(|()| end_last_line(&path))
         .with_context(|| format!("cannot write the log file {}", path.display()))?;
     // Timestamps rather than counts: renumbering panics if someone has deleted an old file.
     let older_files = FileLimit::MaxFiles(settings.log_files.as_usize());
@@ -49,9 +51,15 @@ pub(super) fn open(settings: &Settings) -> anyhow::Result<(Outputs, Guard)> {
     Ok((outputs, Guard { _workers: [terminal_worker, files_worker] }))
 }
 
+/// A line that a crash has torn must not take the next one with it.
+fn end_last_line(path: &Path) -> io::Result<()> {
+    let mut file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
+    if LogFile::new(file.try_clone()?)?.ends_in_mid_line()? { file.write_all(b"\n") } else { Ok(()) }
+}
+
 impl Outputs {
     pub fn write(&mut self, record: &Record) {
-        let json = serde_json::to_string(record).expect("a record is texts and numbers") + "\n";
+        let json = record.json_line();
         self.files.push(&json);
         match self.format {
             LogFormat::Json => self.terminal.push(&json),
@@ -95,7 +103,7 @@ impl Queue {
 }
 
 /// The labels come first and are quoted where needed, so neither a name nor a message can pose as one.
-fn text_line(record: &Record, colour: bool) -> String {
+pub fn text_line(record: &Record, colour: bool) -> String {
     let (level, level_style) = match record.level {
         Level::Debug => ("DEBUG", "2"),
         Level::Info => ("INFO ", "32"),

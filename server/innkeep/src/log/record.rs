@@ -2,11 +2,13 @@
 
 use std::fmt::{self, Write};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
+#[schema(as = LogSeverity)]
 pub enum Level {
     #[default]
     Debug,
@@ -16,9 +18,10 @@ pub enum Level {
 }
 
 /// One entry of the log. Control characters in its texts are spelled out, as in `\n`.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 #[schema(as = LogRecord)]
 pub struct Record {
+    // Searches count on a line of the file opening with these three fields, in this order.
     /// Grows by one with each record, and jumps ahead at a restart.
     pub seq: u64,
     /// UTC, to the millisecond.
@@ -27,21 +30,47 @@ pub struct Record {
     pub level: Level,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub zone: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub room: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub user: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub extension: Option<String>,
     /// Relative to the game folder.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub line: Option<u64>,
 }
 
+/// A record's place in the log.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp<'a> {
+    pub seq: u64,
+    pub time: &'a str,
+}
+
+/// Times that are spelled this way sort as texts.
+pub(super) fn spell_time(time: Timestamp) -> String {
+    format!("{time:.3}")
+}
+
 impl Record {
+    pub fn json_line(&self) -> String {
+        serde_json::to_string(self).expect("a record is texts and numbers") + "\n"
+    }
+
+    pub(super) fn stamp(&self) -> Stamp<'_> {
+        Stamp { seq: self.seq, time: &self.time }
+    }
+
     /// The fields that say whom the record is about, by name.
     pub(super) fn labels(&self) -> impl Iterator<Item = (&'static str, &str)> {
         [("zone", &self.zone), ("room", &self.room), ("user", &self.user), ("extension", &self.extension)]
