@@ -1,7 +1,9 @@
 //! The zone file. These types are its parser, its JSON Schema and its reference page.
 
 mod name;
+mod notice;
 mod ranged;
+pub mod toml_edits;
 pub mod toml_file;
 
 use std::collections::BTreeMap;
@@ -11,25 +13,37 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use name::Name;
+pub use notice::Notice;
 pub use ranged::Ranged;
-use toml_file::{FreeForm, TomlFile};
+use toml_file::{FreeForm, KeyFault, MAX_FAULTS, TomlFile, without_keys};
 
 use crate::fault::{Fault, did_you_mean};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ZoneConfig {
+    /// Whether the zone runs. Turning it off closes its rooms and ends its logins; its store stays.
+    pub enabled: bool,
+    /// While this is set, a new login is refused with `maintenance` and this message. Those online play on.
+    #[schemars(title = "Maintenance message")]
+    pub maintenance: Option<Notice>,
     /// How many users may be logged in at once. Past it, a login gets `zone_full`.
+    #[schemars(title = "Players at once")]
     pub max_users: Ranged<1, 10_000_000>,
     /// Whether a name alone is enough to log in.
+    #[schemars(title = "Admit guests")]
     pub guests: bool,
     /// The zone's own script, which sees logins and takes the calls that name no room.
+    #[schemars(title = "Zone script")]
     pub extension: Option<Name>,
     /// Whether each extension, apart from the zone's own, is also a room type of that name.
+    #[schemars(title = "Automatic room types")]
     pub auto_types: bool,
     /// Whether a saved script takes over at once, or only when the zone is told to reload.
+    #[schemars(title = "Script reloads")]
     pub reload: Reload,
     /// Anything you like. The zone's script reads it as `zone.settings`.
+    #[schemars(title = "Script settings")]
     pub settings: FreeForm,
     /// What one client, handler or room may use.
     pub limits: Limits,
@@ -42,6 +56,8 @@ pub struct ZoneConfig {
 impl Default for ZoneConfig {
     fn default() -> Self {
         Self {
+            enabled: true,
+            maintenance: None,
             max_users: Ranged(10_000),
             guests: true,
             extension: None,
@@ -56,9 +72,15 @@ impl Default for ZoneConfig {
 }
 
 impl ZoneConfig {
+    /// A room that is always there, unless it is disabled.
+    pub fn room(&self, name: &str) -> Option<&Arc<RoomConfig>> {
+        self.rooms.get(name).filter(|room| room.enabled)
+    }
+
     /// Whether the zone, or any room in it, would run this extension.
     pub fn uses(&self, extension: &Name) -> bool {
-        let of_rooms = self.rooms.values().chain(self.room_types.values()).map(|room| &room.extension);
+        let rooms = self.rooms.values().chain(self.room_types.values());
+        let of_rooms = rooms.filter(|room| room.enabled).map(|room| &room.extension);
         self.auto_types || of_rooms.chain([&self.extension]).any(|name| name.as_ref() == Some(extension))
     }
 }
@@ -77,16 +99,22 @@ pub struct Limits {
     /// Messages from one connection. Bursts of twice this pass.
     pub messages_per_second: Ranged<1, 100_000>,
     /// The size of one frame from a client.
+    #[schemars(title = "Message size")]
     pub message_bytes: Ranged<256, { 16 << 20 }>,
     /// Processor time for one handler call.
+    #[schemars(title = "Handler time")]
     pub handler_ms: Ranged<1, 10_000>,
     /// Memory for one room's script. Its entities and timers may take as much again.
+    #[schemars(title = "Script memory")]
     pub script_memory_mb: Ranged<1, 4096>,
     /// Rooms open at once. Past it, making one more gets `zone_full`.
+    #[schemars(title = "Rooms at once")]
     pub max_rooms: Ranged<1, 1_000_000>,
     /// Rooms that one user may be in at once.
+    #[schemars(title = "Rooms per player")]
     pub rooms_per_user: Ranged<1, 1000>,
     /// The size of a room's vars, of one user's vars, secret or profile, and of one entity field.
+    #[schemars(title = "Size of vars")]
     pub vars_bytes: Ranged<256, { 16 << 20 }>,
     /// Entities in one room.
     pub entities_per_room: Ranged<1, 1_000_000>,
@@ -116,31 +144,42 @@ impl Limits {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RoomConfig {
+    /// Whether it is on offer. Turning it off is like removing it, but its keys stay in the file.
+    pub enabled: bool,
     /// The room's script. Without one it is a relay room.
+    #[schemars(title = "Script")]
     pub extension: Option<Name>,
-    /// Seats.
+    /// How many users fit in one room. Past it, a join gets `room_full`, or another room of the type.
+    #[schemars(title = "Seats")]
     pub max_users: Ranged<1, 100_000>,
     /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick`, and otherwise 0.
     pub tick_rate: Option<Ranged<0, 240>>,
     /// How long a room without ticks gathers what it has to send. With 0 it sends as soon as it is idle.
+    #[schemars(title = "Flush delay")]
     pub flush_ms: Ranged<0, 10_000>,
     /// Whether clients may `set` and `relay`. Unless set, true without a script and false with one.
+    #[schemars(title = "Clients may set and relay")]
     pub client_vars: Option<bool>,
     /// Whether clients may ask for a seat. If not, only `move_to` gives one.
+    #[schemars(title = "Clients may join")]
     pub client_join: bool,
     /// A label. A user has one seat at most among the rooms that share it.
+    #[schemars(title = "Exclusive label")]
     pub exclusive: Option<Name>,
     /// A label by which clients can filter the list of rooms.
     pub group: Option<Name>,
     /// How long a room of a type keeps running once it is empty.
+    #[schemars(title = "Stay open when empty")]
     pub empty_seconds: Ranged<0, 604_800>,
     /// Anything you like. The script reads it as `room.settings`.
+    #[schemars(title = "Script settings")]
     pub settings: FreeForm,
 }
 
 impl Default for RoomConfig {
     fn default() -> Self {
         Self {
+            enabled: true,
             extension: None,
             max_users: Ranged(100),
             tick_rate: None,
@@ -170,22 +209,33 @@ pub struct ZoneFile {
 
 impl ZoneFile {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Vec<Fault>> {
-        let source = TomlFile::new(file, bytes).map_err(|fault| vec![fault])?;
-        Ok(Self { config: source.read()?, source })
+        Self::parse_keyed(file, bytes).map_err(without_keys)
     }
 
-    /// A fault for each `extension` key that names none of `known`.
+    pub fn parse_keyed(file: &str, bytes: &[u8]) -> Result<Self, Vec<KeyFault>> {
+        let source = TomlFile::new(file, bytes).map_err(|fault| vec![fault.into()])?;
+        Ok(Self { config: source.read_keyed()?, source })
+    }
+
     pub fn unknown_extensions(&self, known: &[&str]) -> Vec<Fault> {
+        without_keys(self.unknown_extensions_keyed(known))
+    }
+
+    /// A fault for each `extension` key that names none of `known`, unless its room or zone is disabled.
+    pub fn unknown_extensions_keyed(&self, known: &[&str]) -> Vec<KeyFault> {
         let tables = [("rooms", &self.config.rooms), ("room_types", &self.config.room_types)];
         let of_rooms = tables.into_iter().flat_map(|(table, rooms)| {
-            rooms.iter().map(move |(name, room)| (vec![table, name.as_str(), "extension"], &room.extension))
+            let enabled = rooms.iter().filter(|(_, room)| room.enabled);
+            enabled.map(move |(name, room)| (vec![table, name.as_str(), "extension"], &room.extension))
         });
         let uses = [(vec!["extension"], &self.config.extension)].into_iter().chain(of_rooms);
-        uses.filter_map(|(path, name)| {
+        let unknown = uses.filter(|_| self.config.enabled).filter_map(|(path, name)| {
             let name = name.as_ref().filter(|name| !known.contains(&name.as_str()))?;
             let hint = did_you_mean(name, known.iter().copied());
-            Some(self.source.fault_at(&path, format!("there is no extension `{name}` in extensions/{hint}")))
-        })
-        .collect()
+            let fault =
+                self.source.fault_at(&path, format!("there is no extension `{name}` in extensions/{hint}"));
+            Some(KeyFault { fault, path: path.into_iter().map(Into::into).collect() })
+        });
+        unknown.take(MAX_FAULTS).collect()
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::ops::Deref;
 
+use caseless::Caseless;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -34,6 +35,11 @@ impl Name {
             "{} is not a name: use 1 to {MAX_CHARS} letters, digits, `_`, `-` and inner spaces, with no file ending",
             quoted(text)
         ))
+    }
+
+    /// Equal for names that a file system, or a reader, may take for one.
+    pub fn folded(&self) -> String {
+        self.0.nfkd().default_case_fold().nfkc().collect()
     }
 
     pub fn as_str(&self) -> &str {
@@ -79,6 +85,6 @@ impl JsonSchema for Name {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "minLength": 1, "maxLength": MAX_CHARS })
+        json_schema!({ "type": "string", "format": "name", "minLength": 1, "maxLength": MAX_CHARS })
     }
 }

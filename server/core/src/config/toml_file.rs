@@ -1,14 +1,41 @@
-//! Reads a user's TOML file into a type, and finds every fault in it, each with its line.
+//! Reads a user's TOML file into a type, and finds every fault in it, each with its line and its key.
+
+use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::de::{DeTable, DeValue};
 
+use super::toml_edits::values_of;
 use crate::fault::{Fault, did_you_mean, text_of};
 use crate::value::Value;
 
-const MAX_FAULTS: usize = 50;
+pub(super) const MAX_FAULTS: usize = 50;
+
+/// A fault, and the keys that lead to it from the top of the file. One of syntax has none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyFault {
+    pub fault: Fault,
+    pub path: Vec<String>,
+}
+
+impl KeyFault {
+    /// Such as `rooms.lobby.max_users`.
+    pub fn field(&self) -> Option<String> {
+        (!self.path.is_empty()).then(|| self.path.join("."))
+    }
+}
+
+impl From<Fault> for KeyFault {
+    fn from(fault: Fault) -> Self {
+        Self { fault, path: Vec::new() }
+    }
+}
+
+pub(super) fn without_keys(faults: Vec<KeyFault>) -> Vec<Fault> {
+    faults.into_iter().map(|keyed| keyed.fault).collect()
+}
 
 #[derive(Debug)]
 pub struct TomlFile {
@@ -21,9 +48,24 @@ impl TomlFile {
         Ok(Self { file: file.to_owned(), text: text_of(file, bytes)? })
     }
 
-    /// Serde stops at its first error, so each bad key is taken out and the rest is tried again.
+    /// With `\n` line ends, and no byte order mark.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What is written, whether or not it is what the file's reader wants.
+    pub fn values(&self) -> Result<serde_json::Value, Fault> {
+        values_of(&self.text).map_err(|error| self.syntax_fault(error.span(), error.message()))
+    }
+
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Vec<Fault>> {
-        let mut document = DeTable::parse(&self.text).map_err(|error| vec![self.syntax_fault(&error)])?;
+        self.read_keyed().map_err(without_keys)
+    }
+
+    /// Serde stops at its first error, so each bad key is taken out and the rest is tried again.
+    pub fn read_keyed<T: DeserializeOwned>(&self) -> Result<T, Vec<KeyFault>> {
+        let mut document = DeTable::parse(&self.text)
+            .map_err(|error| vec![self.syntax_fault(error.span(), error.message()).into()])?;
         let mut faults = Vec::new();
         while faults.len() < MAX_FAULTS {
             let error = match T::deserialize(toml::Deserializer::from(document.clone())) {
@@ -32,18 +74,15 @@ impl TomlFile {
                 Err(error) => error,
             };
             let offset = error.span().map_or(0, |span| span.start);
-            let key = remove_key_at(document.get_mut(), offset);
-            faults.push(Fault::at_byte(
-                &self.file,
-                &self.text,
-                offset,
-                explain(error.message(), key.as_deref()),
-            ));
-            if key.is_none() {
+            let path = remove_key_at(document.get_mut(), offset).unwrap_or_default();
+            let cause = explain(error.message(), path.last().map(String::as_str));
+            let is_stuck = path.is_empty();
+            faults.push(KeyFault { fault: Fault::at_byte(&self.file, &self.text, offset, cause), path });
+            if is_stuck {
                 break;
             }
         }
-        faults.sort_by_key(|fault| fault.line);
+        faults.sort_by_key(|keyed| keyed.fault.line);
         Err(faults)
     }
 
@@ -59,9 +98,8 @@ impl TomlFile {
         Fault::at_byte(&self.file, &self.text, offset.unwrap_or(0), cause)
     }
 
-    fn syntax_fault(&self, error: &toml::de::Error) -> Fault {
-        let offset = error.span().map_or(0, |span| span.start);
-        let mut fault = Fault::at_byte(&self.file, &self.text, offset, error.message());
+    fn syntax_fault(&self, span: Option<Range<usize>>, message: &str) -> Fault {
+        let mut fault = Fault::at_byte(&self.file, &self.text, span.map_or(0, |span| span.start), message);
         let line = self.text.lines().nth(fault.line - 1).unwrap_or_default();
         if line.contains(['“', '”', '‘', '’']) {
             fault.cause.push_str("; this line has curly quotes, and TOML needs straight ones");
@@ -72,10 +110,12 @@ impl TomlFile {
     }
 }
 
-/// Removes the innermost key that stands at `offset`, or whose value does, and gives its name.
-fn remove_key_at(table: &mut DeTable, offset: usize) -> Option<String> {
-    let within = table.iter_mut().find_map(|(_, value)| match value.get_mut() {
-        DeValue::Table(inner) => remove_key_at(inner, offset),
+/// Removes the innermost key that stands at `offset`, or whose value does, and gives its path.
+fn remove_key_at(table: &mut DeTable, offset: usize) -> Option<Vec<String>> {
+    let within = table.iter_mut().find_map(|(key, value)| match value.get_mut() {
+        DeValue::Table(inner) => {
+            remove_key_at(inner, offset).map(|below| [vec![key.get_ref().to_string()], below].concat())
+        }
         _ => None,
     });
     within.or_else(|| {
@@ -84,7 +124,7 @@ fn remove_key_at(table: &mut DeTable, offset: usize) -> Option<String> {
             entries.find(|(key, value)| key.span().contains(&offset) || value.span().contains(&offset))?;
         let key = key.get_ref().to_string();
         table.remove(key.as_str());
-        Some(key)
+        Some(vec![key])
     })
 }
 
@@ -94,10 +134,15 @@ fn explain(message: &str, key: Option<&str>) -> String {
     let Some((_, expected)) =
         message.strip_prefix("unknown field").and_then(|rest| rest.rsplit_once(", expected"))
     else {
-        let message = message
-            .split_once(", expected struct")
-            .map_or(message.to_owned(), |(found, _)| format!("{found}, expected a table"));
-        return format!("`{key}`: {message}");
+        // What belongs in a text or a table may be a password, so it is not repeated.
+        let wanted = message.strip_prefix("invalid type").and_then(|rest| rest.rsplit_once(", expected "));
+        return match wanted.map(|(_, wanted)| wanted) {
+            Some("a string") => format!("`{key}`: expected text, in quotes"),
+            Some(wanted) if wanted == "a map" || wanted.starts_with("struct") => {
+                format!("`{key}`: expected a table")
+            }
+            _ => format!("`{key}`: {message}"),
+        };
     };
     let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
     match did_you_mean(key, known.iter().copied()) {

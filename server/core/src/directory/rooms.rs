@@ -22,7 +22,7 @@ pub struct Listing {
     pub seats: BTreeSet<UserId>,
     /// The room has said that it is empty, and nobody has been seated since.
     pub(super) is_idle: bool,
-    pub(super) is_locked: bool,
+    pub is_locked: bool,
 }
 
 impl Listing {
@@ -31,26 +31,58 @@ impl Listing {
     }
 }
 
+/// What a plan makes of a room that is open.
+pub(super) enum Fate {
+    Kept(Arc<RoomConfig>),
+    /// It plays on with its old keys until it is empty, and cannot be joined.
+    Retired,
+    Closed,
+}
+
+impl Plan {
+    /// A type as joins see it. One that is declared hides an automatic one, even if it is disabled.
+    pub fn room_type(&self, name: &str) -> Option<(Name, Arc<RoomConfig>)> {
+        if let Some((name, declared)) = self.config.room_types.get_key_value(name) {
+            return declared.enabled.then(|| (name.clone(), declared.clone()));
+        }
+        let (name, _) = self.extensions.get_key_value(name)?;
+        let is_automatic = self.config.auto_types && self.config.extension.as_ref() != Some(name);
+        is_automatic.then(|| {
+            (name.clone(), RoomConfig { extension: Some(name.clone()), ..RoomConfig::default() }.into())
+        })
+    }
+
+    /// A room is kept unless its entry is gone, or names another extension.
+    pub(super) fn fate(&self, listing: &Listing) -> Fate {
+        let config = match &listing.room_type {
+            Some(room_type) => self.room_type(room_type).map(|(_, config)| config),
+            None => self.config.room(&listing.name).cloned(),
+        };
+        match config.filter(|config| config.extension == listing.config.extension) {
+            Some(config) => Fate::Kept(config),
+            None if listing.room_type.is_some() => Fate::Retired,
+            None => Fate::Closed,
+        }
+    }
+
+    pub(super) fn has_loaded(&self, extension: Option<&Name>) -> bool {
+        extension.is_none_or(|name| self.extensions.contains_key(name))
+    }
+}
+
 impl Directory {
-    /// Rooms take up new settings and code. One whose entry is gone, or names another extension, can no
-    /// longer be joined: a room of a type plays on until it is empty, and any other closes.
+    /// Rooms take up new settings and code, or else are retired or closed.
     pub fn configure(&mut self, plan: Plan) {
         self.plan = plan;
         self.orders.push_back(Order::Update(ZONE_ROOM, self.zone_setup()));
         for room in self.rooms.keys().copied().collect::<Vec<_>>() {
-            let listing = &self.rooms[&room];
-            let config = match &listing.room_type {
-                Some(room_type) => self.room_type(room_type).map(|(_, config)| config),
-                None => self.plan.config.rooms.get(listing.name.as_str()).cloned(),
-            };
-            let config = match config.filter(|config| config.extension == listing.config.extension) {
-                Some(config) => config,
-                None if listing.room_type.is_some() => {
-                    let config = listing.config.clone();
+            let config = match self.plan.fate(&self.rooms[&room]) {
+                Fate::Kept(config) => config,
+                Fate::Retired => {
                     self.unlist(room);
-                    config
+                    self.rooms[&room].config.clone()
                 }
-                None => {
+                Fate::Closed => {
                     self.close_room(room);
                     continue;
                 }
@@ -95,27 +127,16 @@ impl Directory {
             .or_else(|| name_or_id.parse().ok().filter(|&room| self.is_listed(room)))
     }
 
-    pub(super) fn is_listed(&self, room: RoomId) -> bool {
+    pub fn is_listed(&self, room: RoomId) -> bool {
         self.rooms.get(&room).is_some_and(|listing| self.by_name.get(&listing.name) == Some(&room))
     }
 
     pub(super) fn room_type(&self, name: &str) -> Option<(Name, Arc<RoomConfig>)> {
-        let config = &self.plan.config;
-        if let Some((name, declared)) = config.room_types.get_key_value(name) {
-            return Some((name.clone(), declared.clone()));
-        }
-        let (name, _) = self.plan.extensions.get_key_value(name)?;
-        let is_automatic = config.auto_types && config.extension.as_ref() != Some(name);
-        is_automatic.then(|| {
-            (name.clone(), RoomConfig { extension: Some(name.clone()), ..RoomConfig::default() }.into())
-        })
+        self.plan.room_type(name)
     }
 
     pub(super) fn check_loaded(&self, extension: Option<&Name>) -> Result<(), Refusal> {
-        match extension {
-            Some(name) if !self.plan.extensions.contains_key(name) => Err(Refusal::script_error()),
-            _ => Ok(()),
-        }
+        self.plan.has_loaded(extension).then_some(()).ok_or_else(Refusal::script_error)
     }
 
     pub(super) fn setup(&self, config: Arc<RoomConfig>) -> Setup {
@@ -145,7 +166,8 @@ impl Directory {
             self.orders.push_back(Order::Open { opening: opening.into(), again });
         }
         for (name, config) in &self.plan.config.clone().rooms {
-            if !self.by_name.contains_key(name.as_str())
+            if config.enabled
+                && !self.by_name.contains_key(name.as_str())
                 && self.check_loaded(config.extension.as_ref()).is_ok()
                 && let Ok(id) = self.next_id()
             {
@@ -210,7 +232,7 @@ impl Directory {
         }
     }
 
-    pub(super) fn close_room(&mut self, room: RoomId) {
+    pub fn close_room(&mut self, room: RoomId) {
         self.unlist(room);
         self.tell(room, Input::Close);
     }

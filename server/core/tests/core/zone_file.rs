@@ -56,3 +56,25 @@ fn an_unknown_extension_is_a_fault_on_its_line() {
     let faults: Vec<_> = file.unknown_extensions(&["tag"]).iter().map(ToString::to_string).collect();
     assert_eq!(faults, ["z.toml:3: there is no extension `tagg` in extensions/; did you mean `tag`?"]);
 }
+
+#[test]
+fn a_fault_names_its_field_and_repeats_no_secret() {
+    let text = format!(
+        "maintenance = '{}'\nlimits.handler_ms = 0\n[rooms.hall]\nsettings = 'hunter2'\ngroup = 271828\n[rooms.'a/b']",
+        "x".repeat(501)
+    );
+    let faults = ZoneFile::parse_keyed("z.toml", text.as_bytes()).unwrap_err();
+    let fields: Vec<_> = faults.iter().filter_map(|fault| fault.field()).collect();
+    assert_eq!(
+        fields,
+        ["maintenance", "limits.handler_ms", "rooms.hall.settings", "rooms.hall.group", "rooms.a/b"]
+    );
+    assert!(!["hunter2", "271828"].iter().any(|secret| format!("{faults:?}").contains(secret)), "{faults:?}");
+}
+
+#[test]
+fn what_is_disabled_needs_no_extension() {
+    for text in ["enabled = false\nextension = 'gone'", "[rooms.hall]\nenabled = false\nextension = 'gone'"] {
+        assert_eq!(ZoneFile::parse("z.toml", text.as_bytes()).unwrap().unknown_extensions(&[]), []);
+    }
+}
