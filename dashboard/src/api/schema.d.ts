@@ -40,6 +40,26 @@ export interface paths {
         patch: operations["change_admin"];
         trace?: never;
     };
+    "/api/announcements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send an announcement
+         * @description Clients get a `message` with the name `announcement` and the data `{"text": …}`. No script sees it.
+         */
+        post: operations["announce"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/audit": {
         parameters: {
             query?: never;
@@ -451,6 +471,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/playground": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Connect a test player
+         * @description A WebSocket like the game's `/ws`, whose logins also pass `maintenance` and `guests = false`. It closes
+         *     when the session that opened it ends.
+         */
+        get: operations["connect_test_player"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/problems": {
         parameters: {
             query?: never;
@@ -486,6 +527,145 @@ export interface paths {
          *     `reload = "manual"` keep their scripts.
          */
         post: operations["reload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the open rooms */
+        get: operations["list_rooms"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read one room, or a zone's own script
+         * @description A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`.
+         */
+        get: operations["read_room"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/close": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Close a room
+         * @description Its members get `left` with the reason `closed`, and its `on_leave` and `on_close` run.
+         */
+        post: operations["close_room"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/look": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Look into one part of a room's data
+         * @description Shows up to 100 entries of the list or map at the path, and 1,000 at all depths together. Text at
+         *     the path itself is cut at 16,000 bytes, and text further in at 200.
+         */
+        get: operations["look_into_room"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/snippets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run a snippet in a room, or in a zone's own script
+         * @description It runs as a handler does, with `room` or `zone` in scope and the script's functions at hand: on the
+         *     same budget, as one store transaction, and answered once that is on disk. An error in it is still
+         *     a 200, since what it changed in the room before then stays changed. Where no script runs, the answer
+         *     is 409 with the code `no_script`.
+         */
+        post: operations["run_snippet"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/vars": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one var whole, as for editing it */
+        get: operations["read_var"];
+        /**
+         * Set one of a room's or a member's vars
+         * @description The script and the clients both see it. No handler runs.
+         */
+        put: operations["set_var"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/vars/delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Delete one of a room's or a member's vars */
+        post: operations["delete_var"];
         delete?: never;
         options?: never;
         head?: never;
@@ -549,6 +729,64 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the server's settings */
+        get: operations["read_settings"];
+        /**
+         * Change the settings
+         * @description Those that need no restart are in force when this answers. Edits keep the file's comments and order.
+         */
+        put: operations["save_settings"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/settings/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a change to the settings, without saving it */
+        post: operations["preview_settings"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/settings/schema": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The JSON Schema of the settings
+         * @description `x-restart` marks those that are read only when the server starts.
+         */
+        get: operations["settings_schema"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/setup": {
         parameters: {
             query?: never;
@@ -566,6 +804,173 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the users who are logged in */
+        get: operations["list_users"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one user */
+        get: operations["read_user"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user}/kick": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Kick a user from the zone, or from one room */
+        post: operations["kick_user"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Every zone file as it was last read, disabled and broken ones too. */
+        get: operations["list_zone_files"];
+        put?: never;
+        /**
+         * Makes a zone's file, and answers once the zone runs.
+         * @description A name that differs from another zone's only in case or Unicode form is a `conflict`.
+         */
+        post: operations["create_zone_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files/schema.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The JSON Schema of a zone file, with each key's meaning, range and default. */
+        get: operations["read_zone_schema"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files/{zone}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A zone's file as it is on disk now. */
+        get: operations["read_zone_file"];
+        /**
+         * Saves a zone's file, and answers once the zone runs it.
+         * @description A file that would have a fault is refused with `invalid_file`, and one that has changed since `revision` with `conflict`.
+         */
+        put: operations["save_zone_file"];
+        post?: never;
+        /** Deletes a zone's file, which closes its rooms and ends its logins. Its store stays. */
+        delete: operations["delete_zone_file"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files/{zone}/attach": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Makes an extension the script of a room type, of a room or of the zone itself.
+         * @description The room or type is made, or enabled, if need be. Without `replace`, a place that is taken is a `conflict`,
+         *     whose message says what replacing would do to the players.
+         */
+        post: operations["attach_extension"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files/{zone}/maintenance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Closes a zone to new logins, or changes the message. Those online play on. */
+        put: operations["begin_maintenance"];
+        post?: never;
+        /** Opens a zone to logins again. */
+        delete: operations["end_maintenance"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zone-files/{zone}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tells what a save or a delete would do, and changes nothing. */
+        post: operations["preview_zone_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/zones": {
         parameters: {
             query?: never;
@@ -573,8 +978,28 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the zones, by name */
+        /** List the running zones, by name */
         get: operations["list_zones"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/catalogue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List what can be joined and called in a zone
+         * @description It goes by the scripts that a new room would run.
+         */
+        get: operations["read_catalogue"];
         put?: never;
         post?: never;
         delete?: never;
@@ -598,40 +1023,6 @@ export interface paths {
          *     two handlers, which may be after the answer.
          */
         post: operations["reload_zone"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/zones/{zone}/rooms": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List a zone's rooms */
-        get: operations["list_rooms"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/zones/{zone}/users": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List the users who are logged in to a zone */
-        get: operations["list_users"];
-        put?: never;
-        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -675,6 +1066,19 @@ export interface components {
             password?: string | null;
             role?: components["schemas"]["Role"] | null;
         };
+        Announced: {
+            /** @description How many users it was sent to. */
+            recipients: number;
+        };
+        /** @description It goes to everyone on the server, unless one of `zone`, `room` and `user` is given. */
+        Announcement: {
+            /** @description A room's id. */
+            room?: string | null;
+            text: string;
+            /** @description A user's id. */
+            user?: string | null;
+            zone?: string | null;
+        };
         ApiError: {
             /** @description For programs, such as `not_logged_in` or `not_found`. */
             code: string;
@@ -685,6 +1089,8 @@ export interface components {
             /** @description For people. */
             message: string;
         };
+        /** @enum {string} */
+        AttachmentPlace: "room_type" | "room" | "zone_script";
         AuditEntry: {
             /** @description The `operationId` of the route. */
             action: string;
@@ -710,10 +1116,84 @@ export interface components {
              */
             next: number | null;
         };
+        Catalogue: {
+            /** @description What a `call` without a room can ask of it. */
+            commands: components["schemas"]["CatalogueCommand"][];
+            /** @description The zone's own script. */
+            extension?: string | null;
+            /** @description By name, those from `auto_types` among them. */
+            room_types: components["schemas"]["CatalogueEntry"][];
+            /** @description The rooms that are always there, by name. */
+            rooms: components["schemas"]["CatalogueEntry"][];
+        };
+        CatalogueCommand: {
+            /** @description The keys of its `args`. Null if they are not declared, and so anything passes. */
+            args?: {
+                [key: string]: components["schemas"]["ValueRule"];
+            } | null;
+            /** @description Without `cmd_`. */
+            name: string;
+            /**
+             * Format: double
+             * @description Calls a second from one user.
+             */
+            rate?: number | null;
+        };
+        CatalogueEntry: {
+            /** @description False if its extension is missing or has never loaded, so that a join fails. */
+            available: boolean;
+            /** @description Whether clients may ask for a seat. */
+            client_join: boolean;
+            /** @description Whether clients may `set` and `relay`. */
+            client_vars: boolean;
+            commands: components["schemas"]["CatalogueCommand"][];
+            /** @description Null for a relay room. */
+            extension?: string | null;
+            /** Format: int32 */
+            max_users: number;
+            name: string;
+            /** @description The keys of a join's `options`. Null if it takes none. */
+            options?: {
+                [key: string]: components["schemas"]["ValueRule"];
+            } | null;
+        };
         DeletedCollection: {
             deleted: number;
             /** @description Entries that stay, because a handler held each for two seconds. */
             held: number;
+        };
+        EntityKind: {
+            count: number;
+            kind: string;
+        };
+        /** @description The start of a value of any size. */
+        Excerpt: {
+            /** @description Where `value` holds less than there is. With none, it is whole. */
+            cuts: components["schemas"]["ExcerptCut"][];
+            /**
+             * @description What JSON cannot hold is described in text between `‹` and `›`: `‹a function›`, `‹user u.7›`,
+             *     `‹cycle›`, `‹NaN›`. A key that is not text is in brackets: `[7]`, `[user u.7]`. Bytes are
+             *     `{"$bytes": BASE64}`.
+             */
+            value: components["schemas"]["Value"];
+        };
+        ExcerptCut: {
+            /** @description The keys and list indexes that lead to this place in `value`. */
+            at: components["schemas"]["VarStep"][];
+            /** @description How many there are in all. Null for a Lua map, which would have to be counted. */
+            length?: number | null;
+            /** @description Pass it as `path` to `/api/rooms/{room}/look` to see more of this place. */
+            path: string;
+            /** @description Entries of a list or map, or bytes of text or of bytes, that are here. */
+            shown: number;
+        };
+        ExtensionAttachment: {
+            as: components["schemas"]["AttachmentPlace"];
+            extension: string;
+            /** @description Of the room or type. Unless given, the extension's. */
+            name?: string | null;
+            /** @description Whether it may take the place of another script, or of none in a relay room. */
+            replace?: boolean | null;
         };
         /** @description Paths are from the game folder. `revision` is that of the file as it was read. */
         ExtensionChange: {
@@ -917,6 +1397,33 @@ export interface components {
             /** @description A zone whose file loads: one that runs a script, if there is such. */
             zone?: string | null;
         };
+        /** @description Times are by the wall clock, and so include waits for the store's keys. */
+        HandlerFigures: {
+            /** Format: int64 */
+            calls: number;
+            /**
+             * Format: int64
+             * @description Neither a `fail` nor an overrun is one.
+             */
+            errors: number;
+            /** Format: double */
+            longest_ms: number;
+            /** Format: double */
+            mean_ms: number;
+            name: string;
+            /**
+             * Format: int64
+             * @description Calls that ran out of time or memory.
+             */
+            overruns: number;
+            /**
+             * Format: int64
+             * @description Calls that were left out, because the handler keeps overrunning.
+             */
+            skipped: number;
+            /** Format: double */
+            total_ms: number;
+        };
         /** @description An entry of an extension's history. */
         KeptVersion: {
             /** @description Null for a version that was found in the game folder. */
@@ -936,6 +1443,12 @@ export interface components {
             time: string;
             /** @description A hash of the files. */
             version: string;
+        };
+        KickRequest: {
+            /** @description The player sees it. */
+            reason?: string | null;
+            /** @description A room's id, to take only that seat. Without it the login ends. */
+            room?: string | null;
         };
         /** @description One entry of the log. Control characters in its texts are spelled out, as in `\n`. */
         LogRecord: {
@@ -999,19 +1512,44 @@ export interface components {
             language: components["schemas"]["ExtensionLanguage"];
             name: string;
         };
+        NewZoneFile: {
+            /** @description A zone whose file is copied, instead of `toml`. What it has stored is not. */
+            copy_of?: string | null;
+            name: string;
+            toml?: string | null;
+        };
         Page_RoomSummary: {
             items: {
+                /** Format: int64 */
+                age_seconds: number;
+                /** @description Null for a relay room. */
                 extension?: string | null;
+                /**
+                 * Format: double
+                 * @description Time in handlers since the room opened.
+                 */
+                handler_ms: number;
+                /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
                 id: string;
+                /** @description False once it is closing, or its type has left the zone file. */
+                listed: boolean;
+                locked: boolean;
                 /** Format: int32 */
                 max_users: number;
                 name: string;
+                /** Format: date-time */
+                opened_at: string;
                 /** @description Whether a newer version has loaded. */
                 outdated: boolean;
+                /** @description Null for a room that is always there. */
                 room_type?: string | null;
+                /** @description What has gone wrong in the last 30 seconds. */
+                troubles: components["schemas"]["RoomTroubleKind"][];
+                /** @description Seats that are taken or reserved. */
                 users: number;
                 /** @description The version of the extension that this room runs. */
                 version?: string | null;
+                zone: string;
             }[];
             /** @description How many there are on all pages together. */
             total: number;
@@ -1019,12 +1557,37 @@ export interface components {
         Page_UserSummary: {
             items: {
                 address: string;
+                /** Format: int64 */
+                bytes_in: number;
+                /** Format: int64 */
+                bytes_out: number;
+                dialect: components["schemas"]["UserDialect"];
+                /** @description Such as `u.7`. It names one login. */
                 id: string;
+                /** Format: date-time */
+                logged_in_at: string;
+                /**
+                 * Format: int64
+                 * @description From the client.
+                 */
+                messages_in: number;
+                /**
+                 * Format: int64
+                 * @description To the client.
+                 */
+                messages_out: number;
                 name: string;
-                /** Format: int32 */
+                /** Format: int64 */
+                online_seconds: number;
+                /**
+                 * Format: int32
+                 * @description The round trip, to within 3 ms.
+                 */
                 ping_ms: number;
-                /** @description The names of the rooms that the user is in. */
-                rooms: string[];
+                rooms: components["schemas"]["UserSeat"][];
+                /** @description Whether this is a player of the playground. */
+                test: boolean;
+                zone: string;
             }[];
             /** @description How many there are on all pages together. */
             total: number;
@@ -1038,6 +1601,12 @@ export interface components {
             figures: components["schemas"]["Figures"];
             /** Format: int64 */
             uptime_seconds: number;
+        };
+        /** @enum {string} */
+        PrintedLevel: "info" | "warn" | "error";
+        PrintedLine: {
+            level: components["schemas"]["PrintedLevel"];
+            text: string;
         };
         Problem: {
             /** @description Of rooms, the most recent one's. */
@@ -1085,19 +1654,146 @@ export interface components {
          * @enum {string}
          */
         Role: "viewer" | "operator" | "owner";
-        RoomSummary: {
-            extension?: string | null;
+        RoomClosing: {
+            /** @description False if the room is busy. It takes nobody new, and closes when it has worked through its mail. */
+            closed: boolean;
+            /** @description A room that is always there opens afresh, with a new id. */
+            reopens: boolean;
+        };
+        /** @description Vars, secrets, profiles and entities are as clients last saw them. */
+        RoomDetail: components["schemas"]["RoomSummary"] & {
+            /** @description Up to 20: the oldest of each kind. */
+            entities: components["schemas"]["RoomEntity"][];
+            entity_count: number;
+            /** @description The first 100, by name. */
+            entity_kinds: components["schemas"]["EntityKind"][];
+            /** @description Those called since the room took up its version of the script, by name. */
+            handlers: components["schemas"]["HandlerFigures"][];
+            /** @description Whether this is a zone's own script. Its members are the zone's users, and it has no vars or entities. */
+            is_zone_script: boolean;
+            /** @description `lua` or `rhai`. Null if no script runs here. */
+            language?: string | null;
+            members: {
+                items: {
+                    id: string;
+                    name: string;
+                    /** Format: int32 */
+                    ping_ms: number;
+                    profile: components["schemas"]["Excerpt"];
+                    secret?: components["schemas"]["Excerpt"] | null;
+                    /** @description Text, an integer or null. */
+                    team: unknown;
+                    /** @description Whether this is a player of the playground. */
+                    test: boolean;
+                    vars: components["schemas"]["Excerpt"];
+                }[];
+                /** @description How many there are on all pages together. */
+                total: number;
+            } & Record<string, never>;
+            /** @description For Rhai it is an estimate. */
+            memory_bytes?: number | null;
+            memory_limit_bytes: number;
+            /** @description The latest version of the extension that has loaded. */
+            newest_version?: string | null;
+            state?: components["schemas"]["Excerpt"] | null;
+            /**
+             * Format: int32
+             * @description 0 if it does not tick.
+             */
+            tick_rate: number;
+            timer_count: number;
+            /** @description The next 50 that are due. */
+            timers: components["schemas"]["RoomTimer"][];
+            /** @description The latest of each kind in `troubles`. */
+            trouble_details: components["schemas"]["RoomTroubleDetail"][];
+            vars: components["schemas"]["Excerpt"];
+        };
+        RoomEntity: {
+            fields: components["schemas"]["Excerpt"];
             id: string;
+            kind: string;
+            /** @description A user's id. */
+            owner?: string | null;
+        };
+        RoomEntryUse: {
+            rooms: number;
+            users: number;
+        };
+        RoomMember: {
+            id: string;
+            name: string;
+            /** Format: int32 */
+            ping_ms: number;
+            profile: components["schemas"]["Excerpt"];
+            secret?: components["schemas"]["Excerpt"] | null;
+            /** @description Text, an integer or null. */
+            team: unknown;
+            /** @description Whether this is a player of the playground. */
+            test: boolean;
+            vars: components["schemas"]["Excerpt"];
+        };
+        RoomSummary: {
+            /** Format: int64 */
+            age_seconds: number;
+            /** @description Null for a relay room. */
+            extension?: string | null;
+            /**
+             * Format: double
+             * @description Time in handlers since the room opened.
+             */
+            handler_ms: number;
+            /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
+            id: string;
+            /** @description False once it is closing, or its type has left the zone file. */
+            listed: boolean;
+            locked: boolean;
             /** Format: int32 */
             max_users: number;
             name: string;
+            /** Format: date-time */
+            opened_at: string;
             /** @description Whether a newer version has loaded. */
             outdated: boolean;
+            /** @description Null for a room that is always there. */
             room_type?: string | null;
+            /** @description What has gone wrong in the last 30 seconds. */
+            troubles: components["schemas"]["RoomTroubleKind"][];
+            /** @description Seats that are taken or reserved. */
             users: number;
             /** @description The version of the extension that this room runs. */
             version?: string | null;
+            zone: string;
         };
+        RoomTimer: {
+            data?: components["schemas"]["Excerpt"] | null;
+            /** Format: double */
+            due_in_ms: number;
+            function: string;
+            /** Format: int64 */
+            id: number;
+            /**
+             * Format: double
+             * @description Null unless it repeats.
+             */
+            period_ms?: number | null;
+        };
+        RoomTroubleDetail: {
+            cause: string;
+            /**
+             * Format: int64
+             * @description How often this kind has come without a pause of 30 seconds.
+             */
+            count: number;
+            /** @description From the game folder. */
+            file?: string | null;
+            handler?: string | null;
+            kind: components["schemas"]["RoomTroubleKind"];
+            line?: number | null;
+            /** Format: int64 */
+            seconds_ago: number;
+        };
+        /** @enum {string} */
+        RoomTroubleKind: "reload_failed" | "overrun" | "skipped" | "falling_behind" | "script_error";
         /** @description One version in one zone. */
         RunningVersion: {
             rooms: number;
@@ -1117,6 +1813,24 @@ export interface components {
         };
         /** @enum {string} */
         ScriptApiKind: "function" | "method" | "property" | "handler";
+        ServerSettings: {
+            faults: components["schemas"]["FileFault"][];
+            /** @description Every setting, as the server has it now. */
+            in_force: {
+                [key: string]: unknown;
+            };
+            /** @description The keys that a flag or a variable gives, whatever the file says. */
+            overridden: string[];
+            /** @description The keys whose saved values wait for a restart. */
+            pending: string[];
+            revision: components["schemas"]["Revision"] | null;
+            /** @description The file's text; for owners alone, since its comments may hold anything. */
+            toml: string | null;
+            /** @description The settings that the file gives, as it gives them. */
+            values: {
+                [key: string]: unknown;
+            };
+        };
         Session: {
             /**
              * Format: int32
@@ -1130,11 +1844,46 @@ export interface components {
             script_editing: boolean;
             server_version: string;
         };
+        /** @description Either `edits` or `toml`. */
+        SettingsChange: {
+            edits?: components["schemas"]["TomlEdit"][] | null;
+            revision?: components["schemas"]["Revision"] | null;
+            toml?: string | null;
+        };
+        SettingsPreview: {
+            /** @description A save is refused unless this is empty. */
+            faults: components["schemas"]["FileFault"][];
+            /** @description What the file would be. */
+            toml: string;
+        };
         SetupRequest: {
             name: string;
             password: string;
             /** @description What follows `#` in the link that the server printed. */
             token: string;
+        };
+        SnippetFault: {
+            cause: string;
+            /** @description The code given to `fail`, or the store's. */
+            code?: string | null;
+            /** @description The line of the snippet, where that is known. */
+            line?: number | null;
+            /** @description Set if it went wrong inside one of the script's own functions. From the game folder. */
+            script_file?: string | null;
+            script_line?: number | null;
+        };
+        SnippetRequest: {
+            /** @description Up to 64 KiB, in the language of the room's script: statements, or an expression alone. */
+            code: string;
+        };
+        /** @description Exactly one of `value` and `error` is set. */
+        SnippetResult: {
+            error?: components["schemas"]["SnippetFault"] | null;
+            /** @description How many more there were. */
+            lines_dropped: number;
+            /** @description The first 200 lines from `print` and `log`, which do not reach the server's log. */
+            printed: components["schemas"]["PrintedLine"][];
+            value?: components["schemas"]["Excerpt"] | null;
         };
         StoredCollections: {
             items: string[];
@@ -1186,35 +1935,228 @@ export interface components {
             /** @enum {string} */
             status: "enabled" | "disabled" | "gone";
         };
+        /** @description One change to a TOML file, which keeps its comments and layout. `path` is the keys from the top of the file. */
+        TomlEdit: {
+            /** @enum {string} */
+            op: "set";
+            path: string[];
+            value: unknown;
+        } | {
+            /** @enum {string} */
+            op: "remove";
+            path: string[];
+        } | {
+            /** @enum {string} */
+            op: "copy";
+            path: string[];
+            to: string;
+        } | {
+            /** @enum {string} */
+            op: "rename";
+            path: string[];
+            to: string;
+        };
         UploadedFile: {
             base64: string;
             /** @description Within the extension's folder, such as `maps/cave.json`. */
             path: string;
         };
-        UserSummary: {
-            address: string;
+        UserDetail: components["schemas"]["UserSummary"] & {
+            /** @description To look deeper, use the `profile` of this member in the room `z.` and the zone's name. */
+            profile: components["schemas"]["Excerpt"];
+        };
+        /** @enum {string} */
+        UserDialect: "json" | "binary";
+        UserSeat: {
+            /** @description The room's. */
             id: string;
             name: string;
-            /** Format: int32 */
-            ping_ms: number;
-            /** @description The names of the rooms that the user is in. */
-            rooms: string[];
         };
+        /** @description Messages and bytes are those of the user's connection, without the WebSocket's framing. */
+        UserSummary: {
+            address: string;
+            /** Format: int64 */
+            bytes_in: number;
+            /** Format: int64 */
+            bytes_out: number;
+            dialect: components["schemas"]["UserDialect"];
+            /** @description Such as `u.7`. It names one login. */
+            id: string;
+            /** Format: date-time */
+            logged_in_at: string;
+            /**
+             * Format: int64
+             * @description From the client.
+             */
+            messages_in: number;
+            /**
+             * Format: int64
+             * @description To the client.
+             */
+            messages_out: number;
+            name: string;
+            /** Format: int64 */
+            online_seconds: number;
+            /**
+             * Format: int32
+             * @description The round trip, to within 3 ms.
+             */
+            ping_ms: number;
+            rooms: components["schemas"]["UserSeat"][];
+            /** @description Whether this is a player of the playground. */
+            test: boolean;
+            zone: string;
+        };
+        Value: unknown;
+        /** @description The long form of a rule in `describe()`. */
+        ValueRule: {
+            items?: components["schemas"]["ValueRule"] | null;
+            keys?: {
+                [key: string]: components["schemas"]["ValueRule"];
+            } | null;
+            /** Format: double */
+            max?: number | null;
+            /**
+             * Format: double
+             * @description Bounds a number, or the length of anything else.
+             */
+            min?: number | null;
+            /** @description The only values allowed. */
+            one_of?: unknown[] | null;
+            optional: boolean;
+            /** @description `integer`, `number`, `text`, `boolean`, `bytes`, `list`, `map` or `any`. */
+            type: string;
+        };
+        VarDeletion: {
+            /** @description If given, what must be there now, or the answer is a conflict. */
+            expected?: unknown;
+            /** @description To a map's key, or to a list's item, whose followers move up. */
+            path: components["schemas"]["VarStep"][];
+            /** @description A member's id, for their vars instead of the room's. */
+            user?: string | null;
+        };
+        VarSetting: {
+            /** @description If given, what must be there now, or the answer is a conflict. Null stands for nothing. */
+            expected?: unknown;
+            /** @description Its last step may be a new key, or a list's length to add an item. Empty for all the vars. */
+            path: components["schemas"]["VarStep"][];
+            /** @description A member's id, for their vars instead of the room's. */
+            user?: string | null;
+            /** @description Replaces what is there; maps are not merged. In a map, null removes the key. */
+            value: unknown;
+        };
+        /** @description A key of a map, or an index of a list from 0. */
+        VarStep: string | number;
         /**
          * @description How a version came to be.
          * @enum {string}
          */
         VersionOrigin: "folder" | "created" | "edited" | "uploaded" | "rolled_back";
+        WholeVar: {
+            /** @description Null if there is nothing at the path. */
+            value: unknown;
+        };
+        ZoneDocument: components["schemas"]["ZoneFileSummary"] & {
+            /** @description What an `extension` key may name. */
+            extensions: string[];
+            /** @description Why the file cannot be saved from here, if so. */
+            obstacle?: string | null;
+            revision: components["schemas"]["Revision"];
+            /** @description Null for viewers, and for a file that is too large. */
+            toml: string | null;
+            usage: components["schemas"]["ZoneFileUse"];
+            /** @description The keys that are written, without defaults; null if the file is not TOML. Viewers get no `settings`. */
+            values: {
+                [key: string]: unknown;
+            } | null;
+        };
+        ZoneEffect: {
+            severity: components["schemas"]["ZoneEffectSeverity"];
+            text: string;
+        };
+        /**
+         * @description `warning`: someone may be refused what they could do before. `danger`: players are put out, or state is lost.
+         * @enum {string}
+         */
+        ZoneEffectSeverity: "note" | "warning" | "danger";
+        ZoneFileList: {
+            items: components["schemas"]["ZoneFileSummary"][];
+            /** @description What is wrong with `zones/` itself, and with files in it whose names make no zone. */
+            strays: components["schemas"]["FileFault"][];
+        };
+        ZoneFilePreview: {
+            /** @description With any, the save would be refused. */
+            faults: components["schemas"]["FileFault"][];
+            /** @description What would happen to the zone as it runs now, the gravest first. */
+            impact: components["schemas"]["ZoneEffect"][];
+            /** @description The file as it would be. */
+            toml?: string | null;
+        };
+        /** @description Takes one of `toml`, `edits` and `delete`. */
+        ZoneFileProposal: {
+            delete?: boolean | null;
+            edits?: components["schemas"]["TomlEdit"][] | null;
+            revision?: components["schemas"]["Revision"] | null;
+            toml?: string | null;
+        };
+        /** @description Takes either `toml` or `edits`. */
+        ZoneFileSave: {
+            edits?: components["schemas"]["TomlEdit"][] | null;
+            revision: components["schemas"]["Revision"];
+            /** @description The whole file. It keeps its encoding and line ends. */
+            toml?: string | null;
+        };
+        /**
+         * @description By the last good version of the file. `broken` is for a zone that has had none.
+         * @enum {string}
+         */
+        ZoneFileState: "running" | "maintenance" | "disabled" | "broken";
+        ZoneFileSummary: {
+            /** @description The zone's own script. */
+            extension?: string | null;
+            faults: components["schemas"]["FileFault"][];
+            /** @description From the game folder. */
+            file: string;
+            /** @description The message that new logins are refused with. */
+            maintenance?: string | null;
+            name: string;
+            /** @description Open now. */
+            rooms: number;
+            state: components["schemas"]["ZoneFileState"];
+            /** @description Logged in now. */
+            users: number;
+        };
+        /** @description Open rooms, by the name of the room or of its type. */
+        ZoneFileUse: {
+            room_types: {
+                [key: string]: components["schemas"]["RoomEntryUse"];
+            };
+            rooms: {
+                [key: string]: components["schemas"]["RoomEntryUse"];
+            };
+        };
+        ZoneMaintenance: {
+            /** @description What new logins are told. If it is empty, they get a standard sentence. */
+            message: string;
+        };
         ZoneSummary: {
             /** @description The zone's own script. */
             extension?: string | null;
+            /** @description Set while the zone refuses new logins. It may be empty, and players then get a default message. */
+            maintenance?: string | null;
             manual_reload: boolean;
+            /** Format: int32 */
+            max_rooms: number;
             /** Format: int32 */
             max_users: number;
             name: string;
+            /** @description Whether a newer version of it has loaded. */
+            outdated: boolean;
             /** @description Whether a script has been saved that the zone has not been told to take up. */
             reload_pending: boolean;
             rooms: number;
+            /** @description The id under which `/api/rooms/{room}` has the zone's own script. */
+            script_id: string;
             users: number;
             /** @description The version of it that is running. */
             version?: string | null;
@@ -1228,10 +2170,20 @@ export interface components {
 }
 export type AdminAccount = components['schemas']['AdminAccount'];
 export type AdminChange = components['schemas']['AdminChange'];
+export type Announced = components['schemas']['Announced'];
+export type Announcement = components['schemas']['Announcement'];
 export type ApiError = components['schemas']['ApiError'];
+export type AttachmentPlace = components['schemas']['AttachmentPlace'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type AuditPage = components['schemas']['AuditPage'];
+export type Catalogue = components['schemas']['Catalogue'];
+export type CatalogueCommand = components['schemas']['CatalogueCommand'];
+export type CatalogueEntry = components['schemas']['CatalogueEntry'];
 export type DeletedCollection = components['schemas']['DeletedCollection'];
+export type EntityKind = components['schemas']['EntityKind'];
+export type Excerpt = components['schemas']['Excerpt'];
+export type ExcerptCut = components['schemas']['ExcerptCut'];
+export type ExtensionAttachment = components['schemas']['ExtensionAttachment'];
 export type ExtensionChange = components['schemas']['ExtensionChange'];
 export type ExtensionChanges = components['schemas']['ExtensionChanges'];
 export type ExtensionCheck = components['schemas']['ExtensionCheck'];
@@ -1256,7 +2208,9 @@ export type Figures = components['schemas']['Figures'];
 export type FileDifference = components['schemas']['FileDifference'];
 export type FileFault = components['schemas']['FileFault'];
 export type FirstSteps = components['schemas']['FirstSteps'];
+export type HandlerFigures = components['schemas']['HandlerFigures'];
 export type KeptVersion = components['schemas']['KeptVersion'];
+export type KickRequest = components['schemas']['KickRequest'];
 export type LogRecord = components['schemas']['LogRecord'];
 export type LogSeverity = components['schemas']['LogSeverity'];
 export type LogStop = components['schemas']['LogStop'];
@@ -1264,10 +2218,13 @@ export type LogStretch = components['schemas']['LogStretch'];
 export type LoginRequest = components['schemas']['LoginRequest'];
 export type NewAdmin = components['schemas']['NewAdmin'];
 export type NewExtension = components['schemas']['NewExtension'];
+export type NewZoneFile = components['schemas']['NewZoneFile'];
 export type PageRoomSummary = components['schemas']['Page_RoomSummary'];
 export type PageUserSummary = components['schemas']['Page_UserSummary'];
 export type PasswordChange = components['schemas']['PasswordChange'];
 export type PresentFigures = components['schemas']['PresentFigures'];
+export type PrintedLevel = components['schemas']['PrintedLevel'];
+export type PrintedLine = components['schemas']['PrintedLine'];
 export type Problem = components['schemas']['Problem'];
 export type ProblemKind = components['schemas']['ProblemKind'];
 export type ProblemRoom = components['schemas']['ProblemRoom'];
@@ -1275,21 +2232,56 @@ export type ProblemRooms = components['schemas']['ProblemRooms'];
 export type ProblemSeverity = components['schemas']['ProblemSeverity'];
 export type Revision = components['schemas']['Revision'];
 export type Role = components['schemas']['Role'];
+export type RoomClosing = components['schemas']['RoomClosing'];
+export type RoomDetail = components['schemas']['RoomDetail'];
+export type RoomEntity = components['schemas']['RoomEntity'];
+export type RoomEntryUse = components['schemas']['RoomEntryUse'];
+export type RoomMember = components['schemas']['RoomMember'];
 export type RoomSummary = components['schemas']['RoomSummary'];
+export type RoomTimer = components['schemas']['RoomTimer'];
+export type RoomTroubleDetail = components['schemas']['RoomTroubleDetail'];
+export type RoomTroubleKind = components['schemas']['RoomTroubleKind'];
 export type RunningVersion = components['schemas']['RunningVersion'];
 export type ScriptApiItem = components['schemas']['ScriptApiItem'];
 export type ScriptApiKind = components['schemas']['ScriptApiKind'];
+export type ServerSettings = components['schemas']['ServerSettings'];
 export type Session = components['schemas']['Session'];
+export type SettingsChange = components['schemas']['SettingsChange'];
+export type SettingsPreview = components['schemas']['SettingsPreview'];
 export type SetupRequest = components['schemas']['SetupRequest'];
+export type SnippetFault = components['schemas']['SnippetFault'];
+export type SnippetRequest = components['schemas']['SnippetRequest'];
+export type SnippetResult = components['schemas']['SnippetResult'];
 export type StoredCollections = components['schemas']['StoredCollections'];
 export type StoredEntries = components['schemas']['StoredEntries'];
 export type StoredEntry = components['schemas']['StoredEntry'];
 export type StoredEntryEdit = components['schemas']['StoredEntryEdit'];
 export type StoredEntrySummary = components['schemas']['StoredEntrySummary'];
 export type StoredZone = components['schemas']['StoredZone'];
+export type TomlEdit = components['schemas']['TomlEdit'];
 export type UploadedFile = components['schemas']['UploadedFile'];
+export type UserDetail = components['schemas']['UserDetail'];
+export type UserDialect = components['schemas']['UserDialect'];
+export type UserSeat = components['schemas']['UserSeat'];
 export type UserSummary = components['schemas']['UserSummary'];
+export type Value = components['schemas']['Value'];
+export type ValueRule = components['schemas']['ValueRule'];
+export type VarDeletion = components['schemas']['VarDeletion'];
+export type VarSetting = components['schemas']['VarSetting'];
+export type VarStep = components['schemas']['VarStep'];
 export type VersionOrigin = components['schemas']['VersionOrigin'];
+export type WholeVar = components['schemas']['WholeVar'];
+export type ZoneDocument = components['schemas']['ZoneDocument'];
+export type ZoneEffect = components['schemas']['ZoneEffect'];
+export type ZoneEffectSeverity = components['schemas']['ZoneEffectSeverity'];
+export type ZoneFileList = components['schemas']['ZoneFileList'];
+export type ZoneFilePreview = components['schemas']['ZoneFilePreview'];
+export type ZoneFileProposal = components['schemas']['ZoneFileProposal'];
+export type ZoneFileSave = components['schemas']['ZoneFileSave'];
+export type ZoneFileState = components['schemas']['ZoneFileState'];
+export type ZoneFileSummary = components['schemas']['ZoneFileSummary'];
+export type ZoneFileUse = components['schemas']['ZoneFileUse'];
+export type ZoneMaintenance = components['schemas']['ZoneMaintenance'];
 export type ZoneSummary = components['schemas']['ZoneSummary'];
 export type $defs = Record<string, never>;
 export interface operations {
@@ -1402,6 +2394,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AdminAccount"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    announce: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Announcement"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Announced"];
                 };
             };
             /** @description A refusal */
@@ -2296,6 +3320,32 @@ export interface operations {
             };
         };
     };
+    connect_test_player: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_problems: {
         parameters: {
             query?: never;
@@ -2339,6 +3389,339 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileFault"][];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_rooms: {
+        parameters: {
+            query?: {
+                /** @description Part of a name or an id, in any case. */
+                q?: string;
+                zone?: string;
+                extension?: string;
+                /** @description The version that the room runs. */
+                version?: string;
+                type?: string;
+                outdated?: boolean;
+                sort?: "opened" | "name" | "zone" | "users" | "extension" | "handler_time";
+                order?: "asc" | "desc";
+                /** @description How many rooms to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_RoomSummary"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_room: {
+        parameters: {
+            query?: {
+                /** @description How many members to skip. */
+                offset?: number;
+                /** @description How many members to show. */
+                limit?: number;
+                /** @description Sample only the entities of this kind. */
+                kind?: string;
+            };
+            header?: never;
+            path: {
+                /** @description Such as `r.12`, or `z.` and a zone's name */
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoomDetail"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    close_room: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoomClosing"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    look_into_room: {
+        parameters: {
+            query: {
+                /** @description `state`, `secret` and `timer` take the role operator. */
+                of: "state" | "vars" | "member_vars" | "secret" | "profile" | "entity" | "timer";
+                /** @description Of the member, entity or timer. */
+                id?: string;
+                /**
+                 * @description The `path` of a cut, or a JSON list of keys and indexes such as `["board",2]`. In a Lua script's
+                 *     `state`, lists count from 1.
+                 */
+                path?: string;
+                /** @description How many entries to skip of the list or map at that path. In a map, 50,000 at most. */
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Excerpt"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    run_snippet: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SnippetRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SnippetResult"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_var: {
+        parameters: {
+            query?: {
+                /** @description A member's id, for their vars instead of the room's. */
+                user?: string;
+                /** @description A JSON list of keys and indexes from 0, such as `["board",2]`. */
+                path?: string;
+            };
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WholeVar"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_var: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VarSetting"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_var: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VarDeletion"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             /** @description A refusal */
@@ -2438,6 +3821,126 @@ export interface operations {
             };
         };
     };
+    read_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerSettings"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    save_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SettingsChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerSettings"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    preview_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SettingsChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SettingsPreview"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    settings_schema: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     setup: {
         parameters: {
             query?: never;
@@ -2459,6 +3962,432 @@ export interface operations {
                     "application/json": components["schemas"]["Session"];
                 };
             };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: {
+                /** @description Part of a name or an id, in any case. */
+                q?: string;
+                zone?: string;
+                /** @description A room's id. */
+                room?: string;
+                sort?: "logged_in" | "name" | "zone" | "ping" | "address" | "bytes_in" | "bytes_out";
+                order?: "asc" | "desc";
+                /** @description How many users to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_UserSummary"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserDetail"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    kick_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KickRequest"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_zone_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneFileList"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    create_zone_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewZoneFile"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_zone_schema: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_zone_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    save_zone_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ZoneFileSave"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_zone_file: {
+        parameters: {
+            query: {
+                /** @description The one that was read. */
+                revision: string;
+            };
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    attach_extension: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExtensionAttachment"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    begin_maintenance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ZoneMaintenance"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    end_maintenance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneDocument"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    preview_zone_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ZoneFileProposal"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZoneFilePreview"];
+                };
+            };
+            /** @description A refusal */
             "4XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2497,6 +4426,36 @@ export interface operations {
             };
         };
     };
+    read_catalogue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Catalogue"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     reload_zone: {
         parameters: {
             query?: never;
@@ -2514,74 +4473,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileFault"][];
-                };
-            };
-            /** @description A refusal */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ApiError"];
-                };
-            };
-        };
-    };
-    list_rooms: {
-        parameters: {
-            query?: {
-                /** @description How many items to skip. */
-                offset?: number;
-                limit?: number;
-            };
-            header?: never;
-            path: {
-                zone: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_RoomSummary"];
-                };
-            };
-            /** @description A refusal */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ApiError"];
-                };
-            };
-        };
-    };
-    list_users: {
-        parameters: {
-            query?: {
-                /** @description How many items to skip. */
-                offset?: number;
-                limit?: number;
-            };
-            header?: never;
-            path: {
-                zone: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_UserSummary"];
                 };
             };
             /** @description A refusal */

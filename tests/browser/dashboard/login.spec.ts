@@ -30,14 +30,17 @@ test("an owner adds an admin, whose pages follow their role", async ({ page, ope
     dialog.getByLabel("Repeat password"),
   ];
   await expect(dialog.getByLabel("Name")).toBeFocused();
-  await page.keyboard.type("Bo\tshort\tshorter\n");
+  await page.keyboard.type("Bo");
+  await password.fill("short");
+  await repeated.fill("shorter");
+  await page.keyboard.press("Enter");
   await expect(repeated).toHaveAccessibleDescription(/differ/);
   await repeated.fill("short");
   await page.keyboard.press("Enter");
   await expect(password).toHaveAccessibleDescription(/8 to 256/);
   await expect(password).toBeFocused();
-  await page.keyboard.press("ControlOrMeta+a");
-  await page.keyboard.type(`${PASSWORD}\t${PASSWORD}`);
+  await password.fill(PASSWORD);
+  await repeated.fill(PASSWORD);
   await dialog.getByRole("radio", { name: "Owner" }).check();
   await dialog.getByRole("button", { name: "Add admin" }).click();
   await expect(page.getByRole("row", { name: "Bo" })).toContainText("Owner");

@@ -50,7 +50,7 @@ pub struct Settings {
     #[schemars(title = "Terminal format", extend("x-restart" = true))]
     pub log_format: LogFormat,
     /// The size at which a log file is rotated.
-    #[schemars(title = "Log file size (MiB)", extend("x-restart" = true))]
+    #[schemars(title = "Log file size", extend("x-restart" = true))]
     pub log_file_mb: Ranged<1, 4096>,
     /// How many rotated log files are kept, besides the current one.
     #[schemars(title = "Log files kept", extend("x-restart" = true))]
@@ -59,18 +59,18 @@ pub struct Settings {
     #[schemars(title = "Watching files", extend("x-restart" = true))]
     pub watch: Watch,
     /// How long a connection may stay open without logging in.
-    #[schemars(title = "Time to log in (s)")]
+    #[schemars(title = "Time to log in")]
     pub login_seconds: Ranged<1, 3600>,
     /// The time between the server's WebSocket pings.
-    #[schemars(title = "Heartbeat (s)")]
+    #[schemars(title = "Heartbeat")]
     pub heartbeat_seconds: Ranged<1, 3600>,
     /// How long a connection may be silent before it is closed. It must be more than `heartbeat_seconds`.
-    #[schemars(title = "Silence allowed (s)")]
+    #[schemars(title = "Silence allowed")]
     pub timeout_seconds: Ranged<2, 86_400>,
     /// Game connections open at once.
     pub max_connections: Ranged<1, 10_000_000>,
     /// Memory for the store's cache.
-    #[schemars(title = "Store cache (MiB)", extend("x-restart" = true))]
+    #[schemars(title = "Store cache", extend("x-restart" = true))]
     pub store_cache_mb: Ranged<1, 1_048_576>,
 }
 
