@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use innkeep_core::config::Name;
 use innkeep_core::fault::Fault;
@@ -15,15 +16,15 @@ pub const ZONES: &str = "zones";
 pub const EXTENSIONS: &str = "extensions";
 
 /// Entries in `zones/`, and in `extensions/`.
-const MAX_ENTRIES: usize = 1000;
-const MAX_ZONE_BYTES: usize = 1 << 20;
+pub const MAX_ENTRIES: usize = 1000;
+pub const MAX_ZONE_BYTES: usize = 1 << 20;
 /// Files and folders in one extension.
-const MAX_EXTENSION_ENTRIES: usize = 1000;
-const MAX_EXTENSION_BYTES: usize = 16 << 20;
+pub const MAX_EXTENSION_ENTRIES: usize = 1000;
+pub const MAX_EXTENSION_BYTES: usize = 16 << 20;
 
-const SCRIPT_ENDINGS: [&str; 3] = ["lua", "luau", "rhai"];
+pub const SCRIPT_ENDINGS: [&str; 3] = ["lua", "luau", "rhai"];
 /// Folders at the top of an extension that are not part of its code.
-const APART: [&str; 2] = ["tests", "behaviours"];
+pub const APART: [&str; 2] = ["tests", "behaviours"];
 const IGNORED_STARTS: [&str; 3] = [".", "#", "~"];
 /// What editors, merge tools and file managers leave about, and editors' definition files.
 const IGNORED_ENDS: [&str; 16] = [
@@ -48,8 +49,8 @@ const IGNORED_ENDS: [&str; 16] = [
 /// All that the server reads of a game folder, at one moment.
 #[derive(PartialEq)]
 pub struct Files {
-    pub zones: Listing<ZoneBytes>,
-    pub extensions: Listing<Source>,
+    pub zones: Listing<Arc<ZoneBytes>>,
+    pub extensions: Listing<Arc<Source>>,
 }
 
 #[derive(PartialEq)]
@@ -101,7 +102,7 @@ impl<T> Listing<T> {
         let mut listing = Self { found: BTreeMap::new(), is_whole: true, faults: Vec::new() };
         let items = list(dir, folder).unwrap_or_else(|error| {
             listing.is_whole = false;
-            listing.faults.push(Fault::new(folder, 1, format!("cannot read this folder: {error}")));
+            listing.faults.push(unlisted(folder, &error));
             Vec::new()
         });
 
@@ -113,9 +114,7 @@ impl<T> Listing<T> {
                 Ok(None) => {}
                 Ok(Some(Entry::Vacant(vacant))) => drop(vacant.insert((item, true))),
                 Ok(Some(Entry::Occupied(mut taken))) => {
-                    let cause =
-                        format!("{} is also named `{}`; keep one of them", taken.get().0.file, taken.key());
-                    listing.faults.push(item.fault(cause));
+                    listing.faults.push(twin_fault(&taken.get().0.file, &item.file, taken.key()));
                     taken.get_mut().1 = false;
                 }
                 Err(fault) => listing.faults.push(fault),
@@ -132,6 +131,14 @@ impl<T> Listing<T> {
     pub fn may_hold(&self, name: &Name) -> bool {
         !self.is_whole || self.found.contains_key(name)
     }
+}
+
+fn unlisted(folder: &str, error: &io::Error) -> Fault {
+    Fault::new(folder, 1, format!("cannot read this folder: {error}"))
+}
+
+pub fn twin_fault(first: &str, second: &str, name: &Name) -> Fault {
+    Fault::new(second, 1, format!("{first} is also named `{name}`; keep one of them"))
 }
 
 /// In name order. A folder that is absent is an empty one.
@@ -155,7 +162,7 @@ fn list(dir: &Path, folder: &str) -> io::Result<Vec<Item>> {
     Ok(items)
 }
 
-fn is_ignored(file_name: &str) -> bool {
+pub fn is_ignored(file_name: &str) -> bool {
     let file_name = file_name.to_lowercase();
     IGNORED_STARTS.iter().any(|start| file_name.starts_with(start))
         || IGNORED_ENDS.iter().any(|end| file_name.ends_with(end))
@@ -178,19 +185,41 @@ fn stem_before<'a>(item: &'a Item, endings: &[&str]) -> Result<Option<&'a str>, 
     stem.map(Some).ok_or_else(|| item.fault(format!("rename this file so that it ends in `.{ending}`")))
 }
 
-fn read_zone(_: &Name, item: &Item) -> Result<ZoneBytes, Fault> {
+fn read_zone(_: &Name, item: &Item) -> Result<Arc<ZoneBytes>, Fault> {
     let bytes = read_file(&item.path, &item.file, MAX_ZONE_BYTES)?;
     let too_large = || item.fault(format!("a zone file may be {} MiB at most", MAX_ZONE_BYTES >> 20));
-    Ok(ZoneBytes { file: item.file.clone(), bytes: bytes.ok_or_else(too_large)? })
+    Ok(Arc::new(ZoneBytes { file: item.file.clone(), bytes: bytes.ok_or_else(too_large)? }))
 }
 
-fn read_extension(name: &Name, item: &Item) -> Result<Source, Fault> {
-    let (folder, paths) = match item.path.is_dir() {
+fn read_extension(name: &Name, item: &Item) -> Result<Arc<Source>, Fault> {
+    let (folder, paths) = paths_of(item)?;
+    let main = if item.path.is_dir() { main_of(&item.file, &paths)? } else { item.file_name.clone() };
+    let files = read_files(&folder, paths)?;
+    Ok(Arc::new(Source { name: name.clone(), folder, main, files }))
+}
+
+/// The files of everything in `extensions/` that has this name, by path from the game folder.
+pub fn read_named(dir: &Path, name: &Name) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
+    let items = list(dir, EXTENSIONS).map_err(|error| unlisted(EXTENSIONS, &error))?;
+    let is_named =
+        |item: &&Item| matches!(extension_stem(item), Ok(Some(stem)) if Name::new(stem).as_ref() == Ok(name));
+    let mut all = BTreeMap::new();
+    for item in items.iter().filter(is_named) {
+        let (folder, paths) = paths_of(item)?;
+        all.extend(paths.into_iter().map(|(within, path)| (format!("{folder}{within}"), path)));
+    }
+    read_files("", all)
+}
+
+/// An extension's folder, and its files by path within that.
+fn paths_of(item: &Item) -> Result<(String, BTreeMap<String, PathBuf>), Fault> {
+    Ok(match item.path.is_dir() {
         true => (format!("{}/", item.file), files_under(item)?),
         false => (format!("{EXTENSIONS}/"), BTreeMap::from([(item.file_name.clone(), item.path.clone())])),
-    };
-    let main = if item.path.is_dir() { main_of(item, &paths)? } else { item.file_name.clone() };
+    })
+}
 
+fn read_files(folder: &str, paths: BTreeMap<String, PathBuf>) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
     let (mut files, mut bytes_left) = (BTreeMap::new(), MAX_EXTENSION_BYTES);
     for (within, path) in paths {
         let file = format!("{folder}{within}");
@@ -204,7 +233,7 @@ fn read_extension(name: &Name, item: &Item) -> Result<Source, Fault> {
         bytes_left -= bytes.len();
         files.insert(within, bytes);
     }
-    Ok(Source { name: name.clone(), folder, main, files })
+    Ok(files)
 }
 
 /// By path within the extension's folder, with forward slashes.
@@ -243,15 +272,15 @@ fn files_under(item: &Item) -> Result<BTreeMap<String, PathBuf>, Fault> {
     Ok(paths)
 }
 
-fn main_of(item: &Item, paths: &BTreeMap<String, PathBuf>) -> Result<String, Fault> {
+pub fn main_of<T>(folder: &str, paths: &BTreeMap<String, T>) -> Result<String, Fault> {
     let mut mains =
         SCRIPT_ENDINGS.iter().map(|ending| format!("main.{ending}")).filter(|main| paths.contains_key(main));
     match (mains.next(), mains.next()) {
         (Some(main), None) => Ok(main),
         (Some(first), Some(second)) => {
-            Err(item.fault(format!("there is both {first} and {second}; keep one of them")))
+            Err(Fault::new(folder, 1, format!("there is both {first} and {second}; keep one of them")))
         }
-        (None, _) => Err(item.fault("an extension's folder needs a main.lua or a main.rhai")),
+        (None, _) => Err(Fault::new(folder, 1, "an extension's folder needs a main.lua or a main.rhai")),
     }
 }
 

@@ -1,11 +1,14 @@
 //! The game folder: turns its files into zones and extensions, and keeps the last good version of each.
 
+pub mod bundle;
+pub mod edit;
 mod files;
+mod outline;
 #[cfg(test)]
 mod tests;
 mod watcher;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
@@ -17,8 +20,12 @@ use innkeep_core::fault::Fault;
 use innkeep_script::{STACK_BYTES, Source};
 
 use crate::budget::{CpuBudget, Throttle};
+use bundle::Bundle;
 use files::Files;
-pub use files::{EXTENSIONS, ZONES};
+pub use files::{
+    EXTENSIONS, MAX_ENTRIES, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, MAX_ZONE_BYTES, ZONES, ZoneBytes,
+};
+pub use outline::Outline;
 pub use watcher::Watcher;
 
 /// What should be running, and all that is wrong. What has not changed is the same `Arc` as before.
@@ -28,12 +35,26 @@ pub struct Scan {
     /// A zone may name an extension that is not here, if no version of it has loaded.
     pub extensions: BTreeMap<Name, Arc<Extension>>,
     pub faults: Vec<Fault>,
+    /// What `zones/` holds, whether or not it parses. `None` if it cannot be read.
+    pub zone_files: BTreeMap<Name, Option<Arc<ZoneBytes>>>,
+    /// The extensions that a zone file may name.
+    pub known_extensions: Vec<Name>,
+    /// What `extensions/` holds, whether or not it loads. `None` if it cannot be read as an extension.
+    pub found: BTreeMap<Name, Option<Arc<Found>>>,
+    /// What extensions are loaded within.
+    pub limits: Limits,
+}
+
+pub struct Found {
+    pub source: Arc<Source>,
+    pub outline: Arc<Outline>,
 }
 
 pub struct GameFolder {
     dir: PathBuf,
     zones: BTreeMap<Name, KeptZone>,
     extensions: BTreeMap<Name, Arc<Extension>>,
+    found: BTreeMap<Name, Option<Arc<Found>>>,
     /// Each extension's files as they are now, if they failed to load.
     failures: BTreeMap<Name, Failure>,
 }
@@ -56,6 +77,7 @@ impl GameFolder {
             dir: dir.to_owned(),
             zones: BTreeMap::new(),
             extensions: BTreeMap::new(),
+            found: BTreeMap::new(),
             failures: BTreeMap::new(),
         }
     }
@@ -72,8 +94,10 @@ impl GameFolder {
         self.failures.retain(|name, _| files.extensions.found.get(name).is_some_and(Option::is_some));
 
         // An extension that fails to load has faults of its own, so its zones are not blamed too.
-        let known = files.extensions.found.keys().chain(self.extensions.keys()).cloned().collect::<Vec<_>>();
-        let known: Vec<&str> = known.iter().map(Name::as_str).collect();
+        let known: BTreeSet<_> =
+            files.extensions.found.keys().chain(self.extensions.keys()).cloned().collect();
+        let known_extensions = Vec::from_iter(known);
+        let known: Vec<&str> = known_extensions.iter().map(Name::as_str).collect();
         for (name, read) in &files.zones.found {
             match read.as_ref().map(|read| ZoneFile::parse(&read.file, &read.bytes)) {
                 Some(Ok(parsed)) => {
@@ -87,14 +111,29 @@ impl GameFolder {
         }
 
         let limits = self.zones.values().map(|zone| zone.config.limits).reduce(roomiest).unwrap_or_default();
-        for source in files.extensions.found.values().flatten() {
-            self.offer_extension(source, limits);
+        let found = files.extensions.found.iter();
+        let found: BTreeMap<_, _> = found
+            .map(|(name, source)| (name.clone(), source.as_ref().map(|source| self.outlined(source))))
+            .collect();
+        for found in found.values().flatten() {
+            self.offer_extension(found, limits);
         }
+        self.found.clone_from(&found);
         faults.extend(self.failures.values().flat_map(|failure| failure.faults.iter().cloned()));
         faults.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
 
         let zones = self.zones.iter().map(|(name, zone)| (name.clone(), zone.config.clone())).collect();
-        Scan { zones, extensions: self.extensions.clone(), faults }
+        let (extensions, zone_files) = (self.extensions.clone(), files.zones.found.clone());
+        Scan { zones, extensions, faults, zone_files, known_extensions, found, limits }
+    }
+
+    /// Hashes only what has changed.
+    fn outlined(&self, source: &Arc<Source>) -> Arc<Found> {
+        let known =
+            self.found.get(&source.name).and_then(Option::as_ref).filter(|known| known.source == *source);
+        let outline =
+            known.map_or_else(|| Outline::of(&Bundle::of(source)).into(), |known| known.outline.clone());
+        Arc::new(Found { source: source.clone(), outline })
     }
 
     fn offer_zone(&mut self, name: &Name, offered: KeptZone) {
@@ -105,8 +144,8 @@ impl GameFolder {
         }
     }
 
-    fn offer_extension(&mut self, source: &Source, limits: Limits) {
-        let (name, version) = (&source.name, source.version());
+    fn offer_extension(&mut self, Found { source, outline }: &Found, limits: Limits) {
+        let (name, version) = (&source.name, outline.version);
         if self.failures.get(name).is_some_and(|failure| failure.tried == (version, limits)) {
             return;
         }
@@ -134,7 +173,7 @@ fn roomiest(a: Limits, b: Limits) -> Limits {
 }
 
 /// On a thread of its own, for the deep stack that scripts need, and so that a panic is only a fault.
-fn load(source: &Source, limits: Limits) -> Result<Extension, Vec<Fault>> {
+pub fn load(source: &Source, limits: Limits) -> Result<Extension, Vec<Fault>> {
     let failed =
         |cause: String| Err(vec![Fault::new(&format!("{}{}", source.folder, source.main), 1, cause)]);
     thread::scope(|scope| {

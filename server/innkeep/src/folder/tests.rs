@@ -152,6 +152,19 @@ fn a_folder_that_is_laid_out_wrongly_says_how() {
 }
 
 #[test]
+fn a_bundle_is_too_large_exactly_when_the_reader_would_refuse_it() {
+    let (game, _) = Game::with(&[("extensions/tag/main.lua", "")]);
+    let name = Name::new("tag").unwrap();
+    let mut bundle = Bundle::read(game.0.path(), &name).unwrap();
+    for (path, bytes, fits) in [("a/full.txt", MAX_EXTENSION_BYTES, true), ("more.txt", 1, false)] {
+        let (path, text) = (format!("extensions/tag/{path}"), " ".repeat(bytes));
+        game.write(&path, &text);
+        bundle.files.insert(path, text.into());
+        assert_eq!([bundle.check_size().is_ok(), Bundle::read(game.0.path(), &name).is_ok()], [fits; 2]);
+    }
+}
+
+#[test]
 fn the_watcher_follows_folders_that_are_made_replaced_and_saved_by_rename() {
     for mode in [Watch::Events, Watch::Poll] {
         let (game, _) = Game::with(&[]);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Context;
 use innkeep_core::fault::Fault;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tracing::{error, info, warn};
 
 use super::files::Files;
@@ -28,7 +28,14 @@ pub struct Watcher(Arc<Link>);
 
 struct Link {
     signals: SyncSender<Signal>,
-    faults: Arc<Mutex<Vec<Fault>>>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    latest: Mutex<Arc<Scan>>,
+    /// Held from the first reading of a scan until that is applied.
+    scanning: Mutex<()>,
 }
 
 enum Signal {
@@ -50,15 +57,14 @@ impl Watcher {
             dir.canonicalize().with_context(|| format!("cannot open the game folder {}", dir.display()))?;
         // One waiting signal is enough: whichever it is, every file is read after it.
         let (signals, inbox) = sync_channel(1);
-        let faults = Arc::<Mutex<Vec<Fault>>>::default();
+        let shared = Arc::<Shared>::default();
         let trigger = match mode {
             Watch::Events => Events::start(&dir, signals.clone()).map_or_else(poll_instead, Trigger::Events),
             Watch::Poll => Trigger::Poll,
             Watch::Off => Trigger::Off,
         };
         let folder = GameFolder::new(&dir);
-        let worker =
-            Worker { folder, trigger, files: None, applied: Scan::default(), faults: faults.clone(), apply };
+        let worker = Worker { folder, trigger, files: None, shared: shared.clone(), apply };
         let runtime = tokio::runtime::Handle::try_current().ok();
         let run = move || {
             let _entered = runtime.as_ref().map(|runtime| runtime.enter());
@@ -69,7 +75,7 @@ impl Watcher {
             .spawn(run)
             .context("cannot start the watcher's thread")?;
 
-        let watcher = Self(Arc::new(Link { signals, faults }));
+        let watcher = Self(Arc::new(Link { signals, shared }));
         watcher.try_rescan().context("the first scan of the game folder failed")?;
         Ok(watcher)
     }
@@ -81,9 +87,19 @@ impl Watcher {
         }
     }
 
+    /// The latest scan that has been applied. It does not wait for one that is under way.
+    pub fn scan(&self) -> Arc<Scan> {
+        self.0.shared.latest.lock().clone()
+    }
+
+    /// No scan runs while this is held, so several files can change as one. Drop it before a `rescan`.
+    pub fn hold(&self) -> MutexGuard<'_, ()> {
+        self.0.shared.scanning.lock()
+    }
+
     /// What the latest scan found wrong.
     pub fn faults(&self) -> Vec<Fault> {
-        self.0.faults.lock().clone()
+        self.scan().faults.clone()
     }
 
     fn try_rescan(&self) -> Option<()> {
@@ -149,10 +165,9 @@ impl Events {
 struct Worker<F> {
     folder: GameFolder,
     trigger: Trigger,
-    /// What `applied` was made from.
+    /// What the latest scan was made from.
     files: Option<Files>,
-    applied: Scan,
-    faults: Arc<Mutex<Vec<Fault>>>,
+    shared: Arc<Shared>,
     apply: F,
 }
 
@@ -180,12 +195,13 @@ impl<F: FnMut(&Scan)> Worker<F> {
         {
             self.trigger = poll_instead(error);
         }
+        let _scanning = self.shared.scanning.lock();
         let Some(files) = self.read_changed() else { return };
-        let scan = self.folder.take_in(&files);
-        self.faults.lock().clone_from(&scan.faults);
+        let scan = Arc::new(self.folder.take_in(&files));
         (self.apply)(&scan);
-        log_changes(&self.applied, &scan);
-        (self.files, self.applied) = (Some(files), scan);
+        let before = std::mem::replace(&mut *self.shared.latest.lock(), scan.clone());
+        log_changes(&before, &scan);
+        self.files = Some(files);
     }
 
     /// `None` if all is as it was last applied.
