@@ -20,18 +20,35 @@ function itemProps(row: Row, current: boolean) {
   };
 }
 
+export interface Cut {
+  /** Such as "100 of 5,000 items". */
+  note: string;
+  onOpen?: () => void;
+}
+
 interface ValueLineProps {
   row: ValueRow;
   /** Whether Tab stops here. */
   current: boolean;
   /** When the tree's value last changed, by `performance.now()`. */
   changedAt: number;
+  cut?: Cut;
+  number?: number;
   onToggle: () => void;
   onEdit?: () => void;
   onDelete?: () => void;
 }
 
-export function ValueLine({ row, current, changedAt, onToggle, onEdit, onDelete }: ValueLineProps) {
+export function ValueLine({
+  row,
+  current,
+  changedAt,
+  cut,
+  number,
+  onToggle,
+  onEdit,
+  onDelete,
+}: ValueLineProps) {
   const line = useRef<HTMLDivElement>(null);
   const mark = useRef<Animation>(undefined);
   useEffect(() => {
@@ -56,24 +73,27 @@ export function ValueLine({ row, current, changedAt, onToggle, onEdit, onDelete 
       <span className="value-text">
         {key !== undefined && (
           <span className={typeof key === "number" ? "value-index" : "value-key"}>
-            <bdi>{typeof key === "number" ? key : keyText(key)}</bdi>:{" "}
+            <bdi>{typeof key === "number" ? (number ?? key) : keyText(key)}</bdi>:{" "}
           </span>
         )}
-        <Spelled value={row.value} open={row.open === true} />
+        <Spelled value={row.value} open={row.open === true} note={cut?.note} />
       </span>
+      {cut?.onOpen && (
+        <Action label="More" of={`of ${pathText(row.path)}`} tabStop={current} onClick={cut.onOpen} />
+      )}
       {onEdit && <Action label="Edit" of={pathText(row.path)} onClick={onEdit} />}
       {onDelete && <Action label="Delete" of={pathText(row.path)} onClick={onDelete} />}
     </div>
   );
 }
 
-function Spelled({ value, open }: { value: unknown; open: boolean }) {
+function Spelled({ value, open, note }: { value: unknown; open: boolean; note?: string }) {
   if (typeof value === "string") {
     return (
       <>
         <bdi className="value-string">{quoted(value, open ? LONG_TEXT : SHORT_TEXT)}</bdi>
-        {value.length > SHORT_TEXT && (
-          <span className="value-note"> {counted(value.length, "character")}</span>
+        {(value.length > SHORT_TEXT || note) && (
+          <span className="value-note"> {note ?? counted(value.length, "character")}</span>
         )}
       </>
     );
@@ -81,7 +101,7 @@ function Spelled({ value, open }: { value: unknown; open: boolean }) {
   if (isBytes(value)) {
     return (
       <>
-        <span className="value-note">{counted(byteCount(value.$bytes), "byte")} </span>
+        <span className="value-note">{note ?? counted(byteCount(value.$bytes), "byte")} </span>
         <span className="value-number">{hex(value.$bytes, open ? LONG_BYTES : SHORT_BYTES)}</span>
       </>
     );
@@ -94,16 +114,22 @@ function Spelled({ value, open }: { value: unknown; open: boolean }) {
   const size = sizeOf(value);
   return (
     <>
-      {size > 0 && (
-        <span className="value-note">{counted(size, Array.isArray(value) ? "item" : "key")} </span>
+      {(size > 0 || note) && (
+        <span className="value-note">{note ?? counted(size, Array.isArray(value) ? "item" : "key")} </span>
       )}
-      {!open && <bdi className="value-preview">{preview(value)}</bdi>}
+      {!open && <bdi className="value-preview">{size === 0 && note ? "…" : preview(value)}</bdi>}
     </>
   );
 }
 
-/** For the pointer; the keyboard has keys on the row itself. */
-function Action(props: { label: string; of?: string; disabled?: boolean; onClick: () => void }) {
+/** Tab skips one whose row has a key for it. One that Tab may reach is always on show. */
+function Action(props: {
+  label: string;
+  of?: string;
+  disabled?: boolean;
+  tabStop?: boolean;
+  onClick: () => void;
+}) {
   const click = (event: MouseEvent) => {
     event.stopPropagation();
     props.onClick();
@@ -111,8 +137,8 @@ function Action(props: { label: string; of?: string; disabled?: boolean; onClick
   return (
     <button
       type="button"
-      className="value-action"
-      tabIndex={-1}
+      className={props.tabStop === undefined ? "value-action" : "value-action value-shown"}
+      tabIndex={props.tabStop ? 0 : -1}
       aria-label={props.of ? `${props.label} ${props.of}` : undefined}
       disabled={props.disabled}
       onClick={click}

@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef, useState, type ClipboardEvent, type Keyboar
 
 import type { Path } from "./json";
 import { flatten, PAGE_ROWS, type Folds, type PagerRow, type Row, type ValueRow } from "./rows";
-import { PagerLine, ValueLine } from "./TreeRow";
+import { PagerLine, ValueLine, type Cut } from "./TreeRow";
 import "./value.css";
 
 /** Past this many remembered folds, those of branches that are not on show are forgotten. */
@@ -19,10 +19,22 @@ interface Props {
   /** The reader wants to edit the part at `path`, which is now `value`. The caller opens its editor. */
   onEdit?: (path: Path, value: unknown) => void;
   onDelete?: (path: Path, value: unknown) => void;
+  /** For a value that is only an excerpt: says where there is more than it holds. */
+  cutAt?: (path: Path) => Cut | undefined;
+  /** The number to show for the list item at `path`, if not its position from 0. */
+  numberOf?: (path: Path) => number;
 }
 
 /** Arrows move and fold, Enter edits, Delete deletes, and copying takes the row's value as JSON. */
-export function ValueTree({ value, label = "Value", openDepth = 2, onEdit, onDelete }: Props) {
+export function ValueTree({
+  value,
+  label = "Value",
+  openDepth = 2,
+  onEdit,
+  onDelete,
+  cutAt,
+  numberOf,
+}: Props) {
   const tree = useRef<HTMLDivElement>(null);
   const [folds, setFolds] = useState<Folds>(() => ({ open: new Map(), page: new Map() }));
   const [focused, setFocused] = useState<string>();
@@ -67,6 +79,7 @@ export function ValueTree({ value, label = "Value", openDepth = 2, onEdit, onDel
 
   function onKeyDown(event: KeyboardEvent) {
     if (!current || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.target instanceof HTMLButtonElement && ["Enter", " "].includes(event.key)) return;
     const action = actionOf(event.key, current);
     if (!action) return;
     event.preventDefault();
@@ -98,6 +111,8 @@ export function ValueTree({ value, label = "Value", openDepth = 2, onEdit, onDel
             row={row}
             current={row === current}
             changedAt={shown.at}
+            cut={cutAt?.(row.path)}
+            number={typeof row.path.at(-1) === "number" ? numberOf?.(row.path) : undefined}
             onToggle={() => toggle(row)}
             onEdit={onEdit && (() => onEdit(row.path, row.value))}
             onDelete={onDelete && row.path.length > 0 ? () => onDelete(row.path, row.value) : undefined}

@@ -3,7 +3,7 @@
 import { child, equal, isBytes, isObject, type Path } from "./json";
 import { byteCount } from "./spell";
 
-export const PAGE_ROWS = 50;
+export const PAGE_ROWS = 100;
 export const SHORT_TEXT = 120;
 export const SHORT_BYTES = 16;
 

@@ -1,0 +1,203 @@
+// One login: its connection, its rooms and its traffic.
+
+import { Braces, Megaphone, UserRoundX, UserX } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+
+import { $api, hasCode } from "../api/client";
+import { POLL_MS } from "../api/queries";
+import type { UserDetail, UserSeat } from "../api/schema";
+import { useCan } from "../api/session";
+import { RecentLog } from "../logs/RecentLog";
+import { bytes, count, dateTime, duration, plural } from "../ui/format";
+import { roomLink, zoneLink } from "../ui/links";
+import { Loaded, useLastError } from "../ui/Loaded";
+import { Menu } from "../ui/Menu";
+import { Empty, Page, Section } from "../ui/Page";
+import { Badge, Facts, Notice, Stats } from "../ui/Status";
+import { Table, type Column } from "../ui/Table";
+import { useParams, withParams } from "../ui/useParams";
+import { Announce } from "./Announce";
+import { TestBadge } from "./badges";
+import { Kick } from "./dialogs";
+import { ExcerptTree, RoomContext } from "./ExcerptTree";
+import { LookDialog, MemberDialog } from "./Look";
+import "./monitor.css";
+
+const CRUMBS = [{ label: "Users", href: "/users" }];
+
+export function UserPage({ id }: { id: string }) {
+  const query = $api.useQuery(
+    "get",
+    "/api/users/{user}",
+    { params: { path: { user: id } } },
+    {
+      // Sharing would lose a key named `__proto__`.
+      structuralSharing: false,
+      refetchInterval: ({ state }) => (hasCode(state.error as Error | null, "not_found") ? false : POLL_MS),
+    },
+  );
+  const isGone = useLastError(query)?.code === "not_found";
+  if (query.data) return <User user={query.data} isGone={isGone} />;
+
+  const log = (
+    <Link className="button" href={withParams("/logs", { user: id })}>
+      See their log
+    </Link>
+  );
+  return (
+    <Page title={id} crumbs={CRUMBS}>
+      <div className="card">
+        {isGone ? (
+          <Empty icon={UserRoundX} title="This user is not online" action={log}>
+            An id names one login. Someone who has come back has a new one.
+          </Empty>
+        ) : (
+          <Loaded query={query}>{() => null}</Loaded>
+        )}
+      </div>
+    </Page>
+  );
+}
+
+function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
+  const { id, name, zone } = user;
+  const [dialog, setDialog] = useState<ReactNode>(null);
+  const onClose = () => setDialog(null);
+  const actions = useCan("operator") && !isGone && (
+    <>
+      <button onClick={() => setDialog(<Announce {...{ user, onClose }} />)}>
+        <Megaphone /> Announce
+      </button>
+      <button className="danger" onClick={() => setDialog(<Kick {...{ user, onClose }} />)}>
+        <UserX /> Kick
+      </button>
+    </>
+  );
+  const search = (
+    <Link className="button" href={withParams("/users", { zone, q: name })}>
+      Look for a new login
+    </Link>
+  );
+
+  return (
+    <RoomContext value={{ isGone, isLua: false }}>
+      <Page
+        title={name}
+        crumbs={CRUMBS}
+        badges={isGone ? <Badge>Offline</Badge> : <TestBadge test={user.test} />}
+        actions={actions}
+      >
+        {isGone && (
+          <div role="status">
+            <Notice tone="warn" action={search}>
+              <strong>This user has gone.</strong> This is how they last were.
+            </Notice>
+          </div>
+        )}
+        <Stats
+          stats={[
+            { label: "Ping", value: `${count(user.ping_ms)} ms` },
+            { label: "Online for", value: duration(user.online_seconds * 1000) },
+            { label: "From them", value: bytes(user.bytes_in), note: plural(user.messages_in, "message") },
+            { label: "To them", value: bytes(user.bytes_out), note: plural(user.messages_out, "message") },
+          ]}
+        />
+        <div className="columns">
+          <Section title="Connection" padded>
+            <Facts
+              facts={{
+                Id: <span className="mono">{id}</span>,
+                Zone: <Link href={zoneLink(zone)}>{zone}</Link>,
+                Address: <span className="mono">{user.address}</span>,
+                Dialect: user.dialect === "json" ? "JSON" : "Binary",
+                "Logged in": dateTime(user.logged_in_at),
+              }}
+            />
+          </Section>
+          <div className="stack">
+            <Seats
+              {...{ user, isGone }}
+              onKick={(room) => setDialog(<Kick {...{ user, room, onClose }} />)}
+            />
+            <Section title="Profile" note="The zone’s script writes it." padded>
+              <ExcerptTree
+                label="Profile"
+                excerpt={user.profile}
+                source={{ room: `z.${zone}`, of: "profile", id }}
+              />
+            </Section>
+          </div>
+        </div>
+        <Section title="Log">
+          <RecentLog filter={{ user: id }} />
+        </Section>
+        <LookDialog />
+        {dialog}
+      </Page>
+    </RoomContext>
+  );
+}
+
+function Seats({
+  user,
+  isGone,
+  onKick,
+}: {
+  user: UserDetail;
+  isGone: boolean;
+  onKick: (room: UserSeat) => void;
+}) {
+  const [param, setParams] = useParams();
+  const canKick = useCan("operator") && !isGone;
+  const chosen = param("seat");
+  const choose = (seat: string | null) => setParams({ seat }, { push: true });
+  const columns: Column<UserSeat>[] = [
+    {
+      title: "Room",
+      cell: ({ id, name }) => (
+        <span className="row">
+          <Link className="row-link" href={roomLink(id)}>
+            {name}
+          </Link>
+          <span className="mono muted">{id}</span>
+        </span>
+      ),
+    },
+    {
+      title: "Actions",
+      kind: "actions",
+      cell: (room) => (
+        <Menu
+          label={`Actions for ${room.name}`}
+          items={[
+            !isGone && { label: "Show their data", icon: Braces, onSelect: () => choose(room.id) },
+            canKick && {
+              label: "Kick from the room",
+              icon: UserX,
+              danger: true,
+              onSelect: () => onKick(room),
+            },
+          ]}
+        />
+      ),
+    },
+  ];
+  return (
+    <Section title="Rooms">
+      {user.rooms.length > 0 ? (
+        <Table columns={columns} rows={user.rooms} rowKey={({ id }) => id} />
+      ) : (
+        <p className="padded muted">In no room.</p>
+      )}
+      {chosen && (
+        <MemberDialog
+          title={`${user.name} in ${user.rooms.find(({ id }) => id === chosen)?.name ?? chosen}`}
+          room={chosen}
+          user={user.id}
+          onClose={() => choose(null)}
+        />
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,153 @@
+// The users who are logged in to any zone.
+
+import { keepPreviousData } from "@tanstack/react-query";
+import { Megaphone, UsersRound, UserX } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+
+import { $api } from "../api/client";
+import type { UserSummary } from "../api/schema";
+import { useCan } from "../api/session";
+import { bytes, count, duration, plural } from "../ui/format";
+import { roomLink, userLink, zoneLink } from "../ui/links";
+import { Loaded } from "../ui/Loaded";
+import { Menu } from "../ui/Menu";
+import { Empty, Page } from "../ui/Page";
+import { Table, type Column } from "../ui/Table";
+import { Announce } from "./Announce";
+import { TestBadge } from "./badges";
+import { Kick } from "./dialogs";
+import { FilterChip, ListPager, NoMatch, SearchFilter, useListing, ZoneFilter } from "./listing";
+import "./monitor.css";
+
+const ORDERS = {
+  name: "asc",
+  zone: "asc",
+  address: "asc",
+  ping: "desc",
+  bytes_in: "desc",
+  bytes_out: "desc",
+  logged_in: "desc",
+} as const;
+const SHOWN_ROOMS = 2;
+
+export function Users() {
+  const { given, query, isFiltered, clear, sortBy } = useListing(["q", "zone", "room"], ORDERS);
+  const users = $api.useQuery(
+    "get",
+    "/api/users",
+    { params: { query: { ...query, room: given("room") } } },
+    { placeholderData: keepPreviousData },
+  );
+  const canAct = useCan("operator");
+  const [dialog, setDialog] = useState<ReactNode>(null);
+  const onClose = () => setDialog(null);
+
+  const actions: Column<UserSummary> = {
+    title: "Actions",
+    kind: "actions",
+    cell: (user) => (
+      <Menu
+        label={`Actions for ${user.name}`}
+        items={[
+          {
+            label: "Announce",
+            icon: Megaphone,
+            onSelect: () => setDialog(<Announce {...{ user, onClose }} />),
+          },
+          {
+            label: "Kick",
+            icon: UserX,
+            danger: true,
+            onSelect: () => setDialog(<Kick {...{ user, onClose }} />),
+          },
+        ]}
+      />
+    ),
+  };
+  const columns: Column<UserSummary>[] = [
+    {
+      title: "User",
+      sort: sortBy("name"),
+      cell: ({ id, name, test }) => (
+        <span className="row monitor-name">
+          <Link className="row-link" href={userLink(id)}>
+            {name}
+          </Link>
+          <span className="mono muted">{id}</span>
+          <TestBadge test={test} />
+        </span>
+      ),
+    },
+    { title: "Zone", sort: sortBy("zone"), cell: ({ zone }) => <Link href={zoneLink(zone)}>{zone}</Link> },
+    { title: "Rooms", cell: (user) => <Seats user={user} /> },
+    {
+      title: "Address",
+      sort: sortBy("address"),
+      cell: ({ address }) => <span className="mono">{address}</span>,
+    },
+    { title: "Ping", kind: "number", sort: sortBy("ping"), cell: ({ ping_ms }) => `${count(ping_ms)} ms` },
+    { title: "In", kind: "number", sort: sortBy("bytes_in"), cell: (user) => bytes(user.bytes_in) },
+    { title: "Out", kind: "number", sort: sortBy("bytes_out"), cell: (user) => bytes(user.bytes_out) },
+    {
+      title: "Online",
+      kind: "number",
+      sort: sortBy("logged_in"),
+      cell: (user) => duration(user.online_seconds * 1000),
+    },
+    ...(canAct ? [actions] : []),
+  ];
+  const announce = (
+    <button onClick={() => setDialog(<Announce zone={query.zone} onClose={onClose} />)}>
+      <Megaphone /> Announce
+    </button>
+  );
+  const playground = (
+    <Link className="button" href="/playground">
+      Open the playground
+    </Link>
+  );
+  const nobody = (
+    <Empty icon={UsersRound} title="Nobody is online" action={canAct && playground}>
+      Players show here for as long as they are logged in to a zone.
+    </Empty>
+  );
+
+  return (
+    <Page title="Users" description="The players who are logged in now." actions={canAct && announce}>
+      <div className="card monitor-wide">
+        <div className="toolbar">
+          <SearchFilter label="Search by name or id" />
+          <ZoneFilter />
+          <FilterChip name="room" label="Room" />
+          <span className="muted monitor-total">{users.data && plural(users.data.total, "user")}</span>
+        </div>
+        <Loaded query={users}>
+          {({ items, total }) => (
+            <>
+              {items.length > 0 && <Table columns={columns} rows={items} rowKey={({ id }) => id} />}
+              {total === 0 &&
+                (isFiltered ? <NoMatch title="Nobody online matches" onClear={clear} /> : nobody)}
+              <ListPager total={total} />
+            </>
+          )}
+        </Loaded>
+      </div>
+      {dialog}
+    </Page>
+  );
+}
+
+function Seats({ user: { rooms } }: { user: UserSummary }) {
+  if (rooms.length === 0) return <span className="muted">None</span>;
+  return (
+    <span className="row monitor-name">
+      {rooms.slice(0, SHOWN_ROOMS).map(({ id, name }) => (
+        <Link key={id} href={roomLink(id)}>
+          {name}
+        </Link>
+      ))}
+      {rooms.length > SHOWN_ROOMS && <span className="muted">+{rooms.length - SHOWN_ROOMS}</span>}
+    </span>
+  );
+}

@@ -1,0 +1,31 @@
+// What is notable about a room or a user, at a glance.
+
+import type { RoomSummary, RoomTroubleKind } from "../api/schema";
+import { Badge } from "../ui/Status";
+
+export const TROUBLES: Record<RoomTroubleKind, string> = {
+  reload_failed: "Reload failed",
+  overrun: "Over budget",
+  skipped: "Calls skipped",
+  falling_behind: "Falling behind",
+  script_error: "Script error",
+};
+
+export function RoomBadges({ room }: { room: RoomSummary }) {
+  return (
+    <>
+      {room.troubles.map((kind) => (
+        <Badge key={kind} tone="error">
+          {TROUBLES[kind]}
+        </Badge>
+      ))}
+      {room.outdated && <Badge tone="warn">Outdated</Badge>}
+      {room.locked && <Badge>Locked</Badge>}
+      {!room.listed && !room.id.startsWith("z.") && <Badge>Takes nobody new</Badge>}
+    </>
+  );
+}
+
+export function TestBadge({ test }: { test: boolean }) {
+  return test && <Badge tone="info">Test player</Badge>;
+}

@@ -1,0 +1,148 @@
+// What a test player can send to one room, or to the zone: the script's commands, and the protocol's own requests.
+
+import type { Catalogue } from "../api/schema";
+import { Field, Form } from "../ui/Form";
+import { isObject } from "../value/json";
+import { entryFor } from "./catalogue";
+import type { Reply } from "./link";
+import type { Player, Seat } from "./player";
+import { useKept, usePlayers } from "./players";
+import { JsonField, Outcome, RequestForm } from "./RequestForm";
+import type { Shape } from "./shape";
+
+interface Props {
+  player: Player;
+  /** None for the zone. */
+  seat?: Seat;
+  catalogue?: Catalogue;
+}
+
+interface Request {
+  label: string;
+  shape: Shape;
+}
+
+const TEXT = { type: "text" };
+const SOME_TEXT = { type: "text", optional: true };
+const PATCH = { type: "map", optional: true };
+
+const ROOM_REQUESTS: Record<string, Request> = {
+  chat: { label: "Chat", shape: { text: TEXT } },
+  set: { label: "Set vars", shape: { vars: PATCH, room_vars: PATCH } },
+  relay: { label: "Relay a message", shape: { name: TEXT, data: { type: "any", optional: true } } },
+};
+
+function zoneRequests(players: Player[]): Record<string, Request> {
+  const users = players.flatMap(({ status }) => (status.is === "online" ? [status.user] : []));
+  const to = { type: "text", one_of: users.map(({ id }) => id), labels: users.map(({ name }) => name) };
+  return {
+    chat: { label: "Private chat", shape: { to, text: TEXT } },
+    rooms: { label: "List rooms", shape: { group: SOME_TEXT, type: SOME_TEXT } },
+    ping: { label: "Ping", shape: {} },
+  };
+}
+
+export function Composer({ player, seat, catalogue }: Props) {
+  const entry = seat && catalogue && entryFor(catalogue, seat.name);
+  // By the kind of room, so that what was typed is still there in the next room of that kind.
+  const place = seat ? `room ${entry?.name ?? seat.name}` : "zone";
+  const [wanted, choose] = useKept(player, `${place} choice`, "");
+  const others = usePlayers().filter((other) => other !== player && other.login.zone === player.login.zone);
+  const requests = seat ? ROOM_REQUESTS : zoneRequests(others);
+  const commands = (seat ? entry : catalogue)?.commands ?? [];
+
+  const choices = [...commands.map(({ name }) => `call ${name}`), ...Object.keys(requests), "other", "raw"];
+  const choice = choices.includes(wanted) ? wanted : (choices[0] ?? "raw");
+  const command = commands.find(({ name }) => `call ${name}` === choice);
+  const [room, draftName] = [seat?.id, `${place} ${choice}`];
+  const shared = { player, room, draftName };
+
+  return (
+    <div className="stack">
+      <select aria-label="Request" value={choice} onChange={(event) => choose(event.target.value)}>
+        <optgroup label={seat ? "Commands of the room" : "Commands of the zone"}>
+          {commands.map(({ name, rate }) => (
+            <option key={name} value={`call ${name}`}>
+              {rate ? `${name} (${rate} a second)` : name}
+            </option>
+          ))}
+          <option value="other">Another command…</option>
+        </optgroup>
+        <optgroup label="Protocol">
+          {Object.entries(requests).map(([op, { label }]) => (
+            <option key={op} value={op}>
+              {label}
+            </option>
+          ))}
+          <option value="raw">Raw frame</option>
+        </optgroup>
+      </select>
+      {entry?.client_vars === false && ["set", "relay"].includes(choice) && (
+        <small className="muted">This room does not have client_vars, so it will refuse.</small>
+      )}
+      {command && (
+        <RequestForm
+          key={draftName}
+          {...shared}
+          valueName="args"
+          shape={command.args}
+          action="Call"
+          send={(args) => player.request("call", { room, cmd: command.name, args })}
+        />
+      )}
+      {requests[choice] && (
+        <RequestForm
+          key={draftName}
+          {...shared}
+          valueName="fields"
+          shape={requests[choice].shape}
+          action="Send"
+          send={(fields) => player.request(choice, { room, ...(isObject(fields) && fields) })}
+        />
+      )}
+      {choice === "other" && <OtherCommand {...shared} />}
+      {choice === "raw" && <RawFrame {...shared} />}
+    </div>
+  );
+}
+
+interface FormProps {
+  player: Player;
+  room?: string;
+  draftName: string;
+}
+
+function OtherCommand({ player, room, draftName }: FormProps) {
+  const [cmd, setCmd] = useKept(player, `${draftName} name`, "");
+  return (
+    <RequestForm
+      {...{ player, room, draftName }}
+      valueName="args"
+      action="Call"
+      send={(args) => player.request("call", { room, cmd, args })}
+    >
+      <Field label="Command" name="cmd" value={cmd} onChange={(event) => setCmd(event.target.value)} />
+    </RequestForm>
+  );
+}
+
+function RawFrame({ player, room, draftName }: FormProps) {
+  const example = room ? { op: "chat", id: 1000, room, text: "Hello" } : { op: "ping", id: 1000 };
+  const [text, setText] = useKept(player, `${draftName} ${room}`, JSON.stringify(example));
+  const [reply, setReply] = useKept<Reply | undefined>(player, `${draftName} reply`, undefined);
+
+  // The form does not wait: a frame that the server cannot read gets an `error` event, and never a reply.
+  function send() {
+    setReply(undefined);
+    void player.send(text).then(setReply);
+    return Promise.resolve();
+  }
+  return (
+    <div className="stack playground-request">
+      <Form action="Send" onSubmit={send}>
+        <JsonField name="frame" label="Frame, sent as it is" text={text} onText={setText} />
+      </Form>
+      <Outcome reply={reply} zone={player.login.zone} room={room} />
+    </div>
+  );
+}

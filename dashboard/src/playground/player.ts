@@ -1,0 +1,222 @@
+// A test player: their login, their seats with a live view of each, and what they have heard.
+
+import { merged, type Fields } from "../value/json";
+import { preview } from "../value/spell";
+import { FrameLog } from "./frames";
+import { Link, type Joined, type Refusal, type Reply, type ServerEvent } from "./link";
+
+/** However fast a room ticks, the page is told of it no more often than this. */
+const REDRAW_MS = 100;
+const KEPT_LINES = 50;
+
+export const ZONE_TAB = "";
+
+export interface Login {
+  zone: string;
+  name?: string;
+  data?: unknown;
+}
+
+export interface Seat {
+  id: string;
+  name: string;
+  view: unknown;
+  /** The fields of the `join` that won it. A seat that a script gave has none. */
+  asked?: Fields;
+}
+
+/** A chat line or a message. Without `room`, it is private or from the zone's script. */
+export interface Heard {
+  serial: number;
+  room?: string;
+  from: string;
+  text: string;
+}
+
+export interface Ending {
+  title: string;
+  refusal?: Refusal;
+}
+
+export type Status =
+  { is: "connecting" } | { is: "online"; user: { id: string; name: string } } | ({ is: "offline" } & Ending);
+
+const BYE_TITLES: Record<string, string> = {
+  kicked: "Kicked",
+  shutting_down: "The server is stopping",
+  zone_closed: "The zone was closed",
+};
+
+export class Player {
+  status: Status = { is: "connecting" };
+  /** While offline, the seats as they last were. */
+  seats: Seat[] = [];
+  /** The tab on show: a seat's id, `ZONE_TAB`, or none for the form that joins. */
+  shown: string | undefined;
+  /** The last thing that went wrong outside a request, such as a lost seat. */
+  notice: string | undefined;
+  heard: Heard[] = [];
+  readonly frames = new FrameLog();
+  /** What is typed into this player's forms, which outlives the page. */
+  readonly drafts = new Map<string, unknown>();
+
+  #link: Link | undefined;
+  /** Seats to ask for again, once a login succeeds. */
+  #lostSeats: Seat[] = [];
+  #version = 0;
+  #redraw: ReturnType<typeof setTimeout> | undefined;
+  readonly #watchers = new Set<() => void>();
+
+  constructor(
+    readonly serial: number,
+    public login: Login,
+    private readonly onStatus: () => void,
+  ) {}
+
+  readonly version = () => this.#version;
+
+  readonly watch = (watcher: () => void) => {
+    this.#watchers.add(watcher);
+    return () => void this.#watchers.delete(watcher);
+  };
+
+  /** Logs in, and takes again the seats that the last connection had. */
+  connect(): void {
+    this.#link?.close();
+    if (this.seats.length > 0) this.#lostSeats = this.seats;
+    this.seats = [];
+    this.notice = undefined;
+    const link: Link = new Link(this.frames, {
+      opened: () => void this.#logIn(link),
+      succeeded: (request, ok) => this.#succeeded(request, ok),
+      event: (event) => this.#event(event),
+      logged: () => (this.#redraw ??= setTimeout(() => this.changed(), REDRAW_MS)),
+      lost: (hadOpened) => this.#end({ title: hadOpened ? "Lost the server" : "Could not reach the server" }),
+    });
+    this.#link = link;
+    this.#become({ is: "connecting" });
+  }
+
+  /** Closes the connection with no `logout`, which scripts see as a timeout. */
+  drop(): void {
+    this.#end({ title: "Link dropped" });
+  }
+
+  /** Logs out, as a well-behaved client does, and closes the connection. */
+  quit(): void {
+    const link = this.#link;
+    if (this.status.is === "online") void link?.request("logout").then(() => link.close());
+    else link?.close();
+  }
+
+  async request(op: string, fields?: Fields): Promise<Reply | undefined> {
+    return this.#link?.request(op, fields);
+  }
+
+  async send(text: string): Promise<Reply | undefined> {
+    return this.#link?.send(text);
+  }
+
+  show(seat: string | undefined): void {
+    this.shown = seat;
+    this.changed();
+  }
+
+  tell(notice: string | undefined): void {
+    this.notice = notice;
+    this.changed();
+  }
+
+  changed(): void {
+    clearTimeout(this.#redraw);
+    this.#redraw = undefined;
+    this.#version++;
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  async #logIn(link: Link): Promise<void> {
+    const { error } = await link.request("login", { ...this.login });
+    if (this.#link !== link) return;
+    if (error) return this.#end({ title: "Login refused", refusal: error });
+    for (const { id, name, asked } of this.#lostSeats.splice(0)) {
+      // The same room if it is still open, and otherwise whatever the first request gives now.
+      let reply = await link.request("join", { room: id, options: asked?.options });
+      if (reply.error?.code === "not_found" && asked) reply = await link.request("join", asked);
+      if (this.#link !== link) return;
+      if (reply.error) this.tell(`Could not rejoin ${name}: ${reply.error.message}`);
+      this.seats = this.seats.map((seat) => (seat.id === id ? { ...seat, asked } : seat));
+    }
+  }
+
+  /** Raw frames come this way too, so a `join` typed by hand gives a seat like any other. */
+  #succeeded({ op, room, type, create, options }: Fields, ok: unknown): void {
+    if (op === "login") {
+      const { user } = ok as { user: { id: string; name: string } };
+      this.login = { ...this.login, name: user.name };
+      this.#become({ is: "online", user });
+    } else if (op === "join") {
+      this.#seat(ok as Joined, { room, type, create, options });
+    } else if (op === "leave") {
+      this.#unseat(room);
+    } else if (op === "logout") {
+      this.seats = [];
+      this.#end({ title: "Logged out" });
+    }
+  }
+
+  #event(event: ServerEvent): void {
+    switch (event.ev) {
+      case "patch":
+        this.seats = this.seats.map((seat) =>
+          seat.id === event.room ? { ...seat, view: merged(seat.view, event.patch) } : seat,
+        );
+        return;
+      case "joined":
+        return this.#seat(event);
+      case "left": {
+        const name = this.seats.find(({ id }) => id === event.room)?.name ?? event.room;
+        const what = { kicked: `Kicked from ${name}`, closed: `${name} was closed` }[event.reason];
+        this.#unseat(event.room);
+        return this.tell(`${what ?? `Moved out of ${name}`}${event.message ? `: ${event.message}` : "."}`);
+      }
+      case "chat":
+        return this.#hear(event.room, event.from.name, event.text);
+      case "message":
+        return this.#hear(event.room, event.name, preview(event.data, 200));
+      case "error":
+        return this.tell(`${event.code}: ${event.message}`);
+      case "bye":
+        return this.#end({ title: BYE_TITLES[event.code] ?? "Disconnected by the server", refusal: event });
+    }
+  }
+
+  #seat({ room, name, view }: Joined, asked?: Fields): void {
+    this.seats = [...this.seats, { id: room, name, view, asked }];
+    this.notice = undefined;
+    this.show(room);
+  }
+
+  #unseat(room: unknown): void {
+    this.seats = this.seats.filter(({ id }) => id !== room);
+    this.show(this.shown === room ? this.seats.at(-1)?.id : this.shown);
+  }
+
+  #hear(room: string | undefined, from: string, text: string): void {
+    const line = { serial: this.frames.totals.frames, room, from, text };
+    this.heard = [line, ...this.heard.slice(0, KEPT_LINES - 1)];
+  }
+
+  #end(ending: Ending): void {
+    const link = this.#link;
+    this.#link = undefined;
+    // Not at once: the reply that ends a login is still to be handed over.
+    queueMicrotask(() => link?.close());
+    this.#become({ is: "offline", ...ending });
+  }
+
+  #become(status: Status): void {
+    this.status = status;
+    this.changed();
+    this.onStatus();
+  }
+}
