@@ -150,11 +150,25 @@ const basics: Extension = [
   keymap.of([...closeBracketsKeymap, ...searchKeymap, ...historyKeymap, ...defaultKeymap]),
 ];
 
+/** Left to itself, Chromium gives what is typed over a selection an inline style, which the page's policy refuses. */
+const typingOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data, isComposing }, view) {
+    const { from, to } = view.state.selection.main;
+    if (inputType !== "insertText" || data === null || isComposing || from === to) return false;
+    const plain = () =>
+      view.state.update(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    const handlers = view.state.facet(EditorView.inputHandler);
+    if (!handlers.some((handle) => handle(view, from, to, data, plain))) view.dispatch(plain());
+    return true;
+  },
+});
+
 const writing: Extension = [
   highlightActiveLine(),
   highlightActiveLineGutter(),
   indentOnInput(),
   closeBrackets(),
+  typingOver,
 ];
 
 const TAB_LEAVES_MS = 5000;

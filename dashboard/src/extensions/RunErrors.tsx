@@ -1,0 +1,74 @@
+// The errors that rooms have logged since an extension was last saved, gathered by place and cause.
+
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { api, call } from "../api/client";
+import type { ExtensionDetail, LogStretch } from "../api/schema";
+import { count } from "../ui/format";
+import { Section } from "../ui/Page";
+import { type Column, Table } from "../ui/Table";
+import { Ago } from "../ui/Time";
+import { withParams } from "../ui/useParams";
+import { Place } from "./status";
+
+const KEPT_RECORDS = 200;
+const SHOWN_ERRORS = 8;
+
+export interface RunError {
+  file: string;
+  line: number;
+  cause: string;
+  /** Among the newest records. */
+  times: number;
+  last: string;
+}
+
+/** Newest first. Each poll asks only for what has been logged since the last. */
+export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] {
+  const { data } = useQuery({
+    queryKey: ["extension errors", name, saved?.time],
+    queryFn: async ({ client, queryKey }): Promise<LogStretch> => {
+      const known = client.getQueryData<LogStretch>(queryKey);
+      const query = {
+        level: "error",
+        extension: name,
+        since: saved?.time,
+        after: known?.cursor,
+        limit: KEPT_RECORDS,
+      } as const;
+      const { records, cursor } = await call(api.GET("/api/logs", { params: { query } }));
+      return { records: [...(known?.records ?? []), ...records].slice(-KEPT_RECORDS), cursor };
+    },
+  });
+  const errors = new Map<string, RunError>();
+  for (const { file = "", line = 0, message, time } of data?.records.toReversed() ?? []) {
+    const key = `${file}:${line}:${message}`;
+    const error = errors.get(key) ?? { file, line, cause: message, times: 0, last: time };
+    errors.set(key, { ...error, times: error.times + 1 });
+  }
+  return [...errors.values()].slice(0, SHOWN_ERRORS);
+}
+
+const COLUMNS: Column<RunError>[] = [
+  { title: "Where", cell: ({ file, line }) => (file ? <Place file={file} line={line} /> : "–") },
+  { title: "Error", cell: ({ cause }) => <span className="ext-cause">{cause}</span> },
+  { title: "Last", cell: ({ last }) => <Ago time={last} /> },
+  { title: "Times", kind: "number", cell: ({ times }) => count(times) + (times === KEPT_RECORDS ? "+" : "") },
+];
+
+export function RunErrors({ name, errors }: { name: string; errors: RunError[] }) {
+  const log = <Link href={withParams("/logs", { level: "error", extension: name })}>Open in the log</Link>;
+  return (
+    <Section title="Errors in rooms" note="since it was last saved" controls={log}>
+      {errors.length === 0 ? (
+        <p className="padded muted">None.</p>
+      ) : (
+        <Table
+          columns={COLUMNS}
+          rows={errors}
+          rowKey={({ file, line, cause }) => `${file}:${line}:${cause}`}
+        />
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,64 @@
+// Completes the script API's names, from the server's own table of them.
+
+import {
+  type Completion,
+  completeAnyWord,
+  type CompletionSource,
+  ifNotIn,
+  snippetCompletion,
+} from "@codemirror/autocomplete";
+import { useMemo } from "react";
+import { $api } from "../api/client";
+import type { ScriptApiItem } from "../api/schema";
+import type { Language } from "../editor/languages";
+
+const WORD = /^\w*$/;
+
+export function useCompletion(language: Language): CompletionSource | undefined {
+  const enabled = language === "lua" || language === "rhai";
+  const { data } = $api.useQuery(
+    "get",
+    "/api/script-api",
+    {},
+    { enabled, refetchInterval: false, staleTime: Infinity, gcTime: Infinity },
+  );
+  return useMemo(
+    () => (data && enabled ? ifNotIn(["comment", "string"], sourceOf(data, language === "lua")) : undefined),
+    [data, enabled, language],
+  );
+}
+
+function sourceOf(items: ScriptApiItem[], isLua: boolean): CompletionSource {
+  const separators = { method: isLua ? ":" : ".", function: isLua ? "." : "::", property: ".", handler: "" };
+  const handlers = items.filter(({ kind }) => kind === "handler").map((item) => handlerOf(item, isLua));
+  const globals = items.filter(({ owner }) => owner === null).map(optionOf);
+  const owners = [...new Set(items.flatMap(({ owner }) => owner ?? []))].map((label) => ({ label }));
+
+  return async (context) => {
+    const typed = context.matchBefore(/\w*/)!;
+    const before = context.state.sliceDoc(context.state.doc.lineAt(typed.from).from, typed.from);
+    const answer = (options: readonly Completion[]) => ({ from: typed.from, options, validFor: WORD });
+    if (/^(?:function|fn)\s+$/.test(before)) return answer(handlers);
+
+    // Scripts name their handles as the reference does, which is all that tells what one is.
+    const [, name, separator] = /(\w+)(::|[.:])$/.exec(before) ?? [];
+    if (name !== undefined) {
+      return answer(
+        items.filter(({ owner, kind }) => owner === name && separators[kind] === separator).map(optionOf),
+      );
+    }
+    if (!context.explicit && (typed.text.length < 3 || /^\d/.test(typed.text))) return null;
+    const words = context.explicit ? ((await completeAnyWord(context))?.options ?? []) : [];
+    // Only by prefix, or Enter after a keyword would take some name that has its letters.
+    return answer([...globals, ...owners, ...words].filter(({ label }) => label.startsWith(typed.text)));
+  };
+}
+
+function optionOf({ kind, name, params, doc }: ScriptApiItem): Completion {
+  return { label: name, detail: kind === "property" ? undefined : `(${params.join(", ")})`, info: doc };
+}
+
+function handlerOf(item: ScriptApiItem, isLua: boolean): Completion {
+  const head = `${item.name.replace("NAME", "${name}")}(${item.params.join(", ")})`;
+  return snippetCompletion(isLua ? `${head}\n\t\${}\nend` : `${head} {\n\t\${}\n}`, optionOf(item));
+}
