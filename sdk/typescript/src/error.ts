@@ -6,6 +6,7 @@ export type ServerErrorCode =
   | "bad_request"
   | "denied"
   | "kicked"
+  | "maintenance"
   | "name_taken"
   | "not_found"
   | "not_logged_in"

@@ -18,6 +18,7 @@ pub trait Budget: Send {
     /// Asked very often while a script runs, so it must be cheap.
     fn is_spent(&mut self) -> bool;
 
-    /// Stops the meter. `overran` is true if the handler was cut short for time or memory.
-    fn finish(&mut self, overran: bool);
+    /// Stops the meter. `overran` is true if the handler was cut short for time or memory. Gives
+    /// the time that it took, which is only ever reported.
+    fn finish(&mut self, overran: bool) -> Duration;
 }

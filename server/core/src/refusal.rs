@@ -25,6 +25,7 @@ codes! {
     BAD_REQUEST = "bad_request",
     DENIED = "denied",
     KICKED = "kicked",
+    MAINTENANCE = "maintenance",
     NAME_TAKEN = "name_taken",
     NOT_FOUND = "not_found",
     NOT_LOGGED_IN = "not_logged_in",

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use innkeep_core::budget::{Budget, LAST_RITES};
-use innkeep_core::extension::{TOP_LEVEL, Version};
+use innkeep_core::extension::{SNIPPET, TOP_LEVEL, Version};
 use innkeep_core::id::UserId;
 use innkeep_core::value::Text;
 use parking_lot::Mutex;
@@ -81,7 +81,7 @@ impl Standing {
         let is_held_back = credit <= limit * CREDIT_OVERRUNS / 2
             && self.overran.iter().any(|(other, user)| other == account && *user == self.user)
             && !LAST_RITES.contains(&account.1.as_str())
-            && account.1 != TOP_LEVEL;
+            && ![TOP_LEVEL, SNIPPET].contains(&account.1.as_str());
         (!is_held_back).then(|| credit.max(LEASH).min(limit))
     }
 
@@ -147,14 +147,18 @@ impl Budget for CpuBudget {
         run.is_spent
     }
 
-    fn finish(&mut self, overran: bool) {
-        let Some(run) = self.run.take() else { return };
+    fn finish(&mut self, overran: bool) -> Duration {
+        let Some(run) = self.run.take() else { return Duration::ZERO };
+        // By the wall clock, since reading processor time would cost every call a system call.
+        let took = run.started.elapsed();
         if !overran {
-            return self.standing.ended_well(&run.account);
+            self.standing.ended_well(&run.account);
+            return took;
         }
         // A handler that the wall clock stopped has held its thread, if not a core.
         let used = if run.is_spent { run.used().max(run.allowance) } else { run.used() };
         self.standing.overran(run.account, used, run.limit, since_boot(coarse_now()));
+        took
     }
 }
 
@@ -268,7 +272,7 @@ mod tests {
 
     #[test]
     fn handlers_that_run_once_are_never_refused() {
-        for handler in LAST_RITES.into_iter().chain([TOP_LEVEL]) {
+        for handler in LAST_RITES.into_iter().chain([TOP_LEVEL, SNIPPET]) {
             let (mut room, mut now) = (room(&Throttle::default()), START);
             assert!((0..50).all(|_| spin(&mut room, &account(1, handler), &mut now) >= LEASH), "{handler}");
         }

@@ -1,5 +1,7 @@
 //! One run of script code: what it can reach, what it has asked for so far, and how it ended.
 
+use std::time::Duration;
+
 use super::signature::Access;
 use super::{Function, Host, Owner, Property, Read, Stop, entities, properties};
 use crate::budget::{Budget, LAST_RITES};
@@ -47,6 +49,13 @@ pub(crate) enum Failure {
     Throttled,
 }
 
+/// What the budget measured of a run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ran {
+    pub time: Duration,
+    pub overran: bool,
+}
+
 enum End {
     Refused(Refusal),
     OutOfTime,
@@ -58,13 +67,22 @@ pub(crate) struct Handler<'a> {
     pub staged: Vec<Staged>,
     staged_bytes: usize,
     pub used_store: bool,
+    pub ran: Ran,
     pub(super) insists: bool,
     ended: Option<End>,
 }
 
 impl<'a> Handler<'a> {
     pub fn new(reach: Reach<'a>) -> Self {
-        Self { reach, staged: Vec::new(), staged_bytes: 0, used_store: false, insists: false, ended: None }
+        Self {
+            reach,
+            staged: Vec::new(),
+            staged_bytes: 0,
+            used_store: false,
+            ran: Ran::default(),
+            insists: false,
+            ended: None,
+        }
     }
 
     pub fn start_vm(&mut self) -> Result<Box<dyn Vm>, Fault> {
@@ -99,13 +117,23 @@ impl<'a> Handler<'a> {
         args: &[Value],
         export: Option<Export>,
     ) -> Result<Value, Failure> {
+        self.metered(name, vm, |handler, vm| vm.call(handler, name, args, export))
+    }
+
+    /// Runs script code on the budget of one handler.
+    pub fn metered<T>(
+        &mut self,
+        name: &str,
+        vm: &mut dyn Vm,
+        run: impl FnOnce(&mut Self, &mut dyn Vm) -> Result<T, Fault>,
+    ) -> Result<T, Failure> {
         let limit = self.reach.world.limits.handler_ms.as_millis();
         if !self.reach.budget.start(self.reach.extension.version, name, self.reach.log.user, limit) {
             return Err(Failure::Throttled);
         }
         self.insists = LAST_RITES.contains(&name);
-        let outcome = vm.call(self, name, args, export);
-        self.reach.budget.finish(self.overran());
+        let outcome = run(self, vm);
+        self.ran = Ran { time: self.reach.budget.finish(self.overran()), overran: self.overran() };
         let cause = match self.ended.take() {
             None => return outcome.map_err(Failure::Broke),
             Some(End::Refused(refusal)) => return Err(Failure::Refused(refusal)),

@@ -15,12 +15,15 @@ use crate::room::{Arrival, Input};
 use crate::value::{Text, Value};
 
 const MAX_NAME_CHARS: usize = 64;
+const MAINTENANCE_MESSAGE: &str = "this game is closed for maintenance; try again later";
 
 pub struct Login {
     pub name: Text,
     /// Every room in which a seat is taken or reserved.
     pub seats: Vec<RoomId>,
-    pub(super) profile: Value,
+    pub profile: Value,
+    /// One of the operator's test players.
+    pub is_test: bool,
     pub(super) stage: Stage,
     /// A user changes one seat at a time, so that two requests cannot both pass one check.
     pub(super) doing: Option<Doing>,
@@ -72,12 +75,41 @@ fn folded(name: &str) -> String {
 impl Directory {
     /// Begins a guest's login. It ends in [`Order::LoggedIn`] or [`Order::LoggedOut`].
     pub fn login(&mut self, id: RequestId, name: Option<&str>, data: Value) -> Result<UserId, Refusal> {
+        self.begin_login(id, name, data, false)
+    }
+
+    /// As [`Self::login`], but neither `maintenance` nor `guests = false` keeps a test player out.
+    pub fn login_for_testing(
+        &mut self,
+        id: RequestId,
+        name: Option<&str>,
+        data: Value,
+    ) -> Result<UserId, Refusal> {
+        self.begin_login(id, name, data, true)
+    }
+
+    fn check_open_to_guests(&self) -> Result<(), Refusal> {
+        match self.plan.config.maintenance.as_deref().map(str::trim) {
+            Some("") => Err(Code::MAINTENANCE.because(MAINTENANCE_MESSAGE)),
+            Some(message) => Err(Code::MAINTENANCE.because(message)),
+            None if self.plan.config.guests => Ok(()),
+            None => Err(Code::DENIED.because("this zone admits no guests")),
+        }
+    }
+
+    fn begin_login(
+        &mut self,
+        id: RequestId,
+        name: Option<&str>,
+        data: Value,
+        is_test: bool,
+    ) -> Result<UserId, Refusal> {
         let config = &self.plan.config;
         if let Some(why) = &self.shut {
             return Err(why.clone());
         }
-        if !config.guests {
-            return Err(Code::DENIED.because("this zone admits no guests"));
+        if !is_test {
+            self.check_open_to_guests()?;
         }
         // The script may be all that decides who gets in.
         self.check_loaded(config.extension.as_ref())?;
@@ -111,6 +143,7 @@ impl Directory {
             name,
             seats: Vec::new(),
             profile: Value::empty_map(),
+            is_test,
             stage: Stage::Waiting(id, data),
             doing: None,
             errands: VecDeque::new(),

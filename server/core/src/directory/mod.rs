@@ -3,6 +3,7 @@
 //! It takes requests from sessions and reports from rooms, and answers with [`Order`]s. Its driver
 //! must carry those out in order, and before it lets anyone else in.
 
+mod impact;
 mod logins;
 mod rooms;
 mod seats;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use hashlink::LinkedHashMap;
+pub use impact::{Effect, Severity};
 pub use logins::Login;
 pub use rooms::Listing;
 
@@ -109,6 +111,10 @@ impl Directory {
         self.logins.iter()
     }
 
+    pub fn login_of(&self, user: UserId) -> Option<&Login> {
+        self.logins.get(&user)
+    }
+
     pub fn report(&mut self, room: RoomId, report: Report) {
         match report {
             Report::Seated(user) if room == ZONE_ROOM => self.entered(user),
@@ -124,11 +130,13 @@ impl Directory {
             Report::Move { user, to, data } => self.move_user(user, room, to, data),
             Report::Post { to, name, data } => self.post(room, to, name, data),
             Report::Profile(user, profile) => self.share_profile(user, profile),
-            Report::Kick(user, reason) => {
-                let bye = Code::KICKED.because(reason.as_deref().unwrap_or("the game has ended your login"));
-                self.logout(user, LeaveReason::Kicked, Some(Event::Bye(bye)));
-            }
+            Report::Kick(user, reason) => self.kick(user, reason.as_deref()),
         }
+    }
+
+    pub fn kick(&mut self, user: UserId, reason: Option<&str>) {
+        let bye = Code::KICKED.because(reason.unwrap_or("the game has ended your login"));
+        self.logout(user, LeaveReason::Kicked, Some(Event::Bye(bye)));
     }
 
     /// Closes every room and ends every login, running the scripts' handlers for both.

@@ -160,11 +160,9 @@ impl Directory {
     fn reserve(&mut self, user: UserId, join: &mut Join) -> Result<Option<RoomId>, Refusal> {
         let room = match join.target.clone() {
             JoinTarget::Room(name) => {
-                let room = self.find(&name).ok_or_else(|| {
-                    match self.plan.config.rooms.contains_key(name.as_str()) {
-                        true => Refusal::script_error(),
-                        false => Code::NOT_FOUND.because(format!("there is no room {}", quoted(&name))),
-                    }
+                let room = self.find(&name).ok_or_else(|| match self.plan.config.room(&name).is_some() {
+                    true => Refusal::script_error(),
+                    false => Code::NOT_FOUND.because(format!("there is no room {}", quoted(&name))),
                 })?;
                 if self.has_seat(user, room) {
                     let is_move = matches!(join.asker, Asker::Script(from) if from != room);

@@ -12,20 +12,22 @@ use std::time::Duration;
 pub use assets::Assets;
 pub use declarations::{Command, Declarations};
 pub use heap::{Heap, Item, LeftBehind, Node};
-pub use shape::Shape;
+pub use shape::{Kind, Rule, Shape};
 
 use crate::api::{Handler, Host, Reach};
 use crate::budget::Budget;
 use crate::config::{Limits, Name};
 use crate::fault::Fault;
-use crate::id::{EntityId, UserId};
+use crate::id::{EntityId, Handle, UserId};
 use crate::room::{Log, World};
-use crate::value::{Export, Text, Unsendable, Value};
+use crate::value::{Change, Export, Glimpse, Key, Peek, Text, Unsendable, Value};
 
 /// A script's top level may build tables, so it gets this many handlers' worth of time.
 pub(crate) const LOAD_TIME_FACTOR: u32 = 10;
 /// What the budget knows a script's top level as.
 pub const TOP_LEVEL: &str = "the top level";
+/// What the budget knows an operator's code as, and the file of its faults.
+pub const SNIPPET: &str = "snippet";
 
 /// A hash of all of an extension's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +81,9 @@ impl fmt::Display for Slot {
 
 /// Compiled scripts, shared by every room that runs them.
 pub trait Code: Send + Sync {
+    /// `lua` or `rhai`.
+    fn language(&self) -> &'static str;
+
     /// Makes a VM, and runs the top level in it.
     fn start(&self, host: &mut dyn Host, memory_bytes: usize) -> Result<Box<dyn Vm>, Fault>;
 }
@@ -100,6 +105,18 @@ pub trait Vm: Send {
         export: Option<Export>,
     ) -> Result<Value, Fault>;
 
+    /// Runs an operator's code, which has `this` as `room` or `zone`, can call the script's functions,
+    /// and defines nothing for later. A fault comes with the line of the snippet that led to it.
+    fn evaluate(
+        &mut self,
+        host: &mut dyn Host,
+        code: &str,
+        this: Handle,
+    ) -> Result<Glimpse, (Fault, Option<usize>)>;
+
+    /// Visits a slot, unless no script has asked for it yet.
+    fn peek(&self, slot: &Slot, visit: &mut dyn FnMut(&dyn Peek));
+
     /// The replicated slots that may have changed since this was last asked.
     fn touched(&mut self) -> Vec<Slot>;
 
@@ -108,6 +125,9 @@ pub trait Vm: Send {
 
     /// Applies a merge patch in place, so that the script's references into the slot stay live.
     fn merge(&mut self, slot: &Slot, patch: &Value);
+
+    /// Makes, in place, a change that the room has made to its own copy. Lists count from 0.
+    fn change(&mut self, slot: &Slot, path: &[Key], change: &Change);
 
     /// Lets go of a slot. If a script asks for it again, it is made anew from the room's value.
     fn forget(&mut self, slot: &Slot);
@@ -119,6 +139,9 @@ pub trait Vm: Send {
     fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String>;
 
     fn set_memory_limit(&mut self, bytes: usize);
+
+    /// What counts against the limit, as far as that is known without a walk.
+    fn memory_bytes(&self) -> usize;
 }
 
 /// One version of an extension that is known to load.
@@ -162,6 +185,16 @@ impl Extension {
         }
         extension.functions = functions;
         Ok(extension)
+    }
+
+    pub fn language(&self) -> &'static str {
+        self.code.language()
+    }
+
+    /// Every command, in order, with what is declared about it.
+    pub fn commands(&self) -> impl Iterator<Item = (&str, Option<&Command>)> {
+        let names = self.functions.iter().filter_map(|function| function.strip_prefix("cmd_"));
+        names.map(|name| (name, self.declarations.commands.get(name)))
     }
 
     pub fn defines(&self, function: &str) -> bool {

@@ -19,10 +19,10 @@ const TYPES: [(&str, Kind); 8] = [
 
 /// The keys that a map may have, and the rule for each.
 #[derive(Debug)]
-pub struct Shape(BTreeMap<Text, Rule>);
+pub struct Shape(pub BTreeMap<Text, Rule>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+pub enum Kind {
     Integer,
     Number,
     Text,
@@ -34,22 +34,29 @@ enum Kind {
 }
 
 #[derive(Debug)]
-struct Rule {
-    kind: Kind,
-    optional: bool,
+pub struct Rule {
+    pub kind: Kind,
+    pub optional: bool,
     /// Bounds on a number, or on the length of anything else.
-    min: Option<f64>,
-    max: Option<f64>,
-    one_of: Vec<Value>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub one_of: Vec<Value>,
     /// For each item of a list, or each value of a map.
-    items: Option<Box<Rule>>,
-    keys: Option<Shape>,
+    pub items: Option<Box<Rule>>,
+    pub keys: Option<Shape>,
 }
 
 /// A value that breaks its rule. The path is built on the way out, so a good value costs none.
 struct Mismatch {
     path: String,
     cause: String,
+}
+
+impl Kind {
+    /// As a script declares it.
+    pub fn name(self) -> &'static str {
+        TYPES.iter().find(|(_, kind)| *kind == self).map_or("", |(name, _)| name)
+    }
 }
 
 impl Mismatch {
@@ -206,7 +213,7 @@ impl Rule {
             (Kind::List, Value::List(items)) => (items.len() as f64, "have", " items"),
             (Kind::Map, Value::Map(map)) => (map.len() as f64, "have", " keys"),
             _ => {
-                let expected = TYPES.iter().find(|(_, kind)| *kind == self.kind).map_or("", |(name, _)| name);
+                let expected = self.kind.name();
                 return Err(Mismatch::new(format!("must be of the type {expected}, not {}", value.noun())));
             }
         };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Level, Now, Report, Room};
+use super::{Level, Now, Report, Room, Trouble, TroubleKind};
 use crate::value::Value;
 
 const DEFAULT_TICK_RATE: u32 = 20;
@@ -10,6 +10,9 @@ const DEFAULT_TICK_RATE: u32 = 20;
 const MAX_FLUSH_GAP: Duration = Duration::from_millis(50);
 /// A late room makes up this many ticks. Beyond that, the game slows down instead.
 const MAX_TICKS_BEHIND: u32 = 5;
+/// A room is falling behind once it has given up this much game time, with no calm spell in between.
+const NOTICEABLE_LOSS: Duration = Duration::from_millis(250);
+const CALM_SPELL: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Clock {
@@ -17,6 +20,9 @@ pub(super) struct Clock {
     pub flush_at: Option<Duration>,
     pub flushed_at: Duration,
     pub idle_at: Option<Duration>,
+    /// Game time given up since the last calm spell, and when it last was.
+    lost: Duration,
+    lost_at: Duration,
 }
 
 impl Room {
@@ -28,14 +34,17 @@ impl Room {
     }
 
     /// Runs one due tick or timer, so that the driver can share out its thread, and flushes if it is time.
-    pub fn advance(&mut self, now: Now) {
+    /// Returns whether it was a tick.
+    pub fn advance(&mut self, now: Now) -> bool {
         if self.is_closed() {
-            return;
+            return false;
         }
         self.set_time(now);
         let due = |time: Option<Duration>| time.filter(|&time| time <= now.room);
-        match (due(self.clock.tick_at), due(self.world.timers.next_due())) {
-            (Some(tick), timer) if timer.is_none_or(|timer| tick < timer) => self.tick(tick),
+        let timer = due(self.world.timers.next_due());
+        let tick = due(self.clock.tick_at).filter(|&tick| timer.is_none_or(|timer| tick < timer));
+        match (tick, timer) {
+            (Some(tick), _) => self.tick(tick),
             (_, Some(_)) => self.run_timer(),
             _ => {}
         }
@@ -47,9 +56,10 @@ impl Room {
         if due(self.clock.flush_at).is_some() {
             self.flush();
         }
+        tick.is_some()
     }
 
-    fn tick_period(&self) -> Option<Duration> {
+    pub(super) fn tick_period(&self) -> Option<Duration> {
         let default = if self.defines("on_tick") { DEFAULT_TICK_RATE } else { 0 };
         Duration::from_secs(1).checked_div(self.config.tick_rate.map_or(default, |rate| rate.0))
     }
@@ -65,9 +75,24 @@ impl Room {
     fn tick(&mut self, due: Duration) {
         let Some(period) = self.tick_period() else { return };
         let now = self.world.now.room;
-        self.clock.tick_at = Some((due + period).max(now.saturating_sub(period * MAX_TICKS_BEHIND)));
+        let next = (due + period).max(now.saturating_sub(period * MAX_TICKS_BEHIND));
+        self.clock.tick_at = Some(next);
+        if next > due + period {
+            self.note_loss(next - (due + period), period);
+        }
         self.notify("on_tick", &[self.this(), Value::Float(period.as_secs_f64())]);
         self.clock.flush_at = Some(now);
+    }
+
+    fn note_loss(&mut self, lost: Duration, period: Duration) {
+        let (clock, now) = (&mut self.clock, self.world.now.room);
+        clock.lost = if now < clock.lost_at + CALM_SPELL { clock.lost + lost } else { lost };
+        clock.lost_at = now;
+        if clock.lost >= NOTICEABLE_LOSS {
+            let (rate, lost) = (period.as_secs_f64().recip(), clock.lost.as_secs_f64());
+            let cause = format!("the room cannot keep up {rate:.0} ticks a second, and has lost {lost:.1} s");
+            self.health.report(Trouble::new(TroubleKind::FallingBehind, Some("on_tick"), cause));
+        }
     }
 
     fn run_timer(&mut self) {

@@ -7,7 +7,7 @@ use compact_str::ToCompactString;
 
 use crate::config::Limits;
 use crate::id::{EntityId, UserId};
-use crate::value::{BYTES_KEY, Map, Text, Tracked, Value};
+use crate::value::{BYTES_KEY, Key, Map, Peek, Seen, Text, Tracked, Value};
 
 const MAX_FIELDS: usize = 256;
 const MAX_NAME_BYTES: usize = 256;
@@ -111,6 +111,26 @@ impl Entity {
     }
 }
 
+/// As the map of its fields.
+impl Peek for Entity {
+    fn see(&self, _: usize) -> Seen {
+        let length = self.fields.iter().filter(|(_, value)| !value.get().is_null()).count();
+        Seen::Container { is_list: false, length: Some(length), identity: None }
+    }
+
+    fn each(&self, skip: usize, visit: &mut dyn FnMut(Key, &dyn Peek) -> bool) {
+        let fields = self.fields.iter().filter(|(_, value)| !value.get().is_null());
+        fields.skip(skip).all(|(name, value)| visit(Key::Text(name.clone()), value.get()));
+    }
+
+    fn under(&self, key: &Key, visit: &mut dyn FnMut(&dyn Peek)) {
+        match key {
+            Key::Text(name) if !self.field(name).is_null() => visit(self.field(name)),
+            _ => {}
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Entities {
     records: BTreeMap<EntityId, Entity>,
@@ -127,6 +147,15 @@ pub(crate) struct Entities {
 impl Entities {
     pub fn get(&self, id: EntityId) -> Result<&Entity, String> {
         self.records.get(&id).ok_or_else(|| is_gone(id))
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.records.len()
+    }
+
+    /// By name, each with how many there are of it.
+    pub(super) fn kinds(&self) -> impl Iterator<Item = (&Text, usize)> {
+        self.by_kind.iter().map(|(kind, ids)| (kind, ids.len()))
     }
 
     /// Oldest first.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::member::Feed;
 use super::view::Changes;
-use super::{Flush, Report, Room};
+use super::{Answer, Flush, Report, Room, Ticket};
 use crate::api::Recipients;
 use crate::extension::Slot;
 use crate::id::UserId;
@@ -30,6 +30,7 @@ pub(super) struct Unsent {
     /// The answers to joins. They go first, since `on_join` may already ask to move its user on.
     pub seatings: Vec<Report>,
     pub reports: Vec<Report>,
+    pub answers: Vec<(Ticket, Answer)>,
     /// What the directory was last told of `room.locked`.
     reported_locked: bool,
 }
@@ -91,6 +92,7 @@ impl Room {
             waits_for: self.unsent.waits_for,
             deliveries: take(&mut self.unsent.farewells),
             reports: Vec::new(),
+            answers: take(&mut self.unsent.answers),
         };
         let changes = self.world.take_changes(&mut flush.reports);
         if replace(&mut self.unsent.reported_locked, self.world.is_locked) != self.world.is_locked {
@@ -118,7 +120,7 @@ impl Room {
                 self.world.members.get_mut(&user).into_iter().flat_map(|member| take(&mut member.queue));
             flush.deliveries.extend(first.into_iter().chain(queue).map(|outgoing| (user, outgoing)));
         }
-        if !flush.deliveries.is_empty() || !flush.reports.is_empty() {
+        if !flush.deliveries.is_empty() || !flush.reports.is_empty() || !flush.answers.is_empty() {
             self.flushes.push_back(flush);
         }
     }

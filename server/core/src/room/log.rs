@@ -14,6 +14,7 @@ const MAX_LINE_BYTES: usize = 8192;
 /// The same trouble is logged once in this time, however often it comes.
 const QUIET_TIME: Duration = Duration::from_secs(10);
 const MAX_REMEMBERED: usize = 256;
+const MAX_CAPTURED_LINES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -32,6 +33,13 @@ pub struct LogLine {
     pub place: Option<(String, usize)>,
 }
 
+/// What a snippet wrote, which goes to its author instead of the log.
+#[derive(Debug, Default)]
+pub struct Printed {
+    pub lines: Vec<(Level, String)>,
+    pub dropped: usize,
+}
+
 #[derive(Default)]
 pub(crate) struct Log {
     pub user: Option<UserId>,
@@ -42,6 +50,7 @@ pub(crate) struct Log {
     /// When each trouble was last logged, and how often it has come since.
     troubles: HashMap<String, (Duration, u64)>,
     said_once: HashSet<String>,
+    captured: Option<Box<Printed>>,
 }
 
 impl Log {
@@ -59,9 +68,22 @@ impl Log {
         self.said_once.clear();
     }
 
+    pub(super) fn capture(&mut self) {
+        self.captured = Some(Box::default());
+    }
+
+    pub(super) fn end_capture(&mut self) -> Printed {
+        *self.captured.take().unwrap_or_default()
+    }
+
     /// A script's own line.
     pub fn write(&mut self, level: Level, message: &str) {
-        if self.allowance.take(self.now, LINES_PER_SECOND, BURST_LINES) {
+        if let Some(printed) = &mut self.captured {
+            match printed.lines.len() {
+                MAX_CAPTURED_LINES => printed.dropped += 1,
+                _ => printed.lines.push((level, cut(message))),
+            }
+        } else if self.allowance.take(self.now, LINES_PER_SECOND, BURST_LINES) {
             self.push(level, cut(message), None);
         } else {
             self.trouble(
@@ -114,7 +136,7 @@ impl Log {
     }
 }
 
-fn cut(message: &str) -> String {
+pub(super) fn cut(message: &str) -> String {
     match message.floor_char_boundary(MAX_LINE_BYTES) {
         end if end < message.len() => format!("{}…", &message[..end]),
         _ => message.to_owned(),

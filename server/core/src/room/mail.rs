@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{Answer, Declined, Intervention, Ticket};
 use crate::id::UserId;
 use crate::protocol::{Event, LeaveReason, Outgoing, RequestId, RoomRequest};
 use crate::refusal::{Code, Refusal};
@@ -41,6 +42,7 @@ pub enum Input {
     /// The user's connection is behind, so patches to them should be held back and merged.
     Lagging(UserId),
     CaughtUp(UserId),
+    Intervene(Ticket, Box<Intervention>),
     Close,
 }
 
@@ -92,11 +94,18 @@ pub struct Flush {
     pub deliveries: Vec<(UserId, Arc<Outgoing>)>,
     /// To be acted on after the deliveries.
     pub reports: Vec<Report>,
+    /// To be given last, when all that they tell of is true.
+    pub answers: Vec<(Ticket, Answer)>,
 }
 
 impl Flush {
     /// `waits_for` will never be on disk: takes back all that rested on it.
     pub fn disown(&mut self) {
+        for (_, answer) in &mut self.answers {
+            if matches!(answer, Ok(Some(run)) if run.used_store) {
+                *answer = Err(Declined::StoreFailed);
+            }
+        }
         self.deliveries.retain_mut(|(_, outgoing)| match outgoing.event {
             _ if !outgoing.rests_on_store => true,
             Event::Reply { re, .. } => {

@@ -7,6 +7,9 @@
 mod clock;
 mod entities;
 mod flush;
+mod health;
+mod inspect;
+mod intervene;
 mod log;
 mod mail;
 mod member;
@@ -23,8 +26,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use entities::position;
+pub use health::{Symptom, Tally, Trouble, TroubleKind};
+pub use inspect::{EntitySight, Inspection, Interest, MemberSight, Subject, TimerSight};
+pub use intervene::{
+    Answer, Declined, Intervention, SnippetCause, SnippetError, SnippetRun, Ticket, VarEdit,
+};
 pub(crate) use log::Log;
-pub use log::{Level, LogLine};
+pub use log::{Level, LogLine, Printed};
 pub use mail::{Arrival, Flush, Input, Report};
 pub(crate) use member::Member;
 pub(crate) use timers::Timer;
@@ -97,6 +105,7 @@ pub struct Room {
     unsent: flush::Unsent,
     flushes: VecDeque<Flush>,
     log: Log,
+    health: health::Health,
 }
 
 impl Room {
@@ -121,6 +130,7 @@ impl Room {
             unsent: flush::Unsent::default(),
             flushes: VecDeque::new(),
             log: Log::default(),
+            health: health::Health::default(),
         };
         if let Some(extension) = opening.setup.extension {
             room.create(extension, opening.options, opening.data);
@@ -147,6 +157,7 @@ impl Room {
             }
             Input::Lagging(user) => self.fall_behind(user),
             Input::CaughtUp(user) => self.catch_up(user),
+            Input::Intervene(ticket, intervention) => self.intervene(ticket, *intervention),
             Input::Close => self.close(),
         }
         self.settle();
@@ -166,6 +177,15 @@ impl Room {
 
     pub fn poll_log(&mut self) -> Option<LogLine> {
         self.log.poll()
+    }
+
+    pub fn poll_symptom(&mut self) -> Option<Symptom> {
+        self.health.symptoms.pop_front()
+    }
+
+    /// The handler calls since this was last asked.
+    pub fn take_tally(&mut self) -> Tally {
+        std::mem::take(&mut self.health.recent)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -188,6 +208,10 @@ impl Room {
 
     /// The first argument of every handler.
     fn this(&self) -> Value {
-        Value::Handle(if self.world.is_zone { Handle::Zone } else { Handle::Room })
+        self.handle_of_self().into()
+    }
+
+    fn handle_of_self(&self) -> Handle {
+        if self.world.is_zone { Handle::Zone } else { Handle::Room }
     }
 }

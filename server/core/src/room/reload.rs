@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Level, Now, Room, Script, Setup, Stage};
+use super::{Level, Now, Room, Script, Setup, Stage, Trouble, TroubleKind};
 use crate::api::Failure;
 use crate::extension::{Extension, LeftBehind, Slot};
 use crate::value::Value;
@@ -20,6 +20,7 @@ impl Room {
             // Only the zone's script is ever swapped for another: nothing of the old one carries over.
             self.script = None;
             self.world.timers = Default::default();
+            self.health.start_afresh();
         }
         if let Some(script) = &mut self.script {
             script.vm.forget(&Slot::Settings);
@@ -30,7 +31,7 @@ impl Room {
             (Some(running), Some(extension)) if running.version != extension.version => {
                 self.reload(extension)
             }
-            _ => {}
+            _ => self.health.withdraw_reload(),
         }
         self.restart_ticks();
         self.settle();
@@ -41,10 +42,16 @@ impl Room {
         self.read_touched_slots();
         let Some(old) = self.script.take() else { return };
         self.log.forget_troubles();
-        let wanted = extension.version;
+        let (wanted, symptoms) = (extension.version, self.health.symptoms.len());
         match self.hand_over(&old, extension) {
-            Ok(left_behind) => left_behind.into_iter().for_each(|left_behind| self.warn_of(left_behind)),
+            Ok(left_behind) => {
+                self.health.start_afresh();
+                left_behind.into_iter().for_each(|left_behind| self.warn_of(left_behind));
+            }
             Err(failure) => {
+                // One trouble says it all, where the handler's own would make a second.
+                self.health.symptoms.truncate(symptoms);
+                self.health.report(Trouble::of_failure(TroubleKind::ReloadFailed, "on_reload", &failure));
                 let cause = self.refusal_for("on_reload", failure);
                 let (running, code) = (old.extension.version, cause.code.0);
                 let message = format!(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Level, Report, Room, Script, Stage};
+use super::{Level, Report, Room, Script, Stage, Trouble, TroubleKind};
 use crate::api::{Failure, Handler, Reach, Staged};
 use crate::extension::{Extension, Vm};
 use crate::fault::Fault;
@@ -52,7 +52,11 @@ impl Room {
                 self.restart_ticks();
                 self.run(self.first_handler(), &[self.this(), options, data], None)
             }
-            Err(fault) => Err(self.refusal_for("the top level", Failure::Broke(fault))),
+            Err(fault) => {
+                self.health.report(Trouble::of_fault(TroubleKind::ScriptError, None, &fault));
+                self.health.recent.errors += 1;
+                Err(self.refusal_for("the top level", Failure::Broke(fault)))
+            }
         };
         self.is_half_made = created.is_err();
         let Err(refusal) = created else { return };
@@ -104,9 +108,19 @@ impl Room {
             Reach { world: &mut self.world, extension, store, budget: &mut *self.budget, log: &mut self.log };
         let mut handler = Handler::new(reach);
         let outcome = handler.run(&mut **vm, function, args, export);
-        let Handler { staged, used_store, .. } = handler;
-        self.unsent.script_ran = true;
+        let Handler { staged, used_store, ran, .. } = handler;
+        self.health.note_call(function, ran, outcome.as_ref().err());
+        self.conclude(outcome, staged, used_store).map(|value| Returned { value, used_store })
+    }
 
+    /// Ends a handler's transaction and, if all went well, does what the handler asked for.
+    pub(super) fn conclude<T>(
+        &mut self,
+        outcome: Result<T, Failure>,
+        staged: Vec<Staged>,
+        used_store: bool,
+    ) -> Result<T, Failure> {
+        self.unsent.script_ran = true;
         if used_store {
             let commit = if outcome.is_ok() { self.store.commit() } else { Ok(self.store.discard()) };
             self.unsent.waits_for =
@@ -114,7 +128,7 @@ impl Room {
         }
         let value = outcome?;
         staged.into_iter().for_each(|staged| self.carry_out(staged, used_store));
-        Ok(Returned { value, used_store })
+        Ok(value)
     }
 
     fn commit_failed(&mut self, error: &StoreError) -> Failure {

@@ -45,6 +45,19 @@ impl Timers {
         self.remove(id).is_some()
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub(super) fn get(&self, id: i64) -> Option<&Timer> {
+        self.by_id.get(&id).map(|(_, timer)| timer)
+    }
+
+    /// Each with its id and when it is due.
+    pub(super) fn soonest(&self) -> impl Iterator<Item = (i64, Duration, &Timer)> {
+        self.by_due.iter().filter_map(|&(due, id)| Some((id, due, self.get(id)?)))
+    }
+
     pub(super) fn next_due(&self) -> Option<Duration> {
         self.by_due.first().map(|&(due, _)| due)
     }

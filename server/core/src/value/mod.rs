@@ -2,12 +2,16 @@
 
 pub mod codec;
 mod export;
+mod glimpse;
 mod patch;
+mod place;
 
 use std::collections::BTreeMap;
 
 pub use export::{Export, Step, Unsendable};
+pub use glimpse::{Focus, Glimpse, Key, MAX_SCANNED_ENTRIES, Peek, Seen};
 pub use patch::{Tracked, diff, merge};
+pub use place::{BadPlace, Change};
 
 use crate::id::Handle;
 

@@ -54,7 +54,7 @@ impl Budget for Unused {
     fn is_spent(&mut self) -> bool {
         unreachable!()
     }
-    fn finish(&mut self, _: bool) {
+    fn finish(&mut self, _: bool) -> Duration {
         unreachable!()
     }
 }
@@ -194,7 +194,7 @@ impl Zone {
                 Some(Err(setup)) => running.room.update(Now::default(), setup),
                 None => {}
             },
-            1 => running.room.advance(Now::default()),
+            1 => drop(running.room.advance(Now::default())),
             _ => {
                 let flush = running.held.pop_front().unwrap_or_default();
                 flush.deliveries.iter().for_each(|(_, outgoing)| self.hear(&outgoing.event));

@@ -37,7 +37,16 @@ pub struct Session {
 
 impl Session {
     pub fn new(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
-        let peer = Arc::new(Peer::new(dialect, address));
+        Self::with_peer(zones, Peer::new(dialect, address, false))
+    }
+
+    /// For the operator's playground. Its logins are test players, whom a closed door does not keep out.
+    pub fn for_testing(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
+        Self::with_peer(zones, Peer::new(dialect, address, true))
+    }
+
+    fn with_peer(zones: Zones, peer: Peer) -> Self {
+        let peer = Arc::new(peer);
         let rate = Rate::new(peer.limits().messages_per_second.0);
         Self { zones, peer, login: None, rate, unread: Bytes::new() }
     }
@@ -147,6 +156,11 @@ impl Session {
 
     fn receive(&mut self, Incoming { id, request }: Incoming, bytes: usize) {
         let outcome = self.check_rate(bytes).and(request).and_then(|request| self.dispatch(id, request));
+        // Afterwards, so that a login counts in its zone.
+        self.peer.count_received(bytes as u64);
+        if let Some((zone, _)) = &self.login {
+            zone.meters.received(bytes as u64);
+        }
         if let Some(event) = outcome.transpose().and_then(|outcome| Event::answer(id, outcome)) {
             self.peer.send(event);
         }

@@ -2,8 +2,10 @@
 
 use std::mem::take;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::task::Waker;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use innkeep_core::config::Limits;
@@ -14,7 +16,7 @@ use innkeep_core::room::Input;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
-use crate::zone::{Mail, Mailbox};
+use crate::zone::{Mail, Mailbox, Meters};
 
 /// With this much waiting behind a stuck write, rooms merge the client's patches instead of adding more.
 const LAGGING_BYTES: usize = 64 << 10;
@@ -31,10 +33,23 @@ pub enum Standing {
     LoggedIn,
 }
 
+/// A connection's messages, and their bytes without the transport's framing.
+#[derive(Clone, Copy, Debug)]
+pub struct Traffic {
+    pub messages_in: u64,
+    pub bytes_in: u64,
+    pub messages_out: u64,
+    pub bytes_out: u64,
+}
+
 pub struct Peer {
     pub dialect: Dialect,
     pub address: SocketAddr,
+    pub is_test: bool,
     ping_ms: AtomicU32,
+    /// Only the connection's own task writes these two.
+    messages_in: AtomicU64,
+    bytes_in: AtomicU64,
     state: Mutex<State>,
 }
 
@@ -43,6 +58,10 @@ struct State {
     /// When the connection last had no login, so that a refused one buys it no time.
     anonymous_since: Option<Instant>,
     limits: Limits,
+    /// When the latest login began, and its zone's meters, which count its last words too.
+    login: Option<(SystemTime, Arc<Meters>)>,
+    messages_out: u64,
+    bytes_out: u64,
     rooms: Vec<(RoomId, Mailbox)>,
     unsent: Vec<Bytes>,
     unsent_bytes: usize,
@@ -54,12 +73,15 @@ struct State {
 }
 
 impl Peer {
-    pub(super) fn new(dialect: Dialect, address: SocketAddr) -> Self {
+    pub(super) fn new(dialect: Dialect, address: SocketAddr, is_test: bool) -> Self {
         let since = Instant::now();
         let state = State {
             standing: Standing::Anonymous { since },
             anonymous_since: Some(since),
             limits: Limits::default(),
+            login: None,
+            messages_out: 0,
+            bytes_out: 0,
             rooms: Vec::new(),
             unsent: Vec::new(),
             unsent_bytes: 0,
@@ -67,11 +89,29 @@ impl Peer {
             is_closed: false,
             task: None,
         };
-        Self { dialect, address, ping_ms: AtomicU32::new(0), state: Mutex::new(state) }
+        Self {
+            dialect,
+            address,
+            is_test,
+            ping_ms: 0.into(),
+            messages_in: 0.into(),
+            bytes_in: 0.into(),
+            state: Mutex::new(state),
+        }
     }
 
     pub fn send(&self, event: Event) {
         self.push(self.state.lock(), [&*Outgoing::new(event)]);
+    }
+
+    /// For what comes from no room, and so must not overtake the reply to a login.
+    pub fn send_if_logged_in(&self, outgoing: &Outgoing) -> bool {
+        let state = self.state.lock();
+        let is_listening = state.standing == Standing::LoggedIn && !state.is_closed;
+        if is_listening {
+            self.push(state, [outgoing]);
+        }
+        is_listening
     }
 
     /// One flush of one room. Returns whether the client is lagging, in which case every room of
@@ -119,8 +159,30 @@ impl Peer {
         if let Some(user) = state.lagging.take() {
             state.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(Input::CaughtUp(user))));
         }
-        state.unsent_bytes = 0;
+        let messages = state.unsent.len();
+        let bytes = take(&mut state.unsent_bytes) - messages * size_of::<Bytes>();
+        state.messages_out += messages as u64;
+        state.bytes_out += bytes as u64;
+        if let Some((_, meters)) = state.login.as_ref().filter(|_| messages > 0) {
+            meters.sent(messages as u64, bytes as u64);
+        }
         take(&mut state.unsent)
+    }
+
+    pub(super) fn count_received(&self, bytes: u64) {
+        for (counter, more) in [(&self.messages_in, 1), (&self.bytes_in, bytes)] {
+            counter.store(counter.load(Ordering::Relaxed) + more, Ordering::Relaxed);
+        }
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        let state = self.state.lock();
+        Traffic {
+            messages_in: self.messages_in.load(Ordering::Relaxed),
+            bytes_in: self.bytes_in.load(Ordering::Relaxed),
+            messages_out: state.messages_out,
+            bytes_out: state.bytes_out,
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -138,7 +200,16 @@ impl Peer {
         self.state.lock().standing
     }
 
-    pub fn begin_change(&self) {
+    pub fn begin_login(&self, meters: Arc<Meters>) {
+        let mut state = self.state.lock();
+        (state.standing, state.login) = (Standing::Changing, Some((SystemTime::now(), meters)));
+    }
+
+    pub fn logged_in_at(&self) -> Option<SystemTime> {
+        self.state.lock().login.as_ref().map(|&(time, _)| time)
+    }
+
+    pub(super) fn begin_change(&self) {
         self.state.lock().standing = Standing::Changing;
     }
 

@@ -1,10 +1,11 @@
 //! The way to a room's task.
 //!
-//! Requests and posts are refused once too much is waiting. All other mail is always taken: there is
-//! only so much of it per seat, and losing any would leave a seat in limbo.
+//! Requests, posts and visits are refused once too much is waiting. All other mail is always taken:
+//! there is only so much of it per seat, and losing any would leave a seat in limbo.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
 
 use innkeep_core::extension::Version;
 use innkeep_core::id::UserId;
@@ -14,11 +15,14 @@ use innkeep_core::room::{Arrival, Input, Setup};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::visit::{Unreached, Visit};
 use crate::session::Peer;
 
 const MAX_WAITING_BYTES: usize = 16 << 20;
 /// What the smallest request counts for, which makes room for 32,768.
 const MIN_MAIL_BYTES: usize = 512;
+/// Those whose visitors have given up count too, until the room has come to them.
+const MAX_WAITING_VISITS: usize = 32;
 
 pub enum Mail {
     Join(Box<Arrival>, Arc<Peer>),
@@ -31,11 +35,15 @@ pub enum Mail {
     },
     Input(Input),
     Update(Box<Setup>),
+    Visit(Box<Visit>),
 }
 
-#[derive(Default)]
 struct Shared {
     waiting_bytes: AtomicUsize,
+    waiting_visits: AtomicUsize,
+    is_closing: AtomicBool,
+    opened_at: SystemTime,
+    handler_ns: AtomicU64,
     running: Mutex<Option<Version>>,
 }
 
@@ -51,7 +59,15 @@ pub(super) struct Inbox {
 }
 
 pub(super) fn new() -> (Mailbox, Inbox) {
-    let ((sender, receiver), shared) = (unbounded_channel(), Arc::<Shared>::default());
+    let (sender, receiver) = unbounded_channel();
+    let shared = Arc::new(Shared {
+        waiting_bytes: 0.into(),
+        waiting_visits: 0.into(),
+        is_closing: false.into(),
+        opened_at: SystemTime::now(),
+        handler_ns: 0.into(),
+        running: Mutex::default(),
+    });
     (Mailbox { sender, shared: shared.clone() }, Inbox { receiver, shared })
 }
 
@@ -71,6 +87,33 @@ impl Mailbox {
         let bytes = bytes.max(MIN_MAIL_BYTES);
         self.shared.waiting_bytes.fetch_add(bytes, Ordering::Relaxed);
         self.sender.send((mail, bytes)).map_err(|_| Code::DENIED.because("the room has closed"))
+    }
+
+    pub(super) fn admit(&self, visit: Visit) -> Result<(), Unreached> {
+        let waiting = &self.shared.waiting_visits;
+        if waiting.fetch_add(1, Ordering::Relaxed) >= MAX_WAITING_VISITS {
+            waiting.fetch_sub(1, Ordering::Relaxed);
+            return Err(Unreached::Busy);
+        }
+        self.sender.send((Mail::Visit(visit.into()), 0)).map_err(|_| Unreached::Gone)
+    }
+
+    /// True only for the first to ask, so that the room is told once.
+    pub(super) fn begin_closing(&self) -> bool {
+        !self.shared.is_closing.swap(true, Ordering::Relaxed)
+    }
+
+    /// Ready once the room has closed, and the directory knows.
+    pub(super) async fn closed(&self) {
+        self.sender.closed().await;
+    }
+
+    pub(super) fn opened_at(&self) -> SystemTime {
+        self.shared.opened_at
+    }
+
+    pub(super) fn handler_time(&self) -> Duration {
+        Duration::from_nanos(self.shared.handler_ns.load(Ordering::Relaxed))
     }
 
     /// The version of the script that the room runs.
@@ -97,8 +140,16 @@ impl Inbox {
         *self.shared.running.lock() = version;
     }
 
+    pub fn add_handler_time(&self, time: Duration) {
+        let total = &self.shared.handler_ns;
+        total.store(total.load(Ordering::Relaxed) + time.as_nanos() as u64, Ordering::Relaxed);
+    }
+
     fn open(&self, (mail, bytes): (Mail, usize)) -> Mail {
         self.shared.waiting_bytes.fetch_sub(bytes, Ordering::Relaxed);
+        if let Mail::Visit(_) = mail {
+            self.shared.waiting_visits.fetch_sub(1, Ordering::Relaxed);
+        }
         mail
     }
 }

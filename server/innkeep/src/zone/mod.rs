@@ -1,24 +1,36 @@
 //! The running zones. Each drives a directory under one lock, and a task for each of its rooms.
 
+mod census;
 mod mailbox;
+mod meters;
+mod room_key;
 mod room_task;
 mod running;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod troubles;
+mod versions;
+mod visit;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use census::{RoomRow, UserRow};
 use innkeep_core::config::Name;
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_store::Database;
 pub use mailbox::{Mail, Mailbox};
+pub use meters::{Meters, Totals};
 use parking_lot::RwLock;
+pub use room_key::RoomKey;
 pub use running::Zone;
-pub use summary::{RoomSummary, UserSummary, ZoneSummary};
+pub use summary::ZoneSummary;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
+pub use troubles::RoomTrouble;
+pub use versions::VersionUse;
+pub use visit::{Door, Unreached};
 
 use crate::budget::Throttle;
 use crate::folder::Scan;
@@ -69,10 +81,15 @@ impl Zones {
         if self.facilities.room_tasks.is_closed() {
             return;
         }
-        for (_, zone) in running.extract_if(.., |name, _| !scan.zones.contains_key(name)) {
-            zone.direct(|directory| directory.shut(Code::ZONE_CLOSED.because("the zone has been removed")));
+        let is_wanted = |name: &Name| scan.zones.get(name).is_some_and(|config| config.enabled);
+        for (name, zone) in running.extract_if(.., |name, _| !is_wanted(name)) {
+            let why = match scan.zones.contains_key(&name) {
+                true => "the zone has been turned off",
+                false => "the zone has been removed",
+            };
+            zone.direct(|directory| directory.shut(Code::ZONE_CLOSED.because(why)));
         }
-        for (name, config) in &scan.zones {
+        for (name, config) in scan.zones.iter().filter(|(_, config)| config.enabled) {
             match running.get(name) {
                 Some(zone) => zone.apply(config, &scan.extensions),
                 None => {

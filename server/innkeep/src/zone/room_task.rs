@@ -5,16 +5,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use innkeep_core::config::Name;
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::{Event, RequestId};
 use innkeep_core::refusal::{Refusal, quoted};
-use innkeep_core::room::{Flush, Input, Level, LogLine, Now, Opening, Report, Room};
+use innkeep_core::room::{Answer, Flush, Input, Level, LogLine, Now, Opening, Report, Room, Ticket};
+use innkeep_core::value::Text;
 use innkeep_store::Durable;
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep};
 use tracing::{error, info, warn};
 
 use super::mailbox::{self, Inbox};
+use super::troubles::Patient;
+use super::visit::Purpose;
 use super::{Mail, Mailbox, Zone};
 use crate::budget::CpuBudget;
 use crate::session::Peer;
@@ -29,14 +33,19 @@ const REOPEN_PAUSE: Duration = Duration::from_millis(250);
 struct Driver {
     zone: Arc<Zone>,
     id: RoomId,
+    name: Text,
     opened_at: Instant,
     peers: HashMap<UserId, Arc<Peer>>,
     held: VecDeque<Flush>,
     /// For log lines, which may outlive the script.
-    extension: Option<String>,
+    extension: Option<Name>,
     /// Who is owed an answer, should the room panic.
     asking: Option<(Arc<Peer>, RequestId)>,
+    /// Operators who wait for an answer.
+    visitors: Vec<(Ticket, oneshot::Sender<Answer>)>,
+    last_ticket: u64,
     reported_closed: bool,
+    was_troubled: bool,
 }
 
 pub(super) fn spawn(zone: Arc<Zone>, opening: Opening, again: bool) -> Mailbox {
@@ -61,12 +70,16 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
     }
     let mut driver = Driver {
         id: opening.id,
+        name: opening.name.clone(),
         opened_at: Instant::now(),
         peers: HashMap::new(),
         held: VecDeque::new(),
-        extension: opening.setup.config.extension.as_ref().map(ToString::to_string),
+        extension: opening.setup.config.extension.clone(),
         asking: None,
+        visitors: Vec::new(),
+        last_ticket: 0,
         reported_closed: false,
+        was_troubled: false,
         zone,
     };
     let (store, budget) =
@@ -76,7 +89,7 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
     let mut durable = facilities.database.durable();
 
     loop {
-        driver.collect(&mut room, &mut durable);
+        driver.collect(&mut room, &mut durable, &inbox);
         if driver.reported_closed {
             break;
         }
@@ -100,7 +113,7 @@ async fn run(zone: Arc<Zone>, opening: Box<Opening>, again: bool, mut inbox: Inb
         match used_whole_turn {
             Ok(false) => {}
             Ok(true) => {
-                driver.collect(&mut room, &mut durable);
+                driver.collect(&mut room, &mut durable, &inbox);
                 tokio::task::yield_now().await;
             }
             Err(_) => {
@@ -132,11 +145,16 @@ impl Driver {
         }
         // Timers get a share of their own, so that a stream of mail cannot starve them.
         let (now, timers_began) = (self.now(), Instant::now());
+        let mut step_began = timers_began;
         loop {
-            room.advance(now);
-            if room.next_wake().is_none_or(|time| time > now.room) || timers_began.elapsed() >= MAX_TURN {
-                return began.elapsed() >= MAX_TURN;
+            let (ticked, ended) = (room.advance(now), Instant::now());
+            if ticked {
+                self.zone.meters.ticked(ended - step_began);
             }
+            if room.next_wake().is_none_or(|time| time > now.room) || ended - timers_began >= MAX_TURN {
+                return ended - began >= MAX_TURN;
+            }
+            step_began = ended;
         }
     }
 
@@ -160,8 +178,18 @@ impl Driver {
                 ));
             }
             Mail::Input(input) => room.handle(self.now(), input),
+            Mail::Visit(visit) => match visit.claim().filter(|_| !room.is_closed()) {
+                Some(Purpose::Look(look)) => look(room, self.now().room),
+                Some(Purpose::Intervene(intervention, reply)) => {
+                    self.last_ticket += 1;
+                    let ticket = Ticket(self.last_ticket);
+                    self.visitors.push((ticket, reply));
+                    room.handle(self.now(), Input::Intervene(ticket, intervention.into()));
+                }
+                None => {}
+            },
             Mail::Update(setup) => {
-                self.extension = setup.config.extension.as_ref().map(ToString::to_string);
+                self.extension.clone_from(&setup.config.extension);
                 room.update(self.now(), *setup);
                 inbox.show_version(room.extension().map(|extension| extension.version));
             }
@@ -169,11 +197,20 @@ impl Driver {
     }
 
     /// Takes what the room has to say, and sends as much of it as is on disk.
-    fn collect(&mut self, room: &mut Room, durable: &mut watch::Receiver<Durable>) {
+    fn collect(&mut self, room: &mut Room, durable: &mut watch::Receiver<Durable>, inbox: &Inbox) {
         // A copy: the borrow holds up the store's flusher, for which the holder of the zone's lock may wait.
         let durable = *durable.borrow_and_update();
         while let Some(line) = room.poll_log() {
             self.log(&line);
+        }
+        let tally = room.take_tally();
+        self.zone.meters.ran(tally);
+        inbox.add_handler_time(tally.time);
+        while let Some(symptom) = room.poll_symptom() {
+            let (zone, extension) = (&self.zone.name, self.extension.as_ref());
+            let patient = Patient { zone, room: self.id, name: &self.name, extension };
+            self.zone.troubles.note(patient, symptom, Instant::now().into_std());
+            self.was_troubled = true;
         }
         self.held.extend(std::iter::from_fn(|| room.poll_flush()));
         while let Some(mut flush) =
@@ -182,8 +219,14 @@ impl Driver {
             if flush.waits_for > durable.up_to {
                 flush.disown();
             }
+            let answers = std::mem::take(&mut flush.answers);
             for user in self.release(flush) {
                 room.handle(self.now(), Input::Lagging(user));
+            }
+            for (ticket, answer) in answers {
+                if let Some((_, reply)) = self.visitors.extract_if(.., |(held, _)| *held == ticket).next() {
+                    reply.send(answer).ok();
+                }
             }
         }
     }
@@ -234,6 +277,9 @@ impl Driver {
 /// If the task ends any other way, even by a panic, the directory still takes its seats back.
 impl Drop for Driver {
     fn drop(&mut self) {
+        if self.was_troubled {
+            self.zone.troubles.room_closed(self.id);
+        }
         if std::thread::panicking() && !self.reported_closed {
             self.zone.direct(|directory| directory.report(self.id, Report::Closed));
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
-use innkeep_core::directory::{Directory, Order, Plan};
+use innkeep_core::directory::{Directory, Effect, Order, Plan};
 use innkeep_core::extension::Extension;
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::RequestId;
@@ -18,7 +18,8 @@ use innkeep_core::value::Value;
 use parking_lot::Mutex;
 use tracing::{debug, info, warn};
 
-use super::{Facilities, Mail, Mailbox, room_task};
+use super::troubles::Troubles;
+use super::{Facilities, Mail, Mailbox, Meters, room_task};
 use crate::session::Peer;
 
 const WARNINGS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(100).unwrap();
@@ -29,6 +30,8 @@ pub struct Zone {
     pub(super) name: Name,
     pub(super) facilities: Arc<Facilities>,
     pub(super) state: Mutex<State>,
+    pub(crate) meters: Arc<Meters>,
+    pub(super) troubles: Troubles,
     warnings: DefaultDirectRateLimiter,
 }
 
@@ -55,6 +58,14 @@ fn same_versions(left: &Extensions, right: &Extensions) -> bool {
 }
 
 impl State {
+    fn plan_for(&self, config: &Arc<ZoneConfig>) -> Plan {
+        let mut extensions = used_by(config, &self.newest);
+        if config.reload == Reload::Manual {
+            extensions.extend(used_by(config, &self.directory.plan().extensions));
+        }
+        Plan { config: config.clone(), extensions }
+    }
+
     pub fn is_reload_pending(&self) -> bool {
         let plan = self.directory.plan();
         !same_versions(&plan.extensions, &used_by(&plan.config, &self.newest))
@@ -74,9 +85,25 @@ impl Zone {
         let state =
             State { directory, mailboxes: HashMap::new(), peers: HashMap::new(), newest: extensions.clone() };
         let warnings = RateLimiter::direct(Quota::per_minute(WARNINGS_PER_MINUTE));
-        let zone = Arc::new(Self { name: name.clone(), facilities, state: Mutex::new(state), warnings });
+        let zone = Arc::new(Self {
+            name: name.clone(),
+            facilities,
+            state: Mutex::new(state),
+            meters: Arc::default(),
+            troubles: Troubles::default(),
+            warnings,
+        });
         zone.carry_out_orders(&mut zone.state.lock());
         zone
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> Arc<ZoneConfig> {
+        self.state.lock().directory.plan().config.clone()
     }
 
     /// Puts something to the directory, and does what comes of it before anyone else gets a turn.
@@ -95,9 +122,12 @@ impl Zone {
         data: Value,
     ) -> Result<UserId, Refusal> {
         let mut state = self.state.lock();
-        let user = state.directory.login(id, name, data);
+        let user = match peer.is_test {
+            true => state.directory.login_for_testing(id, name, data),
+            false => state.directory.login(id, name, data),
+        };
         if let Ok(user) = user {
-            peer.begin_change();
+            peer.begin_login(self.meters.clone());
             state.peers.insert(user, peer.clone());
         }
         self.carry_out_orders(&mut state);
@@ -119,11 +149,14 @@ impl Zone {
     pub(super) fn apply(self: &Arc<Self>, config: &Arc<ZoneConfig>, newest: &Extensions) {
         let mut state = self.state.lock();
         state.newest.clone_from(newest);
-        let mut extensions = used_by(config, newest);
-        if config.reload == Reload::Manual {
-            extensions.extend(used_by(config, &state.directory.plan().extensions));
-        }
-        self.adopt(&mut state, Plan { config: config.clone(), extensions });
+        let plan = state.plan_for(config);
+        self.adopt(&mut state, plan);
+    }
+
+    /// What these settings would do to the zone as it is now. `None` stands for deleting its file.
+    pub fn impact(&self, config: Option<&Arc<ZoneConfig>>) -> Vec<Effect> {
+        let state = self.state.lock();
+        state.directory.impact(config.map(|config| state.plan_for(config)).as_ref())
     }
 
     /// Hands the newest scripts to every room, and has those try again whose last reload failed.

@@ -5,7 +5,7 @@ use innkeep_core::directory::ZONE_ROOM;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Zone;
+use super::{RoomKey, Zone};
 
 #[derive(Serialize, ToSchema)]
 pub struct ZoneSummary {
@@ -13,94 +13,40 @@ pub struct ZoneSummary {
     pub users: usize,
     pub max_users: u32,
     pub rooms: usize,
+    pub max_rooms: u32,
+    /// Set while the zone refuses new logins. It may be empty, and players then get a default message.
+    pub maintenance: Option<String>,
+    /// The id under which `/api/rooms/{room}` has the zone's own script.
+    pub script_id: String,
     /// The zone's own script.
     pub extension: Option<String>,
     /// The version of it that is running.
     pub version: Option<String>,
+    /// Whether a newer version of it has loaded.
+    pub outdated: bool,
     pub manual_reload: bool,
     /// Whether a script has been saved that the zone has not been told to take up.
     pub reload_pending: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct RoomSummary {
-    pub id: String,
-    pub name: String,
-    pub room_type: Option<String>,
-    pub users: usize,
-    pub max_users: u32,
-    pub extension: Option<String>,
-    /// The version of the extension that this room runs.
-    pub version: Option<String>,
-    /// Whether a newer version has loaded.
-    pub outdated: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct UserSummary {
-    pub id: String,
-    pub name: String,
-    /// The names of the rooms that the user is in.
-    pub rooms: Vec<String>,
-    pub ping_ms: u32,
-    pub address: String,
 }
 
 impl Zone {
     pub fn summary(&self) -> ZoneSummary {
         let state = self.state.lock();
         let config = &state.directory.plan().config;
+        let script = state.script_row(ZONE_ROOM, config.extension.as_ref());
         ZoneSummary {
             name: self.name.to_string(),
             users: state.directory.logins().len(),
             max_users: config.max_users.0,
             rooms: state.directory.rooms().len(),
+            max_rooms: config.limits.max_rooms.0,
+            maintenance: config.maintenance.as_deref().map(str::to_owned),
+            script_id: RoomKey::new(&self.name, ZONE_ROOM).to_string(),
             extension: config.extension.as_ref().map(ToString::to_string),
-            version: state
-                .mailboxes
-                .get(&ZONE_ROOM)
-                .and_then(|mailbox| mailbox.version())
-                .map(|version| version.to_string()),
+            version: script.as_ref().and_then(|script| script.version).map(|version| version.to_string()),
+            outdated: script.is_some_and(|script| script.is_outdated()),
             manual_reload: config.reload == Reload::Manual,
             reload_pending: state.is_reload_pending(),
         }
-    }
-
-    /// Oldest first.
-    pub fn rooms(&self, offset: usize, limit: usize) -> Vec<RoomSummary> {
-        let state = self.state.lock();
-        let summaries = state.directory.rooms().iter().skip(offset).take(limit).map(|(id, listing)| {
-            let extension = listing.config.extension.as_ref();
-            let version = state.mailboxes.get(id).and_then(|mailbox| mailbox.version());
-            let newest = extension.and_then(|name| state.newest.get(name)).map(|newest| newest.version);
-            RoomSummary {
-                id: id.to_string(),
-                name: listing.name.to_string(),
-                room_type: listing.room_type.as_ref().map(ToString::to_string),
-                users: listing.seats.len(),
-                max_users: listing.config.max_users.0,
-                extension: extension.map(ToString::to_string),
-                version: version.map(|version| version.to_string()),
-                outdated: version.zip(newest).is_some_and(|(running, newest)| running != newest),
-            }
-        });
-        summaries.collect()
-    }
-
-    /// In the order they logged in.
-    pub fn users(&self, offset: usize, limit: usize) -> Vec<UserSummary> {
-        let state = self.state.lock();
-        let summaries = state.directory.logins().skip(offset).take(limit).filter_map(|(id, login)| {
-            let peer = state.peers.get(id)?;
-            let rooms = login.seats.iter().filter_map(|room| state.directory.rooms().get(room));
-            Some(UserSummary {
-                id: id.to_string(),
-                name: login.name.to_string(),
-                rooms: rooms.map(|listing| listing.name.to_string()).collect(),
-                ping_ms: peer.ping_ms(),
-                address: peer.address.to_string(),
-            })
-        });
-        summaries.collect()
     }
 }

@@ -1,4 +1,5 @@
-//! What no client can see or cause: what closed rooms leave behind, and a panic inside one.
+//! What no client can see or cause: what closed rooms leave behind, the meters, test players, and a
+//! panic inside a room.
 
 use std::collections::BTreeSet;
 use std::future::poll_fn;
@@ -7,17 +8,20 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use innkeep_core::api::Host;
-use innkeep_core::config::{Limits, Name};
+use innkeep_core::config::{Limits, Name, ZoneConfig};
 use innkeep_core::extension::{Assets, Code, Extension, Heap, LeftBehind, Slot, Version, Vm};
 use innkeep_core::fault::Fault;
+use innkeep_core::id::RoomId;
 use innkeep_core::protocol::Dialect;
-use innkeep_core::value::{Export, Text, Unsendable, Value};
+use innkeep_core::room::{Symptom, Trouble, TroubleKind};
+use innkeep_core::value::{Change, Export, Glimpse, Key, Peek, Text, Unsendable, Value};
 use innkeep_store::Database;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 
 use super::Zones;
+use super::troubles::{Patient, Troubles};
 use crate::budget::{CpuBudget, Throttle};
 use crate::folder::{GameFolder, Scan};
 use crate::session::Session;
@@ -28,9 +32,10 @@ fn start(adjust: impl FnOnce(&mut Scan)) -> (Zones, TempDir) {
     let files = [
         ("zones", "inn.toml", "auto_types = true\n[limits]\nmessages_per_second = 100000"),
         ("extensions", "den.rhai", "fn on_create(room) { room.every(60, \"on_create\"); }"),
+        ("extensions", "mill.lua", "function on_tick() end function cmd_trip() error('tripped') end"),
     ];
     for (folder, file, text) in files {
-        std::fs::create_dir(dir.path().join(folder)).unwrap();
+        std::fs::create_dir_all(dir.path().join(folder)).unwrap();
         std::fs::write(dir.path().join(folder).join(file), text).unwrap();
     }
     let database = Database::open(&dir.path().join("data"), 1 << 20).unwrap();
@@ -98,10 +103,74 @@ async fn ten_thousand_rooms_with_timers_leave_no_task_mailbox_or_listing_behind(
     assert_eq!(census(), at_first);
 }
 
+#[tokio::test]
+async fn the_meters_keep_what_rooms_and_users_did_after_they_are_gone() {
+    let (zones, _dir) = start(|_| {});
+    let (zone, mut session) = (zones.get("inn").unwrap(), log_in(&zones).await);
+    let room = open_room(&mut session, "mill").await;
+    // A room that ticks answers at its next tick.
+    ask(&mut session, json!({ "op": "call", "room": room, "cmd": "trip" })).await;
+    let used = &zones.version_usage()[0];
+    assert_eq!((used.extension.as_str(), used.rooms, used.users), ("mill", 1, 1));
+    let traffic = session.peer().traffic();
+    drop(session);
+    while zone.summary().rooms + zone.summary().users > 0 {
+        settle().await;
+    }
+
+    let totals = zone.totals();
+    assert_eq!((totals.messages_in, totals.messages_out, totals.script_errors), (3, 3, 1));
+    assert_eq!((totals.bytes_in, totals.bytes_out), (traffic.bytes_in, traffic.bytes_out));
+    assert!(totals.ticks > 0 && totals.handler_calls == totals.ticks + 1);
+    assert!(Duration::ZERO < totals.longest_tick && totals.longest_tick <= totals.tick_time);
+    assert_eq!(zone.totals(), super::Totals { longest_tick: Duration::ZERO, ..totals });
+    let troubles = zones.troubles();
+    assert_eq!((troubles.len(), troubles[0].room.to_string(), troubles[0].room_is_open), (1, room, false));
+    assert_eq!(zones.version_usage(), []);
+}
+
+#[test]
+fn a_trouble_passes_with_time_but_a_failed_reload_stays() {
+    let (troubles, start, zone) = (Troubles::default(), std::time::Instant::now(), Name::new("inn").unwrap());
+    let at = |seconds| start + Duration::from_secs(seconds);
+    let note = |room, kind, seconds| {
+        let patient = Patient { zone: &zone, room: RoomId(room), name: &"den".into(), extension: None };
+        let trouble = Trouble { kind, handler: None, place: None, cause: String::new() };
+        troubles.note(patient, Symptom::Trouble(trouble), at(seconds));
+    };
+    let counts = |seconds| troubles.current(at(seconds)).iter().map(|entry| entry.count).collect::<Vec<_>>();
+    note(1, TroubleKind::ReloadFailed, 0);
+    note(1, TroubleKind::Overrun, 0);
+    note(1, TroubleKind::Overrun, 20);
+    assert_eq!((counts(49), counts(50)), (vec![1, 2], vec![1]));
+    troubles.room_closed(RoomId(1));
+    assert!(counts(50).is_empty());
+
+    (1..20_000).for_each(|room| note(room, TroubleKind::ScriptError, 60));
+    assert_eq!(counts(60).len(), 5000);
+}
+
+#[tokio::test]
+async fn only_test_players_pass_a_closed_door_and_they_are_marked() {
+    for (door, code) in [("maintenance = ''", "maintenance"), ("guests = false", "denied")] {
+        let config: Arc<ZoneConfig> = toml::from_str(door).unwrap();
+        let (zones, _dir) = start(|scan| scan.zones.values_mut().for_each(|zone| zone.clone_from(&config)));
+        let (address, login) = (([127, 0, 0, 1], 1).into(), json!({ "op": "login", "zone": "inn" }));
+        let mut guest = Session::new(zones.clone(), Dialect::Json, address);
+        assert_eq!(ask(&mut guest, login.clone()).await["error"]["code"], code);
+        let mut tester = Session::for_testing(zones.clone(), Dialect::Json, address);
+        let user = ask(&mut tester, login).await["ok"]["user"]["id"].as_str().unwrap().parse().unwrap();
+        assert!(zones.user_row(user).unwrap().is_test);
+    }
+}
+
 /// A script language with a bug in it.
 struct Buggy;
 
 impl Code for Buggy {
+    fn language(&self) -> &'static str {
+        "buggy"
+    }
     fn start(&self, _: &mut dyn Host, _: usize) -> Result<Box<dyn Vm>, Fault> {
         Ok(Box::new(Self))
     }
@@ -116,6 +185,19 @@ impl Vm for Buggy {
     }
     fn call(&mut self, _: &mut dyn Host, _: &str, _: &[Value], _: Option<Export>) -> Result<Value, Fault> {
         panic!("the bug")
+    }
+    fn evaluate(
+        &mut self,
+        _: &mut dyn Host,
+        _: &str,
+        _: innkeep_core::id::Handle,
+    ) -> Result<Glimpse, (Fault, Option<usize>)> {
+        unreachable!()
+    }
+    fn peek(&self, _: &Slot, _: &mut dyn FnMut(&dyn Peek)) {}
+    fn change(&mut self, _: &Slot, _: &[Key], _: &Change) {}
+    fn memory_bytes(&self) -> usize {
+        0
     }
     fn touched(&mut self) -> Vec<Slot> {
         Vec::new()

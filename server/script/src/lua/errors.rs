@@ -1,6 +1,7 @@
 //! Errors on their way into a script, and out of it as faults with a file and a line.
 
 use innkeep_core::api::Stop;
+use innkeep_core::extension::SNIPPET;
 use innkeep_core::fault::Fault;
 use mlua::{Error, Lua};
 
@@ -78,18 +79,30 @@ pub fn fault(program: &Program, error: &Error, fallback: impl FnOnce() -> Fault)
     Fault { cause, ..innermost.map_or_else(fallback, |(place, _)| place) }
 }
 
+/// The line of the snippet that was running, or had called what was, when `error` was raised.
+pub fn snippet_line(error: &Error) -> Option<usize> {
+    let traceback = match error {
+        Error::CallbackError { traceback, .. } => traceback,
+        Error::RuntimeError(text) => split_traceback(text).1,
+        _ => return None,
+    };
+    traceback.lines().find_map(|frame| place_in(SNIPPET, frame.trim_start())).map(|(place, _)| place.line)
+}
+
 fn split_traceback(text: &str) -> (&str, &str) {
     text.rsplit_once(TRACEBACK).map_or((text, ""), |(cause, frames)| (cause.trim_end(), frames))
 }
 
 /// Reads a leading `FILE:LINE`, and gives it with the rest of the text.
 fn place<'a>(program: &Program, text: &'a str) -> Option<(Fault, &'a str)> {
-    let text = text.strip_prefix(&program.folder)?;
-    program.chunks.keys().find_map(|path| {
-        let rest = text.strip_prefix(path)?.strip_prefix(':')?;
-        let (line, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
-        Some((Fault::new(&program.file(path), line.parse().ok()?, ""), rest))
-    })
+    place_in(SNIPPET, text)
+        .or_else(|| program.chunks.keys().find_map(|path| place_in(&program.file(path), text)))
+}
+
+fn place_in<'a>(file: &str, text: &'a str) -> Option<(Fault, &'a str)> {
+    let rest = text.strip_prefix(file)?.strip_prefix(':')?;
+    let (line, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+    Some((Fault::new(file, line.parse().ok()?, ""), rest))
 }
 
 pub fn syntax_fault(file: &str, text: &str, error: &Error) -> Fault {

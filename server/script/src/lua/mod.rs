@@ -5,9 +5,11 @@ mod errors;
 mod handles;
 mod heap;
 mod modules;
+mod peek;
 mod print;
 mod sandbox;
 mod slots;
+mod snippet;
 mod values;
 mod vm;
 
@@ -39,6 +41,10 @@ impl Program {
 struct Compiled(Arc<Program>);
 
 impl Code for Compiled {
+    fn language(&self) -> &'static str {
+        "lua"
+    }
+
     fn start(&self, host: &mut dyn Host, memory_bytes: usize) -> Result<Box<dyn Vm>, Fault> {
         Ok(Box::new(vm::LuaVm::start(&self.0, host, memory_bytes)?))
     }

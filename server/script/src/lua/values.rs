@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use innkeep_core::id::Handle;
-use innkeep_core::value::{Export, Map, Unsendable, Value};
-use mlua::{AnyUserData, Error, Lua, Result, Table, Value as LuaValue};
+use innkeep_core::value::{Change, Export, Key, Map, Unsendable, Value};
+use mlua::{AnyUserData, Error, Function, Lua, Result, Table, Value as LuaValue};
 use parking_lot::Mutex;
 
 use super::slots::Slots;
@@ -18,6 +18,8 @@ pub struct Bridge {
     /// Weak. One userdata for each handle, so that `==` and table keys work.
     handles: Table,
     pub slots: Mutex<Slots>,
+    /// Lua's own, whatever a script does with the name.
+    pub next: Function,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +33,7 @@ impl Bridge {
         let (list_mark, handles) = (lua.create_table()?, lua.create_table()?);
         list_mark.set_readonly(true);
         handles.set_metatable(Some(lua.create_table_from([("__mode", "v")])?))?;
-        Ok(Self { list_mark, handles, slots: Mutex::default() })
+        Ok(Self { list_mark, handles, slots: Mutex::default(), next: lua.globals().raw_get("next")? })
     }
 
     pub fn is_marked(&self, table: &Table) -> bool {
@@ -115,6 +117,39 @@ impl Bridge {
             table.raw_set(key.as_str(), self.merge(lua, table.raw_get(key.as_str())?, change)?)?;
         }
         Ok(LuaValue::Table(table))
+    }
+
+    /// Fails if a table on the path is frozen, or is not there because clients see an older value.
+    pub fn change(&self, lua: &Lua, root: &LuaValue, path: &[Key], change: &Change) -> Result<()> {
+        let mut table: Table = lua.convert(root)?;
+        let Some((key, parents)) = path.split_last() else {
+            table.clear()?;
+            table.set_metatable(table.metatable().filter(|metatable| *metatable != self.list_mark))?;
+            let Change::Set(map) = change else { return Ok(()) };
+            return self.merge(lua, LuaValue::Table(table), map).map(drop);
+        };
+        let lua_key = |key: &Key| match key {
+            Key::Int(index) => lua.convert::<LuaValue>(index + 1),
+            Key::Text(text) | Key::Shown(text) => lua.convert(text.as_str()),
+        };
+        for parent in parents {
+            table = table.raw_get(lua_key(parent)?)?;
+        }
+        match (key, change) {
+            (Key::Int(_), Change::Set(Value::Null)) => table.raw_set(lua_key(key)?, LuaValue::NULL),
+            (_, Change::Set(value)) => {
+                table.raw_set(lua_key(key)?, self.import(lua, value, Access::Writable)?)
+            }
+            (Key::Int(index), Change::Remove) => {
+                let length = table.raw_len() as i64;
+                for at in index + 1..=length {
+                    table.raw_set(at, table.raw_get::<LuaValue>(at + 1)?)?;
+                }
+                // Without the mark, a list that is now empty would pass for a map.
+                table.set_metatable(table.metatable().or_else(|| Some(self.list_mark.clone())))
+            }
+            (_, Change::Remove) => table.raw_set(lua_key(key)?, LuaValue::Nil),
+        }
     }
 }
 

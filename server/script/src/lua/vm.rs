@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use innkeep_core::api::Host;
-use innkeep_core::extension::{Heap, LeftBehind, Slot, Vm};
+use innkeep_core::extension::{Heap, LeftBehind, SNIPPET, Slot, Vm};
 use innkeep_core::fault::Fault;
-use innkeep_core::value::{Export, Text, Unsendable, Value};
+use innkeep_core::id::Handle;
+use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
 use mlua::{Error, Function, Lua, MultiValue, Table, Value as LuaValue};
 
 use super::modules::Modules;
+use super::peek::Peeked;
 use super::values::{Access, Bridge};
-use super::{Program, errors, sandbox};
+use super::{Program, errors, sandbox, snippet};
 use crate::host;
 
 pub struct LuaVm {
@@ -132,6 +134,38 @@ impl Vm for LuaVm {
         outcome
     }
 
+    fn evaluate(
+        &mut self,
+        host: &mut dyn Host,
+        code: &str,
+        this: Handle,
+    ) -> Result<Glimpse, (Fault, Option<usize>)> {
+        let bytecode = snippet::compile(code).map_err(|fault| (fault.clone(), Some(fault.line)))?;
+        let run = || snippet::run(&self.lua, &self.bridge, &self.globals, &bytecode, this);
+        let outcome = match host::lend(host, run) {
+            Ok(result) => Ok(self.unlimited(|| Glimpse::of(&Peeked(&self.bridge, result), Focus::WIDE))),
+            Err(error) => {
+                if errors::is_out_of_memory(&error) {
+                    self.collect_garbage();
+                }
+                let mut is_placed = true;
+                let fault = self.fault(host, &error, || {
+                    is_placed = false;
+                    Fault::new(SNIPPET, 1, "")
+                });
+                let line = (is_placed && fault.file == SNIPPET).then_some(fault.line);
+                Err((fault, line.or_else(|| errors::snippet_line(&error))))
+            }
+        };
+        self.make_room();
+        outcome
+    }
+
+    fn peek(&self, slot: &Slot, visit: &mut dyn FnMut(&dyn Peek)) {
+        let Some(value) = self.bridge.slots.lock().get(slot).cloned() else { return };
+        self.unlimited(|| visit(&Peeked(&self.bridge, value)));
+    }
+
     fn touched(&mut self) -> Vec<Slot> {
         self.bridge.slots.lock().touched()
     }
@@ -150,6 +184,14 @@ impl Vm for LuaVm {
                 _ => slots.forget(slot),
             }
         });
+        self.make_room();
+    }
+
+    fn change(&mut self, slot: &Slot, path: &[Key], change: &Change) {
+        let Some(root) = self.bridge.slots.lock().fetch(slot) else { return };
+        if self.unlimited(|| self.bridge.change(&self.lua, &root, path, change)).is_err() {
+            self.forget(slot);
+        }
         self.make_room();
     }
 
@@ -178,5 +220,9 @@ impl Vm for LuaVm {
     fn set_memory_limit(&mut self, bytes: usize) {
         self.limit_bytes = bytes;
         self.limit(bytes);
+    }
+
+    fn memory_bytes(&self) -> usize {
+        self.lua.used_memory()
     }
 }

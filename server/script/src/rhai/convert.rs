@@ -1,6 +1,6 @@
 //! Between Rhai's values and the room's.
 
-use innkeep_core::value::{self, Export, Unsendable, Value};
+use innkeep_core::value::{self, Change, Export, Key, Unsendable, Value};
 use rhai::{Array, Blob, Dynamic, ImmutableString, Map};
 
 use super::handles;
@@ -73,6 +73,46 @@ pub(super) fn noun(value: &Dynamic) -> &'static str {
         "map" => "a map",
         "Fn" => "a function",
         _ => handles::unwrap(value).map_or("a range or an iterator", |handle| handle.noun()),
+    }
+}
+
+/// `None` if the path is not there, because clients see an older value.
+pub(super) fn change(target: &mut Dynamic, path: &[Key], change: &Change) -> Option<()> {
+    match (path, change) {
+        ([], Change::Set(value)) => *target = import_in_place_of(target, value),
+        ([Key::Text(key)], Change::Remove | Change::Set(Value::Null)) => {
+            target.as_map_mut().ok()?.remove(key.as_str());
+        }
+        ([Key::Text(key), rest @ ..], _) => {
+            self::change(target.as_map_mut().ok()?.entry(key.as_str().into()).or_default(), rest, change)?;
+        }
+        ([Key::Int(index), rest @ ..], _) => {
+            let (mut items, index) = (target.as_array_mut().ok()?, usize::try_from(*index).ok()?);
+            match (rest, change) {
+                ([], Change::Set(value)) if index == items.len() => items.push(import(value)),
+                ([], Change::Remove) if index < items.len() => drop(items.remove(index)),
+                _ => self::change(items.get_mut(index)?, rest, change)?,
+            }
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// A float stays one, since JavaScript writes 2.0 as 2 and Rhai would then divide it as an integer.
+fn import_in_place_of(old: &Dynamic, value: &Value) -> Dynamic {
+    let part = |old: Option<&Dynamic>, value| import_in_place_of(old.unwrap_or(&Dynamic::UNIT), value);
+    match value {
+        Value::Int(number) if old.is_float() => Dynamic::from_float(*number as f64),
+        Value::List(items) if let Ok(old) = old.as_array_ref() => Dynamic::from_array(
+            items.iter().enumerate().map(|(index, item)| part(old.get(index), item)).collect(),
+        ),
+        Value::Map(map) if let Ok(old) = old.as_map_ref() => Dynamic::from_map(
+            map.iter()
+                .map(|(key, value)| (key.as_str().into(), part(old.get(key.as_str()), value)))
+                .collect(),
+        ),
+        _ => import(value),
     }
 }
 

@@ -1,9 +1,10 @@
 //! Rhai's errors as faults: a file, a line, and a cause that says what to do.
 
 use innkeep_core::api;
+use innkeep_core::extension::SNIPPET;
 use innkeep_core::fault::{Fault, did_you_mean};
 use innkeep_core::value::{Export, Value};
-use rhai::{ASTFlags, Dynamic, EvalAltResult, ParseError, Position, Stmt};
+use rhai::{AST, ASTFlags, Dynamic, EvalAltResult, ParseError, Position, Stmt};
 
 use super::Program;
 use super::convert::{export, noun};
@@ -19,7 +20,7 @@ pub(super) fn of_syntax(file: &str, text: &str, error: &ParseError) -> Fault {
 
 /// Finds the innermost place that `error` names. `place` stands in if it names none.
 pub(super) fn of_error(program: &Program, mut error: EvalAltResult, mut place: Fault) -> Fault {
-    let mut file = program.main.clone();
+    let mut file = if place.file == SNIPPET { SNIPPET.to_owned() } else { program.main.clone() };
     loop {
         if let Some(line) = error.take_position().line() {
             place = Fault::new(&file, line, "");
@@ -28,7 +29,7 @@ pub(super) fn of_error(program: &Program, mut error: EvalAltResult, mut place: F
             EvalAltResult::ErrorInFunctionCall(function, source, inner, _) => {
                 if let Some(home) = closure_home(program, &function) {
                     file = home.to_owned();
-                } else if program.files.contains_key(&source) {
+                } else if program.files.contains_key(&source) || source == SNIPPET {
                     file = source;
                 }
                 *inner
@@ -95,10 +96,11 @@ fn thrown_text(thrown: &Dynamic) -> String {
 }
 
 fn variable_hint(program: &Program, file: &str, name: &str) -> String {
-    let definition = program.files[file].statements().iter().find_map(|statement| match statement {
-        Stmt::Var(definition, flags, _) if definition.0.name == name => Some(flags),
-        _ => None,
-    });
+    let definition =
+        program.files.get(file).into_iter().flat_map(AST::statements).find_map(|statement| match statement {
+            Stmt::Var(definition, flags, _) if definition.0.name == name => Some(flags),
+            _ => None,
+        });
     match definition {
         Some(flags) if flags.contains(ASTFlags::CONSTANT) => {
             format!("; inside a function, a top-level constant is `global::{name}`")
@@ -121,7 +123,12 @@ fn is_module(owner: api::Owner, name: &str) -> bool {
 fn function_hint(program: &Program, file: &str, signature: &str) -> String {
     let path = signature.split(' ').next().unwrap_or(signature);
     let name = path.rsplit("::").next().unwrap_or(path);
-    let own = program.files[file].iter_fn_def().map(|function| function.name.as_str());
+    let own = program
+        .files
+        .get(file)
+        .unwrap_or(&program.files[&program.main])
+        .iter_fn_def()
+        .map(|function| function.name.as_str());
     let known: Vec<&str> =
         own.filter(|name| !is_closure(name)).chain(api::functions().map(|f| f.name)).collect();
     if known.contains(&name) { String::new() } else { did_you_mean(name, known) }

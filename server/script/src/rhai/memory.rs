@@ -48,6 +48,11 @@ impl Account {
         self.limit.saturating_mul(2)
     }
 
+    /// Between calls.
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
     fn used(&self) -> usize {
         self.held.saturating_add_signed(net_bytes().wrapping_sub(self.net_at_start))
     }

@@ -11,10 +11,12 @@ mod heap;
 mod memory;
 mod modules;
 mod native;
+mod peek;
 mod properties;
 mod running;
 mod sites;
 mod slots;
+mod snippet;
 mod vm;
 
 use std::collections::BTreeMap;
@@ -65,6 +67,10 @@ pub(crate) fn compile(scripts: Scripts) -> Result<Box<dyn Code>, Vec<Fault>> {
 struct Compiled(Arc<Program>);
 
 impl Code for Compiled {
+    fn language(&self) -> &'static str {
+        "rhai"
+    }
+
     fn start(&self, host: &mut dyn Host, memory_bytes: usize) -> Result<Box<dyn Vm>, Fault> {
         Ok(Box::new(vm::RhaiVm::start(&self.0, host, memory_bytes)?))
     }

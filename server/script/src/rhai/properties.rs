@@ -59,7 +59,7 @@ fn get(at: &NativeCallContext, handle: Handle, key: &str) -> Outcome {
                 if !slots.contains(&slot) {
                     slots.put(slot.clone(), import(host.slot_value(&slot)));
                 }
-                Ok(slots.open(&slot, running.program.sites.purpose(at.call_source(), at.call_position()))?)
+                Ok(slots.open(&slot, running.purpose(at))?)
             }
         })
     })

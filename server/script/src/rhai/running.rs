@@ -9,7 +9,8 @@ use scoped_tls_hkt::scoped_thread_local;
 
 use super::Program;
 use super::memory::Account;
-use super::slots::Slots;
+use super::sites::Sites;
+use super::slots::{Purpose, Slots};
 use crate::{STACK_BYTES, host};
 
 pub(super) type Outcome<T = Dynamic> = Result<T, Box<EvalAltResult>>;
@@ -33,6 +34,8 @@ enum Phase {
 
 pub(super) struct Running {
     pub program: Arc<Program>,
+    /// Those of the snippet that is running.
+    pub snippet_sites: Option<Box<Sites>>,
     pub slots: RefCell<Slots>,
     pub account: RefCell<Account>,
     /// The file and position of the call that ended the handler, if a call did.
@@ -49,6 +52,7 @@ impl Running {
     pub fn new(program: Arc<Program>, memory_bytes: usize) -> Self {
         Self {
             program,
+            snippet_sites: None,
             slots: RefCell::default(),
             account: RefCell::new(Account::new(memory_bytes)),
             ended_at: Cell::new(None),
@@ -63,6 +67,13 @@ impl Running {
         self.ended_at.set(None);
         self.stack_start.set(stack_position());
         host::lend(host, || RUNNING.set(self, run))
+    }
+
+    /// What the expression that calls a getter will do with its result.
+    pub fn purpose(&self, at: &NativeCallContext) -> Purpose {
+        let purpose = |sites: &Sites| sites.purpose(at.call_source(), at.call_position());
+        let in_snippet = self.snippet_sites.as_deref().map(purpose).filter(|&found| found != Purpose::Plain);
+        in_snippet.unwrap_or_else(|| purpose(&self.program.sites))
     }
 
     /// Called before each of a script's operations. `Some` terminates it, with that as the cause.

@@ -5,12 +5,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use innkeep_core::api::Host;
-use innkeep_core::extension::{Heap, LeftBehind, Slot, Vm};
+use innkeep_core::extension::{Heap, LeftBehind, SNIPPET, Slot, Vm};
 use innkeep_core::fault::Fault;
-use innkeep_core::value::{Export, Text, Unsendable, Value};
+use innkeep_core::id::Handle;
+use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
 use rhai::{Dynamic, Engine, EvalAltResult, FnAccess, Module, Position, Scope, ScriptFuncDef};
 
+use super::peek::Peeked;
 use super::running::{Outcome, Running};
+use super::snippet::Snippet;
 use super::{Program, convert, engine, faults, handles, heap};
 
 const LAST_VALUE_HINT: &str =
@@ -18,6 +21,8 @@ const LAST_VALUE_HINT: &str =
 
 pub(super) struct RhaiVm {
     engine: Engine,
+    /// The functions of the main script, once its top level has run.
+    main: Option<Arc<Module>>,
     running: Running,
 }
 
@@ -26,11 +31,11 @@ impl RhaiVm {
         engine::prepare();
         let running = Running::new(Arc::clone(program), memory_bytes);
         running.account.borrow_mut().open();
-        let mut vm = Self { engine: engine::for_vm(program), running };
+        let mut vm = Self { engine: engine::for_vm(program), main: None, running };
         let tree = &program.files[&program.main];
         let top = || faults::at(&program.main, Position::START);
         let main = vm.run(host, top, || Module::eval_ast_as_new(Scope::new(), tree, &vm.engine))?;
-        vm.engine.register_global_module(Arc::new(main));
+        vm.engine.register_global_module(Arc::clone(vm.main.insert(Arc::new(main))));
         vm.running.account.get_mut().fix();
         Ok(vm)
     }
@@ -67,6 +72,25 @@ impl RhaiVm {
         }
     }
 
+    fn close_account<T>(
+        &mut self,
+        host: &mut dyn Host,
+        function: &str,
+        result: Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let Running { account, slots, .. } = &mut self.running;
+        if !account.get_mut().close(|| slots.get_mut().bytes()) && result.is_ok() {
+            host.out_of_memory();
+            let place = if function == SNIPPET {
+                faults::at(SNIPPET, Position::START)
+            } else {
+                self.locate(function)
+            };
+            return Err(Fault { cause: "the script is out of memory".to_owned(), ..place });
+        }
+        result
+    }
+
     /// The functions of the main script that the room may call.
     fn definitions(&self) -> impl Iterator<Item = &Arc<ScriptFuncDef>> {
         let program = &self.running.program;
@@ -84,7 +108,7 @@ impl RhaiVm {
         arities.min_by_key(|&arity| (arity > offered, arity.abs_diff(offered))).unwrap_or(offered)
     }
 
-    fn evaluate(&self, host: &mut dyn Host, function: &str, args: &[Value]) -> Result<Dynamic, Fault> {
+    fn invoke(&self, host: &mut dyn Host, function: &str, args: &[Value]) -> Result<Dynamic, Fault> {
         let args = (0..self.arity(function, args.len())).map(|index| args.get(index).unwrap_or(&Value::Null));
         let args: Vec<Dynamic> = args.map(convert::import).collect();
         self.run(
@@ -119,7 +143,7 @@ impl Vm for RhaiVm {
         export: Option<Export>,
     ) -> Result<Value, Fault> {
         self.running.account.get_mut().open();
-        let result = self.evaluate(host, function, args).and_then(|result| match export {
+        let result = self.invoke(host, function, args).and_then(|result| match export {
             // A function that ends in `room.add_entity(…);` returns the entity, and never means to.
             Some(_) if handles::unwrap(&result).is_some() => Ok(Value::Null),
             Some(mut rules) => convert::export(&result, &mut rules, &Value::Null).map_err(|fault| Fault {
@@ -128,12 +152,33 @@ impl Vm for RhaiVm {
             }),
             None => Ok(Value::Null),
         });
-        let Running { account, slots, .. } = &mut self.running;
-        if !account.get_mut().close(|| slots.get_mut().bytes()) && result.is_ok() {
-            host.out_of_memory();
-            return Err(Fault { cause: "the script is out of memory".to_owned(), ..self.locate(function) });
-        }
-        result
+        self.close_account(host, function, result)
+    }
+
+    fn evaluate(
+        &mut self,
+        host: &mut dyn Host,
+        code: &str,
+        this: Handle,
+    ) -> Result<Glimpse, (Fault, Option<usize>)> {
+        let main = self.main.clone().unwrap_or_default();
+        self.running.account.get_mut().open();
+        let mut outermost_line = None;
+        let result = Snippet::compile(&self.running.program, &main, code).and_then(|(snippet, sites)| {
+            self.running.snippet_sites = Some(sites.into());
+            let run = || snippet.run(this).inspect_err(|error| outermost_line = error.position().line());
+            let result = self.run(host, || faults::at(SNIPPET, Position::START), run);
+            self.running.snippet_sites = None;
+            result.map(|result| Glimpse::of(&Peeked(&result), Focus::WIDE))
+        });
+        self.close_account(host, SNIPPET, result).map_err(|fault| {
+            let line = if fault.file == SNIPPET { Some(fault.line) } else { outermost_line };
+            (fault, line)
+        })
+    }
+
+    fn peek(&self, slot: &Slot, visit: &mut dyn FnMut(&dyn Peek)) {
+        self.running.slots.borrow().read(slot, |value| visit(&Peeked(value)));
     }
 
     fn touched(&mut self) -> Vec<Slot> {
@@ -152,6 +197,14 @@ impl Vm for RhaiVm {
 
     fn merge(&mut self, slot: &Slot, patch: &Value) {
         self.running.slots.get_mut().change(slot, |value| convert::merge(value, patch));
+    }
+
+    fn change(&mut self, slot: &Slot, path: &[Key], change: &Change) {
+        let (slots, mut changed) = (self.running.slots.get_mut(), None);
+        slots.change(slot, |value| changed = convert::change(value, path, change));
+        if changed.is_none() {
+            slots.forget(slot);
+        }
     }
 
     fn forget(&mut self, slot: &Slot) {
@@ -173,12 +226,15 @@ impl Vm for RhaiVm {
     fn set_memory_limit(&mut self, bytes: usize) {
         self.running.account.get_mut().limit = bytes;
     }
+
+    fn memory_bytes(&self) -> usize {
+        self.running.account.borrow().held()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use innkeep_core::api::{Function, Read, Stop};
-    use innkeep_core::id::Handle;
 
     use super::*;
     use crate::Scripts;

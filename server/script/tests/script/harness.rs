@@ -13,8 +13,8 @@ use innkeep_core::directory::{Directory, Order, Plan, ZONE_ROOM};
 use innkeep_core::extension::Version;
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request};
-use innkeep_core::room::{Input, Now, Room};
-use innkeep_core::value::{Value, merge};
+use innkeep_core::room::{Answer, Input, Intervention, Now, Room, Ticket};
+use innkeep_core::value::{Glimpse, Key, Value, merge};
 use innkeep_script::{STACK_BYTES, Source};
 use innkeep_store::Database;
 use serde_json::{Value as Json, json};
@@ -30,6 +30,14 @@ pub fn on_script_stack(test: impl FnOnce() + Send) {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, test);
         thread.unwrap().join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    });
+}
+
+/// Runs a test once for each language, with the path of the main script and that language's texts.
+pub fn in_both<const N: usize>(lua: [&str; N], rhai: [&str; N], test: impl Fn(&str, [&str; N]) + Sync) {
+    on_script_stack(|| {
+        test("game/main.lua", lua);
+        test("game/main.rhai", rhai);
     });
 }
 
@@ -51,7 +59,9 @@ impl Budget for StepBudget {
         self.steps_left == 0
     }
 
-    fn finish(&mut self, _: bool) {}
+    fn finish(&mut self, _: bool) -> Duration {
+        Duration::from_millis(1)
+    }
 }
 
 /// By path under `extensions/`.
@@ -133,6 +143,7 @@ pub struct Game {
     names: BTreeMap<String, String>,
     now: Duration,
     log: Vec<String>,
+    answers: Vec<Answer>,
     database: Database,
     _data: TempDir,
 }
@@ -158,6 +169,7 @@ impl Game {
             names: BTreeMap::new(),
             now: Duration::ZERO,
             log: Vec::new(),
+            answers: Vec::new(),
             database: Database::open(data.path(), 1 << 20).unwrap(),
             _data: data,
         };
@@ -259,6 +271,27 @@ impl Game {
     /// Ann calls a command without arguments.
     pub fn ask(&mut self, cmd: &str) -> Json {
         self.call("Ann", cmd, json!({}))
+    }
+
+    pub fn user(&self, name: &str) -> UserId {
+        self.users[name]
+    }
+
+    /// The user's latest room.
+    pub fn room_of(&mut self, name: &str) -> &mut Room {
+        let room = self.seat(name).0;
+        self.room(room).unwrap().1
+    }
+
+    /// Steps into Ann's latest room as an operator.
+    pub fn intervene(&mut self, intervention: Intervention) -> Answer {
+        self.intervene_in(self.seat("Ann").0, intervention)
+    }
+
+    pub fn intervene_in(&mut self, room: RoomId, intervention: Intervention) -> Answer {
+        self.tell(room, Input::Intervene(Ticket(1), intervention.into()));
+        self.settle();
+        self.answers.pop().expect("it is answered without waiting for a tick")
     }
 
     pub fn report_ping(&mut self, name: &str, ms: u32) {
@@ -410,6 +443,7 @@ impl Game {
         for flush in flushes {
             flush.deliveries.iter().for_each(|(user, outgoing)| self.deliver(*user, &outgoing.event));
             flush.reports.into_iter().for_each(|report| self.directory.report(id, report));
+            self.answers.extend(flush.answers.into_iter().map(|(_, answer)| answer));
         }
         is_due || has_flushed
     }
@@ -448,6 +482,44 @@ impl Game {
 
 fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
+}
+
+/// A glimpse in short, with `…` where it is cut and then the length, if that is known.
+pub fn spelt(glimpse: &Glimpse) -> String {
+    match glimpse {
+        Glimpse::Null => "null".into(),
+        Glimpse::Bool(flag) => flag.to_string(),
+        Glimpse::Int(number) => number.to_string(),
+        Glimpse::Float(number) => format!("{number:?}"),
+        Glimpse::Text { start, is_cut: false, .. } => format!("'{start}'"),
+        Glimpse::Text { start, length, .. } => format!("<{} of {length} bytes of text>", start.len()),
+        Glimpse::Bytes { start, length } => format!("<{} of {length} bytes>", start.len()),
+        Glimpse::Handle(handle) => format!("<{}>", handle.noun()),
+        Glimpse::Other(words) => format!("<{words}>"),
+        Glimpse::Cycle => "<cycle>".into(),
+        Glimpse::Container { is_list, length, entries, is_cut } => {
+            let entries = entries.iter().map(|(key, value)| match key {
+                _ if *is_list => spelt(value),
+                Key::Text(key) => format!("{key}: {}", spelt(value)),
+                Key::Int(key) => format!("[{key}]: {}", spelt(value)),
+                Key::Shown(key) => format!("[{key}]: {}", spelt(value)),
+            });
+            let cut =
+                is_cut.then(|| format!("…{}", length.map_or(String::new(), |length| length.to_string())));
+            let inside = entries.chain(cut).collect::<Vec<_>>().join(", ");
+            if *is_list { format!("[{inside}]") } else { format!("{{{inside}}}") }
+        }
+    }
+}
+
+/// A path as JSON: text for a key, a number for an index, and a list of one text for any other key.
+pub fn path(steps: Json) -> Vec<Key> {
+    let key = |step: &Json| match step {
+        Json::String(key) => Key::Text(key.as_str().into()),
+        Json::Array(shown) => Key::Shown(text(&shown[0]).into()),
+        index => Key::Int(index.as_i64().unwrap()),
+    };
+    steps.as_array().unwrap().iter().map(key).collect()
 }
 
 /// What a request gives when its handler raises an error or overruns.

@@ -3,7 +3,10 @@
 mod api;
 mod cases;
 mod harness;
+mod inspection;
 mod lua;
 mod reload;
 mod rhai;
 mod sandbox;
+mod snippets;
+mod var_edits;

@@ -2,15 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Game, HALL, on_script_stack, script_error};
-
-/// Runs a test once for each language, with the path of the main script and that language's texts.
-fn in_both<const N: usize>(lua: [&str; N], rhai: [&str; N], test: impl Fn(&str, [&str; N]) + Sync) {
-    on_script_stack(|| {
-        test("game/main.lua", lua);
-        test("game/main.rhai", rhai);
-    });
-}
+use crate::harness::{Game, HALL, in_both, on_script_stack, script_error};
 
 const MATCH_LUA: &str = r#"
     function cmd_start(room, user)

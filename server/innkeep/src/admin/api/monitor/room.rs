@@ -1,0 +1,267 @@
+//! One room, or a zone's own script, as it is right now.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use innkeep_core::directory::ZONE_ROOM;
+use innkeep_core::room::{EntitySight, Interest, MemberSight, Tally, TimerSight};
+use innkeep_core::value::Text;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::excerpt::Excerpt;
+use super::reach;
+use super::rooms::{RoomSummary, RoomTroubleKind};
+use super::search::given;
+use crate::admin::Context;
+use crate::admin::api::extract::{Json, Path, Query};
+use crate::admin::auth::{Caller, Role};
+use crate::admin::error::ApiError;
+use crate::zone::{RoomTrouble, Unreached};
+
+const DEFAULT_MEMBERS: usize = 25;
+const MAX_MEMBERS: usize = 100;
+
+/// Vars, secrets, profiles and entities are as clients last saw them.
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomDetail {
+    #[serde(flatten)]
+    summary: RoomSummary,
+    /// Whether this is a zone's own script. Its members are the zone's users, and it has no vars or entities.
+    is_zone_script: bool,
+    /// `lua` or `rhai`. Null if no script runs here.
+    language: Option<&'static str>,
+    /// The latest version of the extension that has loaded.
+    newest_version: Option<String>,
+    /// For Rhai it is an estimate.
+    memory_bytes: Option<usize>,
+    memory_limit_bytes: usize,
+    /// 0 if it does not tick.
+    tick_rate: u32,
+    vars: Excerpt,
+    /// Null for a viewer, and where no script runs.
+    state: Option<Excerpt>,
+    members: RoomMembers,
+    entity_count: usize,
+    /// The first 100, by name.
+    entity_kinds: Vec<EntityKind>,
+    /// Up to 20: the oldest of each kind.
+    entities: Vec<RoomEntity>,
+    timer_count: usize,
+    /// The next 50 that are due.
+    timers: Vec<RoomTimer>,
+    /// Those called since the room took up its version of the script, by name.
+    handlers: Vec<HandlerFigures>,
+    /// The latest of each kind in `troubles`.
+    trouble_details: Vec<RoomTroubleDetail>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomMembers {
+    /// One page, in the order they joined.
+    items: Vec<RoomMember>,
+    total: usize,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomMember {
+    id: String,
+    name: String,
+    /// Whether this is a player of the playground.
+    test: bool,
+    ping_ms: u32,
+    /// Text, an integer or null.
+    team: serde_json::Value,
+    vars: Excerpt,
+    profile: Excerpt,
+    /// Null for a viewer.
+    secret: Option<Excerpt>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct EntityKind {
+    kind: String,
+    count: usize,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomEntity {
+    id: String,
+    kind: String,
+    /// A user's id.
+    owner: Option<String>,
+    fields: Excerpt,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomTimer {
+    id: i64,
+    function: String,
+    due_in_ms: f64,
+    /// Null unless it repeats.
+    period_ms: Option<f64>,
+    /// Null for a viewer.
+    data: Option<Excerpt>,
+}
+
+/// Times are by the wall clock, and so include waits for the store's keys.
+#[derive(Serialize, ToSchema)]
+pub(super) struct HandlerFigures {
+    name: String,
+    calls: u64,
+    total_ms: f64,
+    mean_ms: f64,
+    longest_ms: f64,
+    /// Neither a `fail` nor an overrun is one.
+    errors: u64,
+    /// Calls that ran out of time or memory.
+    overruns: u64,
+    /// Calls that were left out, because the handler keeps overrunning.
+    skipped: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct RoomTroubleDetail {
+    kind: RoomTroubleKind,
+    handler: Option<String>,
+    /// From the game folder.
+    file: Option<String>,
+    line: Option<usize>,
+    cause: String,
+    /// How often this kind has come without a pause of 30 seconds.
+    count: u64,
+    seconds_ago: u64,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct RoomInterest {
+    /// How many members to skip.
+    offset: Option<usize>,
+    /// How many members to show.
+    #[param(minimum = 1, maximum = 100, default = 25)]
+    limit: Option<usize>,
+    /// Sample only the entities of this kind.
+    kind: Option<String>,
+}
+
+fn ms(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}
+
+impl From<EntitySight> for RoomEntity {
+    fn from(EntitySight { id, kind, owner, fields }: EntitySight) -> Self {
+        Self {
+            id: id.to_string(),
+            kind: kind.into(),
+            owner: owner.map(|user| user.to_string()),
+            fields: fields.into(),
+        }
+    }
+}
+
+impl From<TimerSight> for RoomTimer {
+    fn from(TimerSight { id, function, due_in, period, data }: TimerSight) -> Self {
+        Self {
+            id,
+            function: function.into(),
+            due_in_ms: ms(due_in),
+            period_ms: period.map(ms),
+            data: data.map(Into::into),
+        }
+    }
+}
+
+impl From<(Text, Tally)> for HandlerFigures {
+    fn from((name, Tally { calls, time, longest, errors, overruns, skipped }): (Text, Tally)) -> Self {
+        let (total_ms, longest_ms) = (ms(time), ms(longest));
+        let mean_ms = total_ms / calls.max(1) as f64;
+        Self { name: name.into(), calls, total_ms, mean_ms, longest_ms, errors, overruns, skipped }
+    }
+}
+
+impl From<RoomTrouble> for RoomTroubleDetail {
+    fn from(RoomTrouble { trouble, count, last_at, .. }: RoomTrouble) -> Self {
+        let (file, line) = trouble.place.clone().unzip();
+        Self {
+            kind: trouble.kind.into(),
+            handler: trouble.handler.as_ref().map(ToString::to_string),
+            file,
+            line,
+            cause: trouble.cause.clone(),
+            count,
+            seconds_ago: last_at.elapsed().as_secs(),
+        }
+    }
+}
+
+impl RoomMember {
+    fn new(
+        context: &Context,
+        MemberSight { user, name, ping_ms, team, vars, profile, secret }: MemberSight,
+    ) -> Self {
+        Self {
+            id: user.to_string(),
+            name: name.into(),
+            test: context.zones.user_row(user).is_some_and(|row| row.is_test),
+            ping_ms,
+            team: serde_json::json!(team),
+            vars: vars.into(),
+            profile: profile.into(),
+            secret: secret.map(Into::into),
+        }
+    }
+}
+
+/// Read one room, or a zone's own script
+///
+/// A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`.
+#[utoipa::path(get, path = "/api/rooms/{room}", tag = "monitor",
+    params(("room" = String, Path, description = "Such as `r.12`, or `z.` and a zone's name"), RoomInterest),
+    responses((status = OK, body = RoomDetail), (status = SERVICE_UNAVAILABLE, body = ApiError)))]
+pub(super) async fn read_room(
+    State(context): State<Arc<Context>>,
+    caller: Caller,
+    Path(room): Path<String>,
+    Query(query): Query<RoomInterest>,
+) -> Result<Json<RoomDetail>, ApiError> {
+    let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(DEFAULT_MEMBERS));
+    if !(1..=MAX_MEMBERS).contains(&limit) {
+        return Err(ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_MEMBERS}.")));
+    }
+    let interest = Interest {
+        secrets: caller.role >= Role::Operator,
+        members: offset..offset.saturating_add(limit),
+        kind: given(&query.kind).map(Into::into),
+    };
+    let door = reach::room(&context, &room)?;
+    let mut seen = door.look(move |room, now| room.inspect(now, &interest)).await?;
+    let is_zone_script = door.room == ZONE_ROOM;
+    let row = if is_zone_script { door.zone.script_row() } else { door.zone.room_row(door.room) };
+    let row = row.ok_or(Unreached::Gone)?;
+
+    seen.handlers.sort_by(|a, b| a.0.cmp(&b.0));
+    let members = seen.members.into_iter().map(|member| RoomMember::new(&context, member));
+    let kinds = seen.entity_kinds.into_iter().map(|(kind, count)| EntityKind { kind: kind.into(), count });
+    Ok(Json(RoomDetail {
+        summary: RoomSummary::new(&door.zone, &row),
+        is_zone_script,
+        language: seen.language,
+        newest_version: row.script.newest.map(|version| version.to_string()),
+        memory_bytes: seen.memory_bytes,
+        memory_limit_bytes: seen.memory_limit_bytes,
+        tick_rate: seen.tick_rate,
+        vars: seen.vars.into(),
+        state: seen.state.map(Into::into),
+        members: RoomMembers { items: members.collect(), total: seen.member_count },
+        entity_count: seen.entity_count,
+        entity_kinds: kinds.collect(),
+        entities: seen.entities.into_iter().map(Into::into).collect(),
+        timer_count: seen.timer_count,
+        timers: seen.timers.into_iter().map(Into::into).collect(),
+        handlers: seen.handlers.into_iter().map(Into::into).collect(),
+        trouble_details: door.zone.troubles_of(door.room).into_iter().map(Into::into).collect(),
+    }))
+}

@@ -1,0 +1,154 @@
+//! Who and what is in a zone, copied out quickly so that searching and sorting need no lock.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use innkeep_core::config::{Name, RoomConfig};
+use innkeep_core::directory::{Listing, Login};
+use innkeep_core::extension::Version;
+use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::value::{Focus, Glimpse, Text};
+
+use super::running::State;
+use super::{RoomTrouble, Zone, Zones};
+use crate::session::Peer;
+
+pub struct RoomRow {
+    pub zone: Name,
+    pub id: RoomId,
+    pub name: Text,
+    pub room_type: Option<Name>,
+    pub config: Arc<RoomConfig>,
+    pub users: usize,
+    pub is_locked: bool,
+    pub is_listed: bool,
+    pub script: ScriptRow,
+}
+
+/// What a room's task shows without being asked.
+pub struct ScriptRow {
+    pub version: Option<Version>,
+    /// Of the same extension.
+    pub newest: Option<Version>,
+    pub opened_at: SystemTime,
+    pub handler_time: Duration,
+}
+
+pub struct UserRow {
+    pub zone: Arc<Zone>,
+    pub id: UserId,
+    pub name: Text,
+    pub is_test: bool,
+    pub peer: Arc<Peer>,
+}
+
+impl ScriptRow {
+    pub fn is_outdated(&self) -> bool {
+        self.version.zip(self.newest).is_some_and(|(running, newest)| running != newest)
+    }
+}
+
+impl State {
+    pub(super) fn script_row(&self, room: RoomId, extension: Option<&Name>) -> Option<ScriptRow> {
+        let mailbox = self.mailboxes.get(&room)?;
+        Some(ScriptRow {
+            version: mailbox.version(),
+            newest: extension.and_then(|name| self.newest.get(name)).map(|newest| newest.version),
+            opened_at: mailbox.opened_at(),
+            handler_time: mailbox.handler_time(),
+        })
+    }
+
+    fn room_row(&self, zone: &Name, id: RoomId, listing: &Listing) -> Option<RoomRow> {
+        Some(RoomRow {
+            zone: zone.clone(),
+            id,
+            name: listing.name.clone(),
+            room_type: listing.room_type.clone(),
+            config: listing.config.clone(),
+            users: listing.seats.len(),
+            is_locked: listing.is_locked,
+            is_listed: self.directory.is_listed(id),
+            script: self.script_row(id, listing.config.extension.as_ref())?,
+        })
+    }
+
+    fn user_row(&self, zone: &Arc<Zone>, id: UserId, login: &Login) -> Option<UserRow> {
+        let peer = self.peers.get(&id)?.clone();
+        Some(UserRow { zone: zone.clone(), id, name: login.name.clone(), is_test: login.is_test, peer })
+    }
+}
+
+impl Zone {
+    pub fn room_rows(&self) -> Vec<RoomRow> {
+        let state = self.state.lock();
+        state
+            .directory
+            .rooms()
+            .iter()
+            .filter_map(|(&id, listing)| state.room_row(&self.name, id, listing))
+            .collect()
+    }
+
+    pub fn room_row(&self, room: RoomId) -> Option<RoomRow> {
+        let state = self.state.lock();
+        state.room_row(&self.name, room, state.directory.rooms().get(&room)?)
+    }
+
+    /// The zone's own script, dressed as a room whose members are the logins.
+    pub fn script_row(&self) -> Option<RoomRow> {
+        let state = self.state.lock();
+        let (zone, id) = (&state.directory.plan().config, innkeep_core::directory::ZONE_ROOM);
+        Some(RoomRow {
+            zone: self.name.clone(),
+            id,
+            name: self.name.as_str().into(),
+            room_type: None,
+            config: RoomConfig { extension: zone.extension.clone(), ..RoomConfig::default() }.into(),
+            users: state.directory.logins().len(),
+            is_locked: false,
+            is_listed: true,
+            script: state.script_row(id, zone.extension.as_ref())?,
+        })
+    }
+
+    /// Every login, or those with a seat in `room`.
+    pub fn user_rows(self: &Arc<Self>, room: Option<RoomId>) -> Vec<UserRow> {
+        let state = self.state.lock();
+        let Some(room) = room else {
+            return state
+                .directory
+                .logins()
+                .filter_map(|(&id, login)| state.user_row(self, id, login))
+                .collect();
+        };
+        let seats = state.directory.rooms().get(&room).into_iter().flat_map(|listing| &listing.seats);
+        seats.filter_map(|&id| state.user_row(self, id, state.directory.login_of(id)?)).collect()
+    }
+
+    pub fn troubles_of(&self, room: RoomId) -> Vec<RoomTrouble> {
+        self.troubles.of_room(room, std::time::Instant::now())
+    }
+}
+
+impl Zones {
+    pub fn user_row(&self, user: UserId) -> Option<UserRow> {
+        self.all().iter().find_map(|zone| {
+            let state = zone.state.lock();
+            state.user_row(zone, user, state.directory.login_of(user)?)
+        })
+    }
+}
+
+impl UserRow {
+    /// Each with its name.
+    pub fn rooms(&self) -> Vec<(RoomId, Text)> {
+        let directory = &self.zone.state.lock().directory;
+        let seats = directory.login_of(self.id).into_iter().flat_map(|login| &login.seats);
+        seats.filter_map(|room| Some((*room, directory.rooms().get(room)?.name.clone()))).collect()
+    }
+
+    pub fn profile(&self) -> Option<Glimpse> {
+        Some(Glimpse::of(&self.zone.state.lock().directory.login_of(self.id)?.profile, Focus::WIDE))
+    }
+}

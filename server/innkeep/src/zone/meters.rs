@@ -1,0 +1,123 @@
+//! A zone's counters. Each thread adds to a stripe of its own, so counting makes no core wait for another.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
+
+use innkeep_core::room::Tally;
+
+use super::Zone;
+
+const STRIPES: usize = 32;
+
+/// What a zone has done since it started, and what it holds now. Times are by the wall clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Totals {
+    pub users: usize,
+    pub rooms: usize,
+    pub messages_in: u64,
+    pub bytes_in: u64,
+    pub messages_out: u64,
+    pub bytes_out: u64,
+    pub ticks: u64,
+    /// `on_tick`, and working out the patches that follow it.
+    pub tick_time: Duration,
+    /// Since [`Zone::totals`] was last called.
+    pub longest_tick: Duration,
+    pub handler_calls: u64,
+    pub handler_time: Duration,
+    pub script_errors: u64,
+    pub overruns: u64,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Stripe {
+    messages_in: AtomicU64,
+    bytes_in: AtomicU64,
+    messages_out: AtomicU64,
+    bytes_out: AtomicU64,
+    ticks: AtomicU64,
+    tick_ns: AtomicU64,
+    longest_tick_ns: AtomicU64,
+    handler_calls: AtomicU64,
+    handler_ns: AtomicU64,
+    script_errors: AtomicU64,
+    overruns: AtomicU64,
+}
+
+#[derive(Default)]
+pub struct Meters([Stripe; STRIPES]);
+
+impl Meters {
+    fn stripe(&self) -> &Stripe {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static INDEX: usize = THREADS.fetch_add(1, Relaxed));
+        &self.0[INDEX.with(|index| index % STRIPES)]
+    }
+
+    pub fn received(&self, bytes: u64) {
+        let stripe = self.stripe();
+        stripe.messages_in.fetch_add(1, Relaxed);
+        stripe.bytes_in.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn sent(&self, messages: u64, bytes: u64) {
+        let stripe = self.stripe();
+        stripe.messages_out.fetch_add(messages, Relaxed);
+        stripe.bytes_out.fetch_add(bytes, Relaxed);
+    }
+
+    pub(super) fn ticked(&self, time: Duration) {
+        let (stripe, ns) = (self.stripe(), time.as_nanos() as u64);
+        stripe.ticks.fetch_add(1, Relaxed);
+        stripe.tick_ns.fetch_add(ns, Relaxed);
+        if ns > stripe.longest_tick_ns.load(Relaxed) {
+            stripe.longest_tick_ns.fetch_max(ns, Relaxed);
+        }
+    }
+
+    pub(super) fn ran(&self, tally: Tally) {
+        if tally.calls + tally.errors == 0 {
+            return;
+        }
+        let stripe = self.stripe();
+        stripe.handler_calls.fetch_add(tally.calls, Relaxed);
+        stripe.handler_ns.fetch_add(tally.time.as_nanos() as u64, Relaxed);
+        if tally.errors + tally.overruns > 0 {
+            stripe.script_errors.fetch_add(tally.errors, Relaxed);
+            stripe.overruns.fetch_add(tally.overruns, Relaxed);
+        }
+    }
+
+    fn sum(&self, counter: fn(&Stripe) -> &AtomicU64) -> u64 {
+        self.0.iter().map(|stripe| counter(stripe).load(Relaxed)).sum()
+    }
+}
+
+impl Zone {
+    /// Starts `longest_tick` afresh, so it is for one regular caller.
+    pub fn totals(&self) -> Totals {
+        let (users, rooms) = {
+            let directory = &self.state.lock().directory;
+            (directory.logins().len(), directory.rooms().len())
+        };
+        let meters = &self.meters;
+        let longest = meters.0.iter().map(|stripe| stripe.longest_tick_ns.swap(0, Relaxed)).max();
+        Totals {
+            users,
+            rooms,
+            messages_in: meters.sum(|stripe| &stripe.messages_in),
+            bytes_in: meters.sum(|stripe| &stripe.bytes_in),
+            messages_out: meters.sum(|stripe| &stripe.messages_out),
+            bytes_out: meters.sum(|stripe| &stripe.bytes_out),
+            ticks: meters.sum(|stripe| &stripe.ticks),
+            tick_time: Duration::from_nanos(meters.sum(|stripe| &stripe.tick_ns)),
+            longest_tick: Duration::from_nanos(longest.unwrap_or(0)),
+            handler_calls: meters.sum(|stripe| &stripe.handler_calls),
+            handler_time: Duration::from_nanos(meters.sum(|stripe| &stripe.handler_ns)),
+            script_errors: meters.sum(|stripe| &stripe.script_errors),
+            overruns: meters.sum(|stripe| &stripe.overruns),
+        }
+    }
+}
