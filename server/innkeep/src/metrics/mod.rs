@@ -55,10 +55,7 @@ struct Known {
 #[derive(Serialize, ToSchema)]
 #[schema(as = PresentFigures)]
 pub struct Present {
-    pub version: &'static str,
     pub uptime_seconds: u64,
-    /// Whether the history has anyone logged in.
-    pub has_had_players: bool,
     /// Of the last second.
     pub figures: Figures,
 }
@@ -90,12 +87,12 @@ impl Metrics {
 
     pub fn present(&self) -> Present {
         let known = self.0.known.lock();
-        Present {
-            version: env!("CARGO_PKG_VERSION"),
-            uptime_seconds: self.0.started.elapsed().as_secs(),
-            has_had_players: known.history.has_players(),
-            figures: known.latest.figures(),
-        }
+        Present { uptime_seconds: self.0.started.elapsed().as_secs(), figures: known.latest.figures() }
+    }
+
+    /// Whether the history has anyone logged in.
+    pub fn has_had_players(&self) -> bool {
+        self.0.known.lock().history.has_players()
     }
 
     pub fn history(&self, range: Range, since: Option<u64>) -> Excerpt {

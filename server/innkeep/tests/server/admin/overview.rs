@@ -134,6 +134,15 @@ async fn a_reload_that_waits_is_a_notice_and_one_that_fails_is_an_error() {
 }
 
 #[test]
+fn a_viewer_is_not_shown_a_value_that_a_fault_quotes() {
+    let server = Server::start(&[("zones/arcade.toml", "reload = 'open sesame'")]);
+    assert!(read(&server, "/api/problems").to_string().contains("open sesame"));
+    let seen = from_page(&server, "GET /api/problems", &as_role(&server, "viewer"), Value::Null);
+    assert_eq!(body(&seen)[0]["file"], "zones/arcade.toml");
+    assert!(!seen.body().contains("sesame"));
+}
+
+#[test]
 fn a_long_list_of_problems_ends_with_a_count_of_the_rest() {
     let paths: Vec<_> = (0..120).map(|number| format!("zones/zone{number}.toml")).collect();
     let server = Server::start(&paths.iter().map(|path| (path.as_str(), "=")).collect::<Vec<_>>());
@@ -165,8 +174,7 @@ async fn a_store_that_cannot_write_is_the_first_problem() {
 async fn the_figures_and_the_metrics_follow_what_players_do() {
     let ticking = format!("{ECHO}function on_tick() end");
     let server = Server::start(&[GAME[0], ("extensions/echo.lua", &ticking)]);
-    let idle = read(&server, "/api/figures");
-    assert_eq!(json!([idle["has_had_players"], idle["figures"]["tick_seconds"]]), json!([false, null]));
+    assert_eq!(read(&server, "/api/figures")["figures"]["tick_seconds"], Value::Null);
     let before = scrape_once(&server, "innkeep_players{zone=\"arcade\"}", 0.0);
 
     let mut player = server.login("arcade", "Ada").await;
@@ -189,11 +197,7 @@ async fn the_figures_and_the_metrics_follow_what_players_do() {
     }
     assert!(after["process_resident_memory_bytes"] > 1e6 && after["innkeep_store_size_bytes"] > 0.0);
 
-    let present = read(&server, "/api/figures");
-    assert_eq!(
-        json!([present["has_had_players"], present["figures"]["players"]["mean"]]),
-        json!([true, 1.0])
-    );
+    assert_eq!(read(&server, "/api/figures")["figures"]["players"]["mean"], 1.0);
     for range in ["hour", "day", "week"] {
         let errors = |point: &Value| {
             let figures = &point["figures"];

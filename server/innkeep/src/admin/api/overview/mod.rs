@@ -1,5 +1,6 @@
 //! The server at a glance: what is wrong, its figures now and over time, and the same for Prometheus.
 
+mod first_steps;
 mod problems;
 mod rooms;
 
@@ -15,7 +16,7 @@ use utoipa_axum::routes;
 use super::extract::{Json, Query};
 use super::routes::Routes;
 use crate::admin::Context;
-use crate::admin::auth::Role;
+use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::metrics::{Excerpt, Present, Range};
 use problems::{Problem, Severity};
@@ -26,14 +27,15 @@ pub(super) fn routes() -> Routes {
         .read(Role::Viewer, routes!(read_figures))
         .read(Role::Viewer, routes!(read_figure_history))
         .read(Role::Viewer, routes!(scrape_metrics))
+        .read(Role::Viewer, routes!(first_steps::read_first_steps))
 }
 
 /// List what is wrong
 ///
 /// Worst first, and at most 100. Rooms that share a fault are one entry.
 #[utoipa::path(get, path = "/api/problems", tag = "overview", responses((status = OK, body = Vec<Problem>)))]
-async fn list_problems(State(context): State<Arc<Context>>) -> Json<Vec<Problem>> {
-    Json(problems::shorten(problems::gather(&context)))
+async fn list_problems(State(context): State<Arc<Context>>, caller: Caller) -> Json<Vec<Problem>> {
+    Json(problems::shorten(problems::gather(&context, caller.role)))
 }
 
 /// Read the present figures
@@ -72,7 +74,7 @@ async fn read_figure_history(
     responses((status = OK, body = String, content_type = "text/plain"))
 )]
 async fn scrape_metrics(State(context): State<Arc<Context>>) -> Result<impl IntoResponse, ApiError> {
-    let problems = problems::gather(&context);
+    let problems = problems::gather(&context, Role::Viewer);
     let counts = [("error", Severity::Error), ("warning", Severity::Warning), ("notice", Severity::Notice)]
         .map(|(label, severity)| {
             (label, problems.iter().filter(|problem| problem.severity == severity).count())

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::rooms::in_rooms;
 use crate::admin::Context;
+use crate::admin::auth::Role;
 use crate::zone::Zone;
 
 /// With the last, which counts those that are left out.
@@ -91,9 +92,9 @@ impl Problem {
 }
 
 /// Worst first, and however many there are.
-pub(super) fn gather(context: &Context) -> Vec<Problem> {
+pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
     let faults = context.settings.faults().into_iter().chain(context.watcher.faults());
-    let mut problems: Vec<Problem> = faults.map(in_file).collect();
+    let mut problems: Vec<Problem> = faults.map(|fault| in_file(fault, role)).collect();
     problems.extend(in_rooms(&context.zones.troubles()));
     problems.extend(context.zones.all().iter().flat_map(|zone| in_zone(zone)));
     if context.database.durable().borrow().failed {
@@ -123,7 +124,10 @@ pub(super) fn shorten(mut problems: Vec<Problem>) -> Vec<Problem> {
     problems
 }
 
-fn in_file(Fault { file, line, cause }: Fault) -> Problem {
+fn in_file(Fault { file, line, cause }: Fault, role: Role) -> Problem {
+    // The cause may quote a value, and that may be a password.
+    let is_withheld = role < Role::Operator && file.to_ascii_lowercase().ends_with(".toml");
+    let cause = if is_withheld { "Operators and owners can see why.".into() } else { cause };
     let problem = Problem::new(Kind::BrokenFile, format!("{file} does not load"), cause);
     Problem { file: Some(file), line: Some(line), ..problem }
 }
