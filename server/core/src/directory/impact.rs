@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -202,7 +201,7 @@ impl Directory {
                         format!("{all}, with {seated}, will play on until empty, but take nobody new.");
                     effects.add(if_felt(players, Severity::Warning), text);
                 }
-                Fate::Kept(new) if Arc::ptr_eq(old, &new) => {}
+                Fate::Kept(new) if new == *old => {}
                 Fate::Kept(new) => {
                     let seats = new.max_users.as_usize();
                     let over = rooms.iter().filter(|room| room.seats.len() > seats).count();

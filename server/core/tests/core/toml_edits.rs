@@ -87,6 +87,8 @@ fn an_edit_that_cannot_be_made_names_its_key() {
     for (edit, cause) in cases {
         assert_eq!(edited("a = 1\n[t]\n", &edit), Err(cause.into()));
     }
+    let wide = format!("{} = [{}]", "k".repeat(10_000), "1,".repeat(10_000));
+    assert!(edited(&wide, &set("a", json!(1))).unwrap_err().contains("too intricate"));
 }
 
 /// One of every way to write a table. No edit names a `kept` key.

@@ -25,6 +25,8 @@ use crate::fault::Fault;
 const MAX_STEPS: usize = 1000;
 const MAX_PARSED_BYTES: usize = 32 << 20;
 const MAX_DEPTH: usize = 32;
+/// An outline holds each value's whole path, which a long key over a long list multiplies.
+const MAX_PATH_BYTES: usize = 64 << 20;
 
 /// A path is a list of keys from the top of the file.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,13 +125,20 @@ impl Draft {
         }
     }
 
+    fn outline(&self) -> Result<Outline<'_>, String> {
+        if values::path_bytes(&self.values, 0) > MAX_PATH_BYTES {
+            return Err("this file is too intricate to change by key; save it as text".into());
+        }
+        Ok(Outline::of(&self.text))
+    }
+
     fn step(&mut self, change: impl FnOnce(&Outline) -> String) -> Result<(), String> {
         self.steps += 1;
         self.parsed += self.text.len();
         if self.steps > MAX_STEPS || self.parsed > MAX_PARSED_BYTES {
             return Err("these are too many changes at once; make fewer, or save the file as text".into());
         }
-        self.text = change(&Outline::of(&self.text));
+        self.text = change(&self.outline()?);
         self.values = values_of(&self.text).map_err(|error| error.message().to_owned())?;
         Ok(())
     }
@@ -146,11 +155,11 @@ impl Draft {
                     .try_for_each(|key| self.remove(&child(path, key)))
             }
             (Some(Json::Array(old)), Json::Array(items))
-                if self.is_inline(path) || !items.is_empty() && items.iter().all(Json::is_object) =>
+                if self.is_inline(path)? || !items.is_empty() && items.iter().all(Json::is_object) =>
             {
                 self.set_items(path, &old, items)
             }
-            _ if self.is_inline(path) => self.step(|file| file.replace(path, |old| spell(new, Some(old)))),
+            _ if self.is_inline(path)? => self.step(|file| file.replace(path, |old| spell(new, Some(old)))),
             _ => self.step(|file| file.remove(path)).and_then(|()| self.insert(path, new)),
         }
     }
@@ -171,8 +180,8 @@ impl Draft {
     }
 
     /// Whether it is written as one value, and not by headers or dotted keys.
-    fn is_inline(&self, path: &[String]) -> bool {
-        Outline::of(&self.text).find(path).is_some_and(|entry| !entry.is_header())
+    fn is_inline(&self, path: &[String]) -> Result<bool, String> {
+        Ok(self.outline()?.find(path).is_some_and(|entry| !entry.is_header()))
     }
 
     fn insert(&mut self, path: &[String], value: &Json) -> Result<(), String> {

@@ -39,6 +39,16 @@ pub(super) fn at<'a>(values: &'a Json, path: &[String]) -> Option<&'a Json> {
     })
 }
 
+/// The size of the paths of `value` and of all in it. `own` is that of its own.
+pub(super) fn path_bytes(value: &Json, own: usize) -> usize {
+    let below = |key: &str, value| path_bytes(value, own + size_of::<String>() + key.len());
+    own + match value {
+        Json::Array(items) => items.iter().map(|item| below("", item)).sum(),
+        Json::Object(table) => table.iter().map(|(key, value)| below(key, value)).sum(),
+        _ => 0,
+    }
+}
+
 /// JavaScript cannot tell 5 from 5.0, so neither does this.
 pub(super) fn is_same(a: &Json, b: &Json) -> bool {
     match (a, b) {
