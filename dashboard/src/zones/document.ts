@@ -1,0 +1,95 @@
+// A zone's file as the pages hold it: where its parts are, and how a change is previewed and saved.
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { $api, api, call } from "../api/client";
+import { queryClient } from "../api/queries";
+import type { FileFault, TomlEdit, ZoneDocument } from "../api/schema";
+import { zoneLink } from "../ui/links";
+import { setDraft, useDrafts } from "../ui/useDraft";
+import { child } from "../value/json";
+
+const TYPING_PAUSE_MS = 250;
+/** A preview parses the file several times, so it is repeated less often than a plain read. */
+const PREVIEW_POLL_MS = 3000;
+
+export type Change = { edits: TomlEdit[] } | { toml: string } | { delete: true };
+
+export const KINDS = {
+  rooms: { one: "room", title: "Rooms" },
+  room_types: { one: "room type", title: "Room types" },
+};
+export type RoomKind = keyof typeof KINDS;
+
+export const forZone = (zone: string) => ({ params: { path: { zone } } });
+
+/** A part is a tab, such as `["limits"]`, or a room or type, such as `["rooms", "lobby"]`. */
+export const partLink = (zone: string, part: string[]): string =>
+  [zoneLink(zone), ...part.map(encodeURIComponent)].join("/");
+
+export const draftKey = (zone: string, part: string[]): string => ["zone", zone, ...part].join("/");
+
+/** The parts of a zone that have unsaved changes. */
+export function useUnsaved(zone: string) {
+  const prefix = draftKey(zone, [""]);
+  const drafts = [...useDrafts()].filter(([key]) => key.startsWith(prefix));
+  return {
+    drafts: drafts.map(([key, draft]) => ({ part: key.slice(prefix.length).split("/"), draft })),
+    discard: () => drafts.forEach(([key]) => setDraft(key, undefined)),
+  };
+}
+
+export const valuesAt = (zone: ZoneDocument, path: string[]): unknown =>
+  path.reduce<unknown>(child, zone.values);
+
+/** By key, the faults of the table at `path`. */
+export function faultsAt(faults: FileFault[], path: string[]): Record<string, string> {
+  const prefix = path.map((key) => `${key}.`).join("");
+  const own = faults.filter(({ field }) => field?.startsWith(prefix));
+  return Object.fromEntries(
+    own.map(({ field, cause }) => [
+      field!.slice(prefix.length).split(".")[0]!,
+      cause.replace(/^`[^`]*`: /, ""),
+    ]),
+  );
+}
+
+/** Follows the typing once it pauses, and the players as they come and go. */
+export function usePreview(zone: string, revision: string, change: Change | undefined) {
+  const latest = change && JSON.stringify({ revision, ...change });
+  const [asked, setAsked] = useState(latest);
+  useEffect(() => {
+    const timer = setTimeout(() => setAsked(latest), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [latest]);
+
+  const query = useQuery({
+    queryKey: ["zone preview", zone, asked],
+    queryFn: () =>
+      asked === undefined
+        ? null
+        : call(
+            api.POST("/api/zone-files/{zone}/preview", {
+              ...forZone(zone),
+              body: JSON.parse(asked) as Change,
+            }),
+          ),
+    placeholderData: keepPreviousData,
+    refetchInterval: PREVIEW_POLL_MS,
+  });
+  return { preview: (change && query.data) ?? undefined, error: query.error };
+}
+
+/** Once it has succeeded, the page holds the file as it was saved. */
+export async function commit(zone: string, revision: string, change: Change): Promise<void> {
+  if ("delete" in change) {
+    await api.DELETE("/api/zone-files/{zone}", { params: { path: { zone }, query: { revision } } });
+    return;
+  }
+  const saved = await call(
+    api.PUT("/api/zone-files/{zone}", { ...forZone(zone), body: { revision, ...change } }),
+  );
+  const { queryKey } = $api.queryOptions("get", "/api/zone-files/{zone}", forZone(zone));
+  await queryClient.cancelQueries({ queryKey });
+  queryClient.setQueryData(queryKey, saved);
+}
