@@ -20,13 +20,15 @@ import { usePaging } from "./usePaging";
 
 const PAGE_ENTRIES = 50;
 /** Each may cost the server 200 ms. */
-const MAX_REQUESTS_PER_PAGE = 4;
+const MAX_REQUESTS_PER_PAGE = 25;
 
 interface Search extends Place {
   prefix: string;
   text: string;
   after: string | undefined;
 }
+
+type Found = StoredEntries & { isGrowing?: boolean };
 
 export function Entries({ place }: { place: Place }) {
   const [param, setParams] = useParams();
@@ -36,7 +38,10 @@ export function Entries({ place }: { place: Place }) {
   const search = { ...place, prefix: param("prefix"), text: param("q"), after };
   const entries = useQuery({
     queryKey: ["stored entries", search],
-    queryFn: ({ signal }) => readPage(search, signal),
+    queryFn({ client, queryKey, signal }) {
+      const isFirst = client.getQueryData(queryKey) === undefined;
+      return readPage(search, signal, (part) => isFirst && client.setQueryData(queryKey, part));
+    },
     placeholderData: keepPreviousData,
     refetchInterval: pace,
     refetchOnWindowFocus: false,
@@ -113,6 +118,7 @@ export function Entries({ place }: { place: Place }) {
                   search.text && page.items.length < PAGE_ENTRIES ? "Search further" : "Next",
                 )}
               >
+                {page.isGrowing && "Searching… "}
                 {search.text &&
                   `${plural(page.items.length, "match", "matches")} in ${plural(page.scanned, "entry", "entries")}`}
               </Turn>
@@ -131,19 +137,26 @@ export function Entries({ place }: { place: Place }) {
   );
 }
 
-/** Goes on where the server ran out of time, for a few turns. */
-async function readPage({ zone, after, ...search }: Search, signal: AbortSignal): Promise<StoredEntries> {
-  const page: StoredEntries = { items: [], next: after ?? null, scanned: 0, cpu_ms: 0 };
-  for (let requests = 0; requests < MAX_REQUESTS_PER_PAGE; requests++) {
+/** Goes on where the server ran out of time, for a number of turns, and shows what it has so far. */
+async function readPage(
+  { zone, after, ...search }: Search,
+  signal: AbortSignal,
+  show: (part: Found) => unknown,
+) {
+  let page: Found = { items: [], next: after ?? null, scanned: 0, cpu_ms: 0 };
+  for (let requests = 1; ; requests++) {
     const query = { ...search, after: page.next ?? undefined, limit: PAGE_ENTRIES - page.items.length };
     const part = await call(
       api.GET("/api/data/{zone}/entries", { params: { path: { zone }, query }, signal }),
     );
-    page.items.push(...part.items);
-    page.scanned += part.scanned;
-    page.cpu_ms += part.cpu_ms;
-    page.next = part.next;
-    if (page.next === null || page.items.length === PAGE_ENTRIES) break;
+    page = {
+      items: [...page.items, ...part.items],
+      next: part.next,
+      scanned: page.scanned + part.scanned,
+      cpu_ms: page.cpu_ms + part.cpu_ms,
+    };
+    if (page.next === null || page.items.length === PAGE_ENTRIES || requests === MAX_REQUESTS_PER_PAGE)
+      return page;
+    show({ ...page, isGrowing: true });
   }
-  return page;
 }

@@ -35,7 +35,12 @@ export function EntryEditor({ draft, stored, onChange, onSave, onDiscard }: Prop
       <div className="columns">
         <div className="stack data-value">
           <strong>Your draft</strong>
-          <ValueField text={draft.text} {...{ onChange, error }} onSubmit={() => save(draft.revision)} />
+          <ValueField
+            takesFocus
+            text={draft.text}
+            {...{ onChange, error }}
+            onSubmit={() => save(draft.revision)}
+          />
         </div>
         {isStale && stored && (
           <div className="stack data-value">

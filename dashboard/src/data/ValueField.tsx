@@ -9,9 +9,10 @@ interface Props {
   /** Of the last attempt to save. */
   error: Error | null;
   onSubmit: () => void;
+  takesFocus?: boolean;
 }
 
-export function ValueField({ text, onChange, error, onSubmit }: Props) {
+export function ValueField({ text, onChange, error, onSubmit, takesFocus }: Props) {
   return (
     <div className="field">
       <CodeEditor
@@ -19,6 +20,7 @@ export function ValueField({ text, onChange, error, onSubmit }: Props) {
         language="json"
         value={text}
         minLines={10}
+        goToLine={takesFocus ? 1 : undefined}
         faults={error instanceof ApiError ? error.faults : []}
         {...{ onChange, onSubmit }}
       />

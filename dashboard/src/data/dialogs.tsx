@@ -1,12 +1,15 @@
 // Asks before anything is deleted.
 
 import { useState } from "react";
-import { api, ApiError, call } from "../api/client";
+import { api, ApiError, call, hasCode } from "../api/client";
 import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Form";
 import { plural } from "../ui/format";
 import { toast } from "../ui/toast";
 import { type Place, spellName } from "./links";
+
+const NO_ANSWER =
+  "There is no answer yet. Millions of entries take minutes, and the server goes on deleting if you close this.";
 
 interface Props {
   place: Place;
@@ -26,7 +29,11 @@ export function DeleteCollection({ place: { zone, collection }, onClose, onDelet
     const request = api.DELETE("/api/data/{zone}/collection", {
       params: { path: { zone }, query: { collection } },
     });
-    const { deleted, held } = await call(request).finally(() => setRunning(false));
+    const { deleted, held } = await call(request)
+      .catch((error: Error) => {
+        throw hasCode(error, "unreachable") ? new Error(NO_ANSWER) : error;
+      })
+      .finally(() => setRunning(false));
     const rest = held > 0 ? ` Left ${held} that scripts were using.` : "";
     toast(`Deleted ${plural(deleted, "entry", "entries")}.${rest}`, held > 0 ? "warn" : "good");
     onDeleted?.();

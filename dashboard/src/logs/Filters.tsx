@@ -56,7 +56,7 @@ export function Filters({ filter }: { filter: LogFilter }) {
         <option value="range">From … until …</option>
       </select>
       <button type="button" onClick={() => setChoosing(true)}>
-        <ListFilter /> More filters
+        <ListFilter /> Filters
       </button>
       {chips.map(({ name, value }) => (
         <button

@@ -73,7 +73,7 @@ export const Line = memo(function Line({ record, filter, isOpen, isTabStop, onOp
         </span>
       </div>
       {isOpen && (
-        <div className="logs-details">
+        <div className="logs-details" ref={reveal}>
           <Facts
             facts={{
               Time: (
@@ -115,6 +115,11 @@ export const Line = memo(function Line({ record, filter, isOpen, isTabStop, onOp
     </div>
   );
 });
+
+/** A frame later, when the scroller has put its lines back in their place. */
+function reveal(details: HTMLElement | null) {
+  if (details) requestAnimationFrame(() => details.scrollIntoView({ block: "nearest" }));
+}
 
 function Source({ record: { file = "", line }, tabIndex }: { record: LogRecord; tabIndex?: number }) {
   const [href, place] = [sourceLink(file, line), line === undefined ? file : `${file}:${line}`];

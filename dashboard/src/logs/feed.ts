@@ -13,7 +13,7 @@ export interface Feed {
   cursor: number;
   /** Newer lines are known to be there. */
   isBehind: boolean;
-  /** The last step jumped ahead. */
+  /** The last lines that came did not follow on from those before. */
   hasSkipped: boolean;
 }
 
@@ -40,7 +40,7 @@ export function withOlder(feed: Feed, stretch: LogStretch): Feed {
 }
 
 function append(feed: Feed, { records: added, cursor }: LogStretch, lines: number): Feed {
-  if (added.length === 0) return { ...feed, cursor, hasSkipped: false };
+  if (added.length === 0) return { ...feed, cursor };
   const all = [...feed.records, ...added];
   const records = all.slice(-lines);
   const older = all.length > lines ? records[0] : feed.older;
