@@ -18,6 +18,7 @@ import { type CSSProperties, useEffectEvent, useId, useLayoutEffect, useRef } fr
 import { faultMarks, lineAt, type LineFault, showFaults } from "./faults";
 import { type Language, LANGUAGES } from "./languages";
 import { look } from "./look";
+import { typingOver } from "./typingOver";
 
 interface Props {
   /** The accessible name. */
@@ -149,19 +150,6 @@ const basics: Extension = [
   bracketMatching(),
   keymap.of([...closeBracketsKeymap, ...searchKeymap, ...historyKeymap, ...defaultKeymap]),
 ];
-
-/** Left to itself, Chromium gives what is typed over a selection an inline style, which the page's policy refuses. */
-const typingOver = EditorView.domEventHandlers({
-  beforeinput({ inputType, data, isComposing }, view) {
-    const { from, to } = view.state.selection.main;
-    if (inputType !== "insertText" || data === null || isComposing || from === to) return false;
-    const plain = () =>
-      view.state.update(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
-    const handlers = view.state.facet(EditorView.inputHandler);
-    if (!handlers.some((handle) => handle(view, from, to, data, plain))) view.dispatch(plain());
-    return true;
-  },
-});
 
 const writing: Extension = [
   highlightActiveLine(),

@@ -38,10 +38,17 @@ const parts = EditorView.theme({
   ".cm-panels": { zIndex: "1", background: "var(--sunken)", color: "var(--text)" },
   ".cm-panels-top": { borderBottom: "1px solid var(--line)" },
   ".cm-panel.cm-search": { padding: "6px 28px 6px 8px" },
-  ".cm-panel.cm-search label": { display: "inline-flex", alignItems: "center", fontSize: "0.75rem" },
+  ".cm-panel.cm-search label": {
+    display: "inline-flex",
+    alignItems: "center",
+    gap: "3px",
+    verticalAlign: "middle",
+    fontSize: "0.75rem",
+  },
   ".cm-panel.cm-search [name=close]": { padding: "4px", color: "var(--muted)", fontSize: "1rem" },
   ".cm-textfield, .cm-button, .cm-button:active": {
     width: "auto",
+    minHeight: "26px",
     border: "1px solid var(--edge)",
     borderRadius: "6px",
     background: "var(--card)",
@@ -68,6 +75,7 @@ const parts = EditorView.theme({
   ".cm-deletedChunk": { paddingLeft: "8px", background: wash("--error", 10) },
   "&.cm-merge-b .cm-deletedChunk .cm-deletedText": { background: wash("--error", 24) },
   ".cm-deletedLineGutter": { background: "var(--error)" },
+  ".cm-collapsedLines:before, .cm-collapsedLines:after": { content: "none" },
   ".cm-collapsedLines": { background: "var(--sunken)", color: "var(--muted)", fontFamily: "var(--sans)" },
 });
 

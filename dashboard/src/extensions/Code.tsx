@@ -9,7 +9,7 @@ import { FormDialog } from "../ui/Dialog";
 import { plural } from "../ui/format";
 import { Restricted } from "../ui/Loaded";
 import { Empty } from "../ui/Page";
-import { Notice } from "../ui/Status";
+import { Badge, Notice } from "../ui/Status";
 import { useParams } from "../ui/useParams";
 import { setFileDrafts, useFileDrafts } from "./drafts";
 import { FileList } from "./FileList";
@@ -35,7 +35,10 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
     paths.find((path) => path === param("file")) ?? files.find((file) => file.is_main)?.path ?? paths[0];
   const hasDrafts = drafts.length > 0;
   // A run-time error's line is one of the version that runs, so it fits only while that is what is shown.
-  const runFaults = extension.status === "loaded" ? errors : [];
+  const isWhatRuns = [extension, ...extension.running].every(
+    ({ version }) => version === extension.files_version,
+  );
+  const runFaults = isWhatRuns && !hasDrafts ? errors : [];
   const faults = hasDrafts ? (check.faults ?? []) : extension.faults;
   const refusal =
     save.error instanceof ApiError && hasDrafts && save.error.faults.length > 0 ? save.error : null;
@@ -44,7 +47,9 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
   const controls = canCode && (
     <>
       <span className="muted" role="status">
-        {hasDrafts && checkInWords(check)}
+        {hasDrafts
+          ? checkInWords(check)
+          : errors.length > 0 && <Badge tone="error">{plural(errors.length, "error")} in rooms</Badge>}
       </span>
       {hasDrafts && (
         <button className="small" onClick={() => setDiscarding(true)}>
@@ -79,7 +84,7 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
     <>
       <div className="stack">
         <div className="card ext-bench">
-          <FileList {...{ extension, drafts, faults, onUpload }} current={path} />
+          <FileList {...{ extension, drafts, onUpload }} faults={[...faults, ...runFaults]} current={path} />
           <div className="ext-file">
             <Restricted to="operator">
               {path === undefined ? (
@@ -88,7 +93,7 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
                 <FileView
                   key={path}
                   {...{ extension, path, drafts, controls, notice }}
-                  faults={[...faults, ...(hasDrafts ? [] : runFaults)].filter(({ file }) => file === path)}
+                  faults={[...faults, ...runFaults].filter(({ file }) => file === path)}
                   isSaving={save.isPending}
                   onEdit={() => save.isError && save.reset()}
                   onSave={() => submit(false)}

@@ -4,7 +4,6 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { api, call } from "../api/client";
 import type { ExtensionDetail, LogStretch } from "../api/schema";
-import { count } from "../ui/format";
 import { Section } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
 import { Ago } from "../ui/Time";
@@ -18,8 +17,6 @@ export interface RunError {
   file: string;
   line: number;
   cause: string;
-  /** Among the newest records. */
-  times: number;
   last: string;
 }
 
@@ -42,9 +39,9 @@ export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] {
   });
   const errors = new Map<string, RunError>();
   for (const { file = "", line = 0, message, time } of data?.records.toReversed() ?? []) {
-    const key = `${file}:${line}:${message}`;
-    const error = errors.get(key) ?? { file, line, cause: message, times: 0, last: time };
-    errors.set(key, { ...error, times: error.times + 1 });
+    const cause = message.replace(/ \(and \d+ more times\)$/, "");
+    const key = `${file}:${line}:${cause}`;
+    if (!errors.has(key)) errors.set(key, { file, line, cause, last: time });
   }
   return [...errors.values()].slice(0, SHOWN_ERRORS);
 }
@@ -53,7 +50,6 @@ const COLUMNS: Column<RunError>[] = [
   { title: "Where", cell: ({ file, line }) => (file ? <Place file={file} line={line} /> : "–") },
   { title: "Error", cell: ({ cause }) => <span className="ext-cause">{cause}</span> },
   { title: "Last", cell: ({ last }) => <Ago time={last} /> },
-  { title: "Times", kind: "number", cell: ({ times }) => count(times) + (times === KEPT_RECORDS ? "+" : "") },
 ];
 
 export function RunErrors({ name, errors }: { name: string; errors: RunError[] }) {

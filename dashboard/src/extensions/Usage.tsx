@@ -22,7 +22,7 @@ const USE_COLUMNS: Column<ExtensionUse>[] = [
   { title: "Zone", cell: ({ zone }) => <Link href={zoneLink(zone)}>{zone}</Link> },
   { title: "As", cell: ({ kind }) => KINDS[kind] },
   { title: "Name", cell: ({ name }) => name },
-  { title: "Takes up a save", cell: ({ manual_reload }) => (manual_reload ? "When reloaded" : "At once") },
+  { title: "Reloads", cell: ({ manual_reload }) => (manual_reload ? "When told to" : "At each save") },
 ];
 
 export function Usage({ extension }: { extension: ExtensionDetail }) {

@@ -49,8 +49,9 @@ function sourceOf(items: ScriptApiItem[], isLua: boolean): CompletionSource {
     }
     if (!context.explicit && (typed.text.length < 3 || /^\d/.test(typed.text))) return null;
     const words = context.explicit ? ((await completeAnyWord(context))?.options ?? []) : [];
-    // Only by prefix, or Enter after a keyword would take some name that has its letters.
-    return answer([...globals, ...owners, ...words].filter(({ label }) => label.startsWith(typed.text)));
+    // Only names that go on from what is typed, or Enter after a whole word would take one of them.
+    const goesOn = ({ label }: Completion) => label.startsWith(typed.text) && label !== typed.text;
+    return { from: typed.from, options: [...globals, ...owners, ...words].filter(goesOn) };
   };
 }
 

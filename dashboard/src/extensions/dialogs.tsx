@@ -76,7 +76,8 @@ export function DeleteExtension({ extension, onClose }: Props) {
       </p>
       {zones.length > 0 && (
         <Notice tone="warn">
-          It is in use in {zones.join(", ")}. Rooms that need it can no longer open there.
+          It is in use in {zones.join(", ")}. Open rooms play on with the code that they have, but no new one
+          can open.
         </Notice>
       )}
     </FormDialog>

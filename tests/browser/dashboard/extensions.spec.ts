@@ -29,6 +29,7 @@ test("a script is made, attached, checked, saved, broken in play and rolled back
   page,
   open,
   login,
+  server,
 }) => {
   await open("/extensions");
   await button(page, "New extension").click();
@@ -75,6 +76,15 @@ test("a script is made, attached, checked, saved, broken in play and rolled back
     "href",
     /extension=quiz\+night&version=\w{12}/,
   );
+
+  await page.getByRole("link", { name: "Code" }).click();
+  await code.fill("-- a draft follows its script into a folder");
+  await button(page, "New file").click();
+  await page.getByLabel("Path").fill("questions.json");
+  await confirm(page, "Add file");
+  await expect(editor(page, "questions.json")).toBeVisible();
+  await button(page, "Save").click();
+  await expect.poll(() => server.read("extensions/quiz night/main.lua")).toContain("a draft follows");
 });
 
 test("drafts outlast leaving, and someone else's save is followed or is a conflict", async ({

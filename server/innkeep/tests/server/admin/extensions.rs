@@ -288,6 +288,11 @@ fn a_save_that_fails_halfway_is_taken_back_and_a_delete_follows_no_link() {
 
     assert!(done(&server, &format!("DELETE {TAG}"), Value::Null)["set_aside"].is_string());
     assert_eq!(fs::read_to_string(outside.path().join("shared.txt")).unwrap(), "kept");
+
+    server.game.write(MAIN, MAIN_TEXT);
+    std::os::unix::fs::symlink("nowhere", server.game.path("extensions/tag/unreadable")).unwrap();
+    done(&server, "POST /api/reload", Value::Null);
+    assert!(done(&server, &format!("DELETE {TAG}"), Value::Null)["set_aside"].is_string());
 }
 
 #[test]

@@ -89,7 +89,11 @@ async fn delete_extension(
     let name = name_of(&name)?;
     let delete = move || {
         let editor = context.files.lock();
-        let bundle = on_disk(&context, &name)?;
+        // A folder that cannot be read, such as one past the limits, can still be set aside.
+        let empty = Bundle::empty(&name);
+        let is_folder = context.settings.flags().dir.join(empty.folder()).is_dir();
+        let bundle =
+            on_disk(&context, &name).or_else(|error| if is_folder { Ok(empty) } else { Err(error) })?;
         if bundle.files.is_empty() && !context.watcher.scan().found.contains_key(&name) {
             return Err(unknown(&name));
         }
