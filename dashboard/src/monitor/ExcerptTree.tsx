@@ -42,6 +42,7 @@ function useChangeableVars(source?: Source): Vars | undefined {
 function noteOf({ at, shown, length }: ExcerptCut, root: unknown): string {
   const value = at.reduce(child, root);
   const unit = Array.isArray(value) ? "items" : isObject(value) && !isBytes(value) ? "keys" : "bytes";
+  if (unit === "bytes") return `${count(length ?? shown)} bytes, cut short`;
   if (shown === 0) return `${length ? count(length) : "some"} ${unit}`;
   return length ? `${count(shown)} of ${count(length)} ${unit}` : `more than ${count(shown)} ${unit}`;
 }

@@ -100,7 +100,8 @@ function Place({ source, steps, skip }: { source: Source; steps: unknown[]; skip
         onBack={skip > 0 ? turn(skip - LOOK_ENTRIES) : undefined}
         onForward={top && shown > 0 ? turn(skip + shown) : undefined}
       >
-        {shown > 0 && `${count(skip + 1)}–${count(skip + shown)} of ${total ? count(total) : "more"}`}
+        {shown > 0 &&
+          `${count(skip + 1)}–${count(skip + shown)}${total ? ` of ${count(total)}` : ", and more"}`}
       </Turn>
     </>
   );

@@ -32,7 +32,13 @@ export function Members({ room }: { room: RoomDetail }) {
   const choose = (member: string | null) => setParams({ member }, { push: true });
   const onClose = () => setDialog(null);
 
-  const team: Column<RoomMember> = { title: "Team", cell: ({ team }) => team !== null && preview(team) };
+  const team: Column<RoomMember> = {
+    title: "Team",
+    cell: ({ team }) =>
+      team !== null && (
+        <span className="monitor-name row">{typeof team === "string" ? team : preview(team)}</span>
+      ),
+  };
   const columns: Column<RoomMember>[] = [
     {
       title: "Name",

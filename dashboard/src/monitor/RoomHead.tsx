@@ -7,6 +7,7 @@ import { bytes, count, duration, figure } from "../ui/format";
 import { extensionLink, sourceLink, zoneLink } from "../ui/links";
 import { Notice, Stats } from "../ui/Status";
 import { withParams } from "../ui/useParams";
+import { age } from "./age";
 import { TROUBLES } from "./badges";
 
 export function Lineage({ room }: { room: RoomDetail }) {
@@ -70,7 +71,7 @@ export function Figures({ room }: { room: RoomDetail }) {
       value: count(members.total),
       note: `of ${count(max_users)}`,
     },
-    { label: "Age", value: duration(age_seconds * 1000) },
+    { label: "Age", value: age(age_seconds) },
     { label: "Ticks", value: tick_rate > 0 ? count(tick_rate) : "None", note: tick_rate > 0 && "a second" },
   ];
   const ofScript = [

@@ -12,6 +12,7 @@ import { extensionLink, roomLink, zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
 import { Empty, Page } from "../ui/Page";
 import { Table, type Column } from "../ui/Table";
+import { age } from "./age";
 import { RoomBadges } from "./badges";
 import {
   FilterChip,
@@ -95,7 +96,7 @@ export function Rooms() {
       title: "Age",
       kind: "number",
       sort: sortBy("opened"),
-      cell: (room) => duration(room.age_seconds * 1000),
+      cell: (room) => age(room.age_seconds),
     },
   ];
 
@@ -109,7 +110,7 @@ export function Rooms() {
             name="extension"
             label="Extension"
             all="All extensions"
-            choices={extensions.map(({ name }) => name)}
+            choices={extensions.filter(({ status }) => status !== "deleted").map(({ name }) => name)}
             resets={{ version: null }}
           />
           <label className="row">

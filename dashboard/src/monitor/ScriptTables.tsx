@@ -48,9 +48,9 @@ export function Entities({ room }: { room: RoomDetail }) {
       <div className="toolbar">
         <select aria-label="Kind" value={kind} onChange={({ target }) => setParams({ kind: target.value })}>
           <option value="">All kinds</option>
-          {[...kinds.keys()].map((kind) => (
+          {[...kinds].map(([kind, total]) => (
             <option key={kind} value={kind}>
-              {kind}
+              {kind} ({count(total)})
             </option>
           ))}
         </select>
@@ -59,11 +59,7 @@ export function Entities({ room }: { room: RoomDetail }) {
           {plural(total, "entity", "entities")}
         </span>
       </div>
-      {entity_kinds.length > 1 && (
-        <p className="toolbar muted">
-          {entity_kinds.map((of) => `${count(of.count)} ${of.kind}`).join(" · ")}
-        </p>
-      )}
+
       <Table columns={columns} rows={entities} rowKey={({ id }) => id} />
     </div>
   );

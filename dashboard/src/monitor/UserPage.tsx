@@ -9,7 +9,7 @@ import { POLL_MS } from "../api/queries";
 import type { UserDetail, UserSeat } from "../api/schema";
 import { useCan } from "../api/session";
 import { RecentLog } from "../logs/RecentLog";
-import { bytes, count, dateTime, duration, plural } from "../ui/format";
+import { bytes, count, dateTime, plural } from "../ui/format";
 import { roomLink, zoneLink } from "../ui/links";
 import { Loaded, useLastError } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
@@ -17,6 +17,7 @@ import { Empty, Page, Section } from "../ui/Page";
 import { Badge, Facts, Notice, Stats } from "../ui/Status";
 import { Table, type Column } from "../ui/Table";
 import { useParams, withParams } from "../ui/useParams";
+import { age } from "./age";
 import { Announce } from "./Announce";
 import { TestBadge } from "./badges";
 import { Kick } from "./dialogs";
@@ -98,7 +99,7 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
         <Stats
           stats={[
             { label: "Ping", value: `${count(user.ping_ms)} ms` },
-            { label: "Online for", value: duration(user.online_seconds * 1000) },
+            { label: "Online for", value: age(user.online_seconds) },
             { label: "From them", value: bytes(user.bytes_in), note: plural(user.messages_in, "message") },
             { label: "To them", value: bytes(user.bytes_out), note: plural(user.messages_out, "message") },
           ]}

@@ -8,12 +8,13 @@ import { Link } from "wouter";
 import { $api } from "../api/client";
 import type { UserSummary } from "../api/schema";
 import { useCan } from "../api/session";
-import { bytes, count, duration, plural } from "../ui/format";
+import { bytes, count, plural } from "../ui/format";
 import { roomLink, userLink, zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
 import { Empty, Page } from "../ui/Page";
 import { Table, type Column } from "../ui/Table";
+import { age } from "./age";
 import { Announce } from "./Announce";
 import { TestBadge } from "./badges";
 import { Kick } from "./dialogs";
@@ -93,7 +94,7 @@ export function Users() {
       title: "Online",
       kind: "number",
       sort: sortBy("logged_in"),
-      cell: (user) => duration(user.online_seconds * 1000),
+      cell: (user) => age(user.online_seconds),
     },
     ...(canAct ? [actions] : []),
   ];

@@ -1,19 +1,22 @@
 // What a test player can send to one room, or to the zone: the script's commands, and the protocol's own requests.
 
+import { memo } from "react";
+
 import type { Catalogue } from "../api/schema";
 import { Field, Form } from "../ui/Form";
 import { isObject } from "../value/json";
 import { entryFor } from "./catalogue";
 import type { Reply } from "./link";
-import type { Player, Seat } from "./player";
+import type { Player } from "./player";
 import { useKept, usePlayers } from "./players";
 import { JsonField, Outcome, RequestForm } from "./RequestForm";
 import type { Shape } from "./shape";
 
 interface Props {
   player: Player;
-  /** None for the zone. */
-  seat?: Seat;
+  /** The id and the name of the room. The zone has neither. */
+  room?: string;
+  roomName?: string;
   catalogue?: Catalogue;
 }
 
@@ -42,25 +45,25 @@ function zoneRequests(players: Player[]): Record<string, Request> {
   };
 }
 
-export function Composer({ player, seat, catalogue }: Props) {
-  const entry = seat && catalogue && entryFor(catalogue, seat.name);
+export const Composer = memo(function Composer({ player, room, roomName, catalogue }: Props) {
+  const entry = roomName && catalogue ? entryFor(catalogue, roomName) : undefined;
   // By the kind of room, so that what was typed is still there in the next room of that kind.
-  const place = seat ? `room ${entry?.name ?? seat.name}` : "zone";
+  const place = room ? `room ${entry?.name ?? roomName}` : "zone";
   const [wanted, choose] = useKept(player, `${place} choice`, "");
   const others = usePlayers().filter((other) => other !== player && other.login.zone === player.login.zone);
-  const requests = seat ? ROOM_REQUESTS : zoneRequests(others);
-  const commands = (seat ? entry : catalogue)?.commands ?? [];
+  const requests = room ? ROOM_REQUESTS : zoneRequests(others);
+  const commands = (room ? entry : catalogue)?.commands ?? [];
 
   const choices = [...commands.map(({ name }) => `call ${name}`), ...Object.keys(requests), "other", "raw"];
   const choice = choices.includes(wanted) ? wanted : (choices[0] ?? "raw");
   const command = commands.find(({ name }) => `call ${name}` === choice);
-  const [room, draftName] = [seat?.id, `${place} ${choice}`];
+  const draftName = `${place} ${choice}`;
   const shared = { player, room, draftName };
 
   return (
     <div className="stack">
       <select aria-label="Request" value={choice} onChange={(event) => choose(event.target.value)}>
-        <optgroup label={seat ? "Commands of the room" : "Commands of the zone"}>
+        <optgroup label={room ? "Commands of the room" : "Commands of the zone"}>
           {commands.map(({ name, rate }) => (
             <option key={name} value={`call ${name}`}>
               {rate ? `${name} (${rate} a second)` : name}
@@ -104,7 +107,7 @@ export function Composer({ player, seat, catalogue }: Props) {
       {choice === "raw" && <RawFrame {...shared} />}
     </div>
   );
-}
+});
 
 interface FormProps {
   player: Player;

@@ -1,6 +1,6 @@
 // A test player's frames in both directions, newest first.
 
-import { ArrowDown, ArrowUp, Eraser, Pause, Play } from "lucide-react";
+import { Eraser, Pause, Play } from "lucide-react";
 import { memo, useState } from "react";
 
 import { CopyButton, SearchBox } from "../ui/Controls";
@@ -19,8 +19,8 @@ const FILTERS: Record<string, (frame: Frame) => boolean> = {
   Errors: ({ failed }) => failed,
 };
 
-/** The live list is short, because it is redrawn ten times a second. A paused one is whole. */
-const LIVE_ROWS = 40;
+/** The live list is short, because it is redrawn several times a second. A paused one is whole. */
+const LIVE_ROWS = 30;
 
 const clock = new Intl.DateTimeFormat(undefined, {
   minute: "2-digit",
@@ -59,8 +59,8 @@ export function FrameList({ player }: { player: Player }) {
     <section className="playground-frames" aria-label="Frames">
       <div className="playground-part-head">
         <h3>Frames</h3>
-        <small className="muted">
-          {bytes(totals.bytesSent)} sent, {bytes(totals.bytesReceived)} received
+        <small className="muted" title="Sent and received">
+          ↑ {bytes(totals.bytesSent)} ↓ {bytes(totals.bytesReceived)}
         </small>
         <button className="quiet small" onClick={paused ? resume : pause}>
           {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"}
@@ -107,14 +107,18 @@ export function FrameList({ player }: { player: Player }) {
 }
 
 const FrameLine = memo(function FrameLine({ frame, isOpen }: { frame: Frame; isOpen: boolean }) {
-  const Arrow = frame.sent ? ArrowUp : ArrowDown;
   const value = isOpen && parsedObject(frame.text);
   return (
     <li className={frame.failed ? "error-text" : undefined}>
       <button className="bare playground-frame" data-frame={frame.serial} aria-expanded={isOpen}>
         <time className="muted">{clock.format(frame.time)}</time>
-        <Arrow className={frame.sent ? "playground-sent" : "muted"} />
-        <span className="unseen">{frame.sent ? "sent" : "received"}</span>
+        <span
+          role="img"
+          aria-label={frame.sent ? "sent" : "received"}
+          className={frame.sent ? "playground-sent" : "muted"}
+        >
+          {frame.sent ? "↑" : "↓"}
+        </span>
         <strong>{frame.kind}</strong>
         <bdi>{frame.summary}</bdi>
         <span className="muted">

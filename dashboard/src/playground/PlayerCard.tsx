@@ -1,7 +1,7 @@
 // One test player: their connection, a tab for each seat, and their frames.
 
 import { LogOut, Pencil, Plus, Unplug, X } from "lucide-react";
-import { memo, useState } from "react";
+import { memo, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 
 import type { Catalogue } from "../api/schema";
@@ -34,52 +34,61 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
   const [isEditing, setEditing] = useState(false);
   const { status, login, notice } = player;
   const name = login.name ?? "Guest";
+  const card = useRef<HTMLElement>(null);
+  // A new player may land below the others, out of sight.
+  useEffect(() => {
+    if (player.status.is === "connecting") card.current?.scrollIntoView({ block: "nearest" });
+  }, [player]);
 
   return (
-    <article className="card playground-player" aria-label={name}>
-      <header className="playground-player-head">
-        <h2>{name}</h2>
-        {BADGES[status.is]}
-        {status.is === "online" && (
-          <Link className="mono" href={userLink(status.user.id)}>
-            {status.user.id}
-          </Link>
-        )}
-        <Menu
-          label={`Actions for ${name}`}
-          items={[
-            { label: "Log in differently", icon: Pencil, onSelect: () => setEditing(true) },
-            status.is !== "offline" && {
-              label: "Drop the link",
-              icon: Unplug,
-              onSelect: () => player.drop(),
-            },
-            { label: "Remove", icon: X, onSelect: () => removePlayer(player) },
-          ]}
-        />
-      </header>
-      <div className="stack playground-notices" aria-live="polite">
-        {status.is === "offline" && (
-          <Notice tone="warn" action={<button onClick={() => player.connect()}>Reconnect</button>}>
-            <strong>{status.title}.</strong>{" "}
-            {status.refusal && <RefusalText refusal={status.refusal} zone={login.zone} />}
-          </Notice>
-        )}
-        {notice && (
-          <Notice
-            tone="warn"
-            action={
-              <button className="quiet icon" aria-label="Dismiss" onClick={() => player.tell(undefined)}>
-                <X />
-              </button>
-            }
-          >
-            {notice}
-          </Notice>
-        )}
+    <article ref={card} className="card playground-player" aria-label={name}>
+      <div className="playground-halves">
+        <div>
+          <header className="playground-player-head">
+            <h2>{name}</h2>
+            {BADGES[status.is]}
+            {status.is === "online" && (
+              <Link className="mono" href={userLink(status.user.id)}>
+                {status.user.id}
+              </Link>
+            )}
+            <Menu
+              label={`Actions for ${name}`}
+              items={[
+                { label: "Log in differently", icon: Pencil, onSelect: () => setEditing(true) },
+                status.is !== "offline" && {
+                  label: "Drop the link",
+                  icon: Unplug,
+                  onSelect: () => player.drop(),
+                },
+                { label: "Remove", icon: X, onSelect: () => removePlayer(player) },
+              ]}
+            />
+          </header>
+          <div className="stack playground-notices" aria-live="polite">
+            {status.is === "offline" && (
+              <Notice tone="warn" action={<button onClick={() => player.connect()}>Reconnect</button>}>
+                <strong>{status.title}.</strong>{" "}
+                {status.refusal && <RefusalText refusal={status.refusal} zone={login.zone} />}
+              </Notice>
+            )}
+            {notice && (
+              <Notice
+                tone="warn"
+                action={
+                  <button className="quiet icon" aria-label="Dismiss" onClick={() => player.tell(undefined)}>
+                    <X />
+                  </button>
+                }
+              >
+                {notice}
+              </Notice>
+            )}
+          </div>
+          {(status.is === "online" || player.seats.length > 0) && <Seats {...{ player, catalogue }} />}
+        </div>
+        <FrameList player={player} />
       </div>
-      {(status.is === "online" || player.seats.length > 0) && <Seats {...{ player, catalogue }} />}
-      <FrameList player={player} />
       {isEditing && (
         <LoginDialog
           title="Log in differently"
@@ -120,7 +129,7 @@ function Seats({ player, catalogue }: Props) {
         {shown === undefined ? (
           catalogue && <JoinForm {...{ player, catalogue }} />
         ) : (
-          <Composer key={shown} {...{ player, seat, catalogue }} />
+          <Composer key={shown} {...{ player, catalogue }} room={seat?.id} roomName={seat?.name} />
         )}
       </fieldset>
       {seat && <View key={seat.id} {...{ player, seat, isOffline }} />}

@@ -6,8 +6,10 @@ import { FrameLog } from "./frames";
 import { Link, type Joined, type Refusal, type Reply, type ServerEvent } from "./link";
 
 /** However fast a room ticks, the page is told of it no more often than this. */
-const REDRAW_MS = 100;
+const REDRAW_MS = 200;
 const KEPT_LINES = 50;
+/** The server takes a user's seats before it says `bye`. Those taken this shortly before went with the login. */
+const WITH_THE_LOGIN_MS = 1000;
 
 export const ZONE_TAB = "";
 
@@ -63,6 +65,7 @@ export class Player {
   #link: Link | undefined;
   /** Seats to ask for again, once a login succeeds. */
   #lostSeats: Seat[] = [];
+  #justTaken: { seat: Seat; at: number }[] = [];
   #version = 0;
   #redraw: ReturnType<typeof setTimeout> | undefined;
   readonly #watchers = new Set<() => void>();
@@ -174,7 +177,10 @@ export class Player {
       case "joined":
         return this.#seat(event);
       case "left": {
-        const name = this.seats.find(({ id }) => id === event.room)?.name ?? event.room;
+        const seat = this.seats.find(({ id }) => id === event.room);
+        if (!seat) return;
+        if (event.reason !== "moved") this.#justTaken = [...this.#recentlyTaken(), { seat, at: Date.now() }];
+        const { name } = seat;
         const what = { kicked: `Kicked from ${name}`, closed: `${name} was closed` }[event.reason];
         this.#unseat(event.room);
         return this.tell(`${what ?? `Moved out of ${name}`}${event.message ? `: ${event.message}` : "."}`);
@@ -186,12 +192,20 @@ export class Player {
       case "error":
         return this.tell(`${event.code}: ${event.message}`);
       case "bye":
+        for (const { seat } of this.#recentlyTaken()) this.#seat({ ...seat, room: seat.id }, seat.asked);
+        this.#justTaken = [];
         return this.#end({ title: BYE_TITLES[event.code] ?? "Disconnected by the server", refusal: event });
     }
   }
 
-  #seat({ room, name, view }: Joined, asked?: Fields): void {
-    this.seats = [...this.seats, { id: room, name, view, asked }];
+  #recentlyTaken() {
+    return this.#justTaken.filter(({ at }) => Date.now() - at < WITH_THE_LOGIN_MS);
+  }
+
+  #seat({ room, name, view: given }: Joined, asked?: Fields): void {
+    // In the order that they are best read in.
+    const view = merged({ vars: {}, users: {}, entities: {} }, given);
+    this.seats = [...this.seats.filter(({ id }) => id !== room), { id: room, name, view, asked }];
     this.notice = undefined;
     this.show(room);
   }

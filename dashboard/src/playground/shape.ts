@@ -100,7 +100,7 @@ export function hintOf({ rule, optional }: ShapeField): string {
       ? `${min} to ${max}${unit}`
       : (min !== null && `at least ${min}${unit}`) || (max !== null && `at most ${max}${unit}`);
   const parts = [
-    !choicesOf(rule) && (items ? `${kind} of ${items.type}` : kind),
+    !choicesOf(rule) && (type !== "text" || range) && (items ? `${kind} of ${items.type}` : kind),
     range,
     optional && "optional",
   ];

@@ -1,12 +1,13 @@
 // One line of a value's tree: a key with its value, or the pager of a long branch.
 
+import { Pencil, Trash2, type LucideIcon } from "lucide-react";
 import { useEffect, useRef, type CSSProperties, type MouseEvent } from "react";
 
 import { isBytes, isObject, pathText } from "./json";
 import { PAGE_ROWS, SHORT_BYTES, SHORT_TEXT, sizeOf, type PagerRow, type Row, type ValueRow } from "./rows";
 import { byteCount, counted, hex, keyText, preview, quoted } from "./spell";
 
-const MARK_MS = 1200;
+const MARK_MS = 700;
 const LONG_TEXT = 100_000;
 const LONG_BYTES = 4096;
 
@@ -50,11 +51,13 @@ export function ValueLine({
   onDelete,
 }: ValueLineProps) {
   const line = useRef<HTMLDivElement>(null);
-  const mark = useRef<Animation>(undefined);
+  const unmark = useRef<ReturnType<typeof setTimeout>>(undefined);
+  // Not an animation, which in a ticking room would never stop painting.
   useEffect(() => {
     if (!row.changed || performance.now() - changedAt > MARK_MS) return;
-    mark.current?.cancel();
-    mark.current = line.current?.animate({ backgroundColor: ["var(--warn-wash)", "transparent"] }, MARK_MS);
+    line.current?.toggleAttribute("data-changed", true);
+    clearTimeout(unmark.current);
+    unmark.current = setTimeout(() => line.current?.toggleAttribute("data-changed", false), MARK_MS);
   }, [row.changed, changedAt]);
 
   // A click that ends a selection is not a wish to fold.
@@ -81,8 +84,8 @@ export function ValueLine({
       {cut?.onOpen && (
         <Action label="More" of={`of ${pathText(row.path)}`} tabStop={current} onClick={cut.onOpen} />
       )}
-      {onEdit && <Action label="Edit" of={pathText(row.path)} onClick={onEdit} />}
-      {onDelete && <Action label="Delete" of={pathText(row.path)} onClick={onDelete} />}
+      {onEdit && <Action label="Edit" icon={Pencil} of={pathText(row.path)} onClick={onEdit} />}
+      {onDelete && <Action label="Delete" icon={Trash2} of={pathText(row.path)} onClick={onDelete} />}
     </div>
   );
 }
@@ -122,14 +125,18 @@ function Spelled({ value, open, note }: { value: unknown; open: boolean; note?: 
   );
 }
 
-/** Tab skips one whose row has a key for it. One that Tab may reach is always on show. */
-function Action(props: {
+interface ActionProps {
   label: string;
+  /** Shown in place of the label. */
+  icon?: LucideIcon;
   of?: string;
   disabled?: boolean;
+  /** For an action that has no key on its row. */
   tabStop?: boolean;
   onClick: () => void;
-}) {
+}
+
+function Action(props: ActionProps) {
   const click = (event: MouseEvent) => {
     event.stopPropagation();
     props.onClick();
@@ -137,13 +144,14 @@ function Action(props: {
   return (
     <button
       type="button"
-      className={props.tabStop === undefined ? "value-action" : "value-action value-shown"}
+      className="value-action"
+      title={props.icon && props.label}
       tabIndex={props.tabStop ? 0 : -1}
-      aria-label={props.of ? `${props.label} ${props.of}` : undefined}
+      aria-label={`${props.label} ${props.of ?? ""}`.trim()}
       disabled={props.disabled}
       onClick={click}
     >
-      {props.label}
+      {props.icon ? <props.icon /> : props.label}
     </button>
   );
 }
