@@ -42,8 +42,7 @@ export function RoomPage({ id }: { id: string }) {
       // Sharing would lose a key named `__proto__`.
       structuralSharing: false,
       // A zone may start again, but a room's id is never used twice.
-      refetchInterval: ({ state }) =>
-        !zone && hasCode(state.error as Error | null, "not_found") ? false : POLL_MS,
+      refetchInterval: ({ state }) => (!zone && hasCode(state.error, "not_found") ? false : POLL_MS),
     },
   );
   const error = useLastError(query);

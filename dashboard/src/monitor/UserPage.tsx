@@ -35,7 +35,7 @@ export function UserPage({ id }: { id: string }) {
     {
       // Sharing would lose a key named `__proto__`.
       structuralSharing: false,
-      refetchInterval: ({ state }) => (hasCode(state.error as Error | null, "not_found") ? false : POLL_MS),
+      refetchInterval: ({ state }) => (hasCode(state.error, "not_found") ? false : POLL_MS),
     },
   );
   const isGone = useLastError(query)?.code === "not_found";
