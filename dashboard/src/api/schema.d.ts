@@ -1673,23 +1673,7 @@ export interface components {
             is_zone_script: boolean;
             /** @description `lua` or `rhai`. Null if no script runs here. */
             language?: string | null;
-            members: {
-                items: {
-                    id: string;
-                    name: string;
-                    /** Format: int32 */
-                    ping_ms: number;
-                    profile: components["schemas"]["Excerpt"];
-                    secret?: components["schemas"]["Excerpt"] | null;
-                    /** @description Text, an integer or null. */
-                    team: unknown;
-                    /** @description Whether this is a player of the playground. */
-                    test: boolean;
-                    vars: components["schemas"]["Excerpt"];
-                }[];
-                /** @description How many there are on all pages together. */
-                total: number;
-            } & Record<string, never>;
+            members: components["schemas"]["RoomMembers"];
             /** @description For Rhai it is an estimate. */
             memory_bytes?: number | null;
             memory_limit_bytes: number;
@@ -1731,6 +1715,11 @@ export interface components {
             /** @description Whether this is a player of the playground. */
             test: boolean;
             vars: components["schemas"]["Excerpt"];
+        };
+        RoomMembers: {
+            /** @description One page, in the order they joined. */
+            items: components["schemas"]["RoomMember"][];
+            total: number;
         };
         RoomSummary: {
             /** Format: int64 */
@@ -2237,6 +2226,7 @@ export type RoomDetail = components['schemas']['RoomDetail'];
 export type RoomEntity = components['schemas']['RoomEntity'];
 export type RoomEntryUse = components['schemas']['RoomEntryUse'];
 export type RoomMember = components['schemas']['RoomMember'];
+export type RoomMembers = components['schemas']['RoomMembers'];
 export type RoomSummary = components['schemas']['RoomSummary'];
 export type RoomTimer = components['schemas']['RoomTimer'];
 export type RoomTroubleDetail = components['schemas']['RoomTroubleDetail'];

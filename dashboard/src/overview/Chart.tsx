@@ -11,7 +11,7 @@ const TIME = { hour: "numeric", minute: "2-digit" } as const;
 const MOMENTS = {
   hour: new Intl.DateTimeFormat(undefined, { ...TIME, second: "2-digit" }),
   day: new Intl.DateTimeFormat(undefined, { ...TIME, weekday: "short" }),
-  week: new Intl.DateTimeFormat(undefined, { ...TIME, weekday: "short", day: "numeric", month: "short" }),
+  week: new Intl.DateTimeFormat(undefined, { ...TIME, day: "numeric", month: "short" }),
 };
 
 export const moment = (range: Range, time: number): string => MOMENTS[range].format(time * 1000);

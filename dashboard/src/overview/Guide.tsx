@@ -86,12 +86,12 @@ function Steps({ onDismiss }: { onDismiss?: () => void }) {
           <h2 id={id}>{next ? "Set up your first game" : "Your game is running"}</h2>
           <p className="muted">
             {next
-              ? `${steps.filter(({ isDone }) => isDone).length} of ${steps.length} steps done. None needs a terminal or a restart.`
+              ? `${steps.filter(({ isDone }) => isDone).length} of ${steps.length} steps done.`
               : "Connect a client of your own next, and watch it here."}
           </p>
         </div>
         {onDismiss && (
-          <button type="button" className={next ? "quiet" : undefined} onClick={onDismiss}>
+          <button type="button" onClick={onDismiss}>
             Hide this guide
           </button>
         )}

@@ -94,7 +94,6 @@ fn main() -> ExitCode {
 
 fn load(flags: &Flags) -> anyhow::Result<Settings> {
     Settings::load(flags).map_err(|faults| {
-        faults.iter().for_each(|fault| eprintln!("{fault}"));
-        anyhow::anyhow!("the settings have faults")
+        anyhow::Error::msg(faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: "))
     })
 }

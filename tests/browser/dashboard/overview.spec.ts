@@ -5,7 +5,7 @@ import type { Locator } from "@playwright/test";
 import { expect, goTo, test } from "./fixture.js";
 
 const ZONE = "[room_types.hall]\nextension = 'echo'\n";
-const ECHO = "function on_tick() end\nfunction cmd_trip(room, user, args)\n  error(args.text)\nend\n";
+const ECHO = "\nfunction cmd_trip(room, user, args)\n  error(args.text)\nend\n";
 
 /** Whether the chart in `card` has a pixel of exactly this colour. */
 function isPaintedIn(card: Locator, colour: number[]): Promise<boolean> {
@@ -20,6 +20,7 @@ test.describe("with a game", () => {
 
   test("the figures and charts follow the players, in each range and theme", async ({
     page,
+    server,
     open,
     login,
   }) => {
@@ -29,6 +30,7 @@ test.describe("with a game", () => {
     await expect(card("Set up your first game")).toBeHidden();
     await expect(card("Tick time")).toContainText("None in the last hour");
 
+    await server.write("extensions/echo.lua", "function on_tick() end");
     const [ada, bo] = [await login("arcade", "Ada"), await login("arcade", "Bo")];
     await ada.joinType("hall");
     await expect(card("Players").getByRole("strong")).toHaveText("2");
@@ -82,7 +84,7 @@ test.describe("with a game", () => {
     await expect(page).toHaveURL(/\/extensions\/echo\?file=extensions%2Fecho.lua&line=3/);
 
     await server.write("zones/attic.toml", "");
-    await server.write("extensions/echo.lua", "function on_tick() end");
+    await server.write("extensions/echo.lua", "function cmd_trip() end");
     await goTo(page, "Overview");
     await expect(page.getByText("No problems")).toBeVisible();
   });

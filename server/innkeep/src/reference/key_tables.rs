@@ -17,7 +17,9 @@ fn table<T: JsonSchema>() -> String {
     let mut table = "| Key | Value | Default | Meaning |\n|---|---|---|---|\n".to_owned();
     for (key, of) in schema.get("properties").and_then(Value::as_object).expect("a struct has properties") {
         let meaning = of["description"].as_str().unwrap_or_else(|| panic!("`{key}` needs a doc comment"));
-        table += &format!("| `{key}` | {} | {} | {} |\n", kind(of), default(of), meaning.replace('\n', " "));
+        let meaning =
+            meaning.replace('\n', " ") + if of["x-restart"] == true { " Takes a restart." } else { "" };
+        table += &format!("| `{key}` | {} | {} | {meaning} |\n", kind(of), default(of));
     }
     table
 }
