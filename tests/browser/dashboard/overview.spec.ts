@@ -7,12 +7,14 @@ import { expect, goTo, test } from "./fixture.js";
 const ZONE = "[room_types.hall]\nextension = 'echo'\n";
 const ECHO = "\nfunction cmd_trip(room, user, args)\n  error(args.text)\nend\n";
 
-/** Whether the chart in `card` has a pixel of exactly this colour. */
-function isPaintedIn(card: Locator, colour: number[]): Promise<boolean> {
-  return card.locator("canvas").evaluate((canvas: HTMLCanvasElement, colour) => {
+/** Whether the chart in `card` has a pixel of the present theme's main colour. */
+function isPainted(card: Locator): Promise<boolean> {
+  return card.locator("canvas").evaluate((canvas: HTMLCanvasElement) => {
+    const hex = getComputedStyle(canvas).getPropertyValue("--overview-main");
+    const colour = hex.match(/\w\w/g)!.map((part) => parseInt(part, 16));
     const { data } = canvas.getContext("2d")!.getImageData(0, 0, canvas.width, canvas.height);
     return data.some((_, at) => at % 4 === 0 && colour.every((part, index) => data[at + index] === part));
-  }, colour);
+  });
 }
 
 test.describe("with a game", () => {
@@ -45,9 +47,10 @@ test.describe("with a game", () => {
     await expect(page).toHaveURL(/\/\?range=week$/);
     await page.reload();
     await expect(card("Players")).toContainText("Peak 2 in the last week");
-    await expect.poll(() => isPaintedIn(card("Players"), [0xd9, 0x66, 0x1a])).toBe(true);
+    await expect.poll(() => isPainted(card("Players"))).toBe(true);
     await page.emulateMedia({ colorScheme: "dark" });
-    await expect.poll(() => isPaintedIn(card("Players"), [0xf5, 0x9a, 0x56])).toBe(true);
+    await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+    await expect.poll(() => isPainted(card("Players"))).toBe(true);
 
     const chart = page.getByRole("slider", { name: "Players over time" });
     await chart.press("End");
