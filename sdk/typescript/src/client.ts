@@ -1,7 +1,8 @@
-// A login to a zone: connects, joins rooms, and routes each event to its room.
+// A login to a zone: joins rooms, tells how the connection stands, and routes each event to its room.
 
-import { InnkeepError } from "./error.js";
-import { Link, socketUrl } from "./link.js";
+import { Arrival } from "./arrival.js";
+import type { ChannelOptions } from "./channel.js";
+import type { InnkeepError } from "./error.js";
 import { Listeners, type Listener, type Unsubscribe } from "./listeners.js";
 import { SeatedRoom, type Room } from "./room.js";
 import { Session } from "./session.js";
@@ -9,7 +10,7 @@ import type {
   AnyCommands,
   AnyView,
   ArgsOf,
-  Dialect,
+  ClientState,
   Fields,
   Limits,
   Message,
@@ -20,27 +21,7 @@ import type {
   User,
   View,
 } from "./types.js";
-import { binary } from "./wire/binary.js";
-import { json } from "./wire/json.js";
-import type { GameEvent, Request, Seat } from "./wire/protocol.js";
-
-const DEFAULT_TIMEOUT_SECONDS = 8;
-/** Any less, and a quiet link would be given up before its probe could be answered. */
-const MIN_TIMEOUT_SECONDS = 3;
-
-export interface ConnectOptions {
-  /** An http, https, ws or wss address. In a web page it defaults to the page's own server. */
-  url?: string | URL;
-  zone: string;
-  /** Without one, the server picks a guest's name. */
-  name?: string;
-  /** For the zone script's `on_login`. */
-  data?: unknown;
-  /** `"json"` is larger, and readable in a browser's network panel. The default is `"binary"`. */
-  dialect?: Dialect;
-  /** How long the server may be silent before the link counts as lost. The default is 8, the least 3. */
-  timeoutSeconds?: number;
-}
+import type { GameEvent, Login, Request, Seat } from "./wire/protocol.js";
 
 export interface JoinOptions {
   /** For the script's `on_join`, and `on_create` if this makes a room. */
@@ -61,62 +42,66 @@ export interface ClientEvents<Messages = Fields> {
   chat: [chat: PrivateChat];
   /** A `send` or a move has failed. Without a listener the error goes to the console. */
   error: [error: InnkeepError];
+  /** `connected` comes before anything that was missed. The others come with their cause, if there is one. */
+  state: [state: ClientState, cause?: InnkeepError];
+  /** The client has resumed, but some messages are lost for good. Each room's view is about to be renewed. */
+  missed: [];
   /** Always the last event. It has no error after `close()`. */
   close: [error?: InnkeepError];
 }
 
-interface Login {
-  user: User;
-  limits: Limits;
-}
-
-/** Connects and logs in. The type parameters describe the zone script's commands and messages. */
-export async function connect<Commands = AnyCommands, Messages = Fields>(
-  options: ConnectOptions,
-): Promise<Client<Commands, Messages>> {
-  const { url, zone, name, data, dialect, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
-  if (!(timeoutSeconds >= MIN_TIMEOUT_SECONDS)) {
-    throw new InnkeepError("bad_request", `\`timeoutSeconds\` must be at least ${MIN_TIMEOUT_SECONDS}`);
-  }
-  const codec = dialect === "json" ? json : binary;
-  const session = await Link.open(
-    socketUrl(url),
-    codec.subprotocols,
-    timeoutSeconds,
-    (link) => new Session(link, codec),
-  );
-  try {
-    return await session.request({ op: "login", zone, name, data }, (ok) => {
-      session.pauseForCaller();
-      return new Client<Commands, Messages>(session, ok as Login);
-    });
-  } catch (error) {
-    session.end();
-    // A login does not outlive its connection, so what matters is why that ended.
-    const isLost = error instanceof InnkeepError && error.code === "outcome_unknown";
-    throw isLost ? error.cause : error;
-  }
-}
-
 export class Client<Commands = AnyCommands, Messages = Fields> {
-  readonly user: User;
-  readonly limits: Limits;
-
   readonly #session: Session;
   readonly #rooms = new Map<string, SeatedRoom>();
   readonly #listeners = new Listeners<ClientEvents<Messages>>();
+  #login!: Login;
+  #state: ClientState = "connected";
+  /** Until `open` has handed this client over. */
+  #arrival: Arrival | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(session: Session, { user, limits }: Login) {
-    this.user = user;
-    this.limits = limits;
-    this.#session = session;
-    session.maxMessageBytes = limits.message_bytes;
-    session.owner = {
-      onEvent: (event) => this.#route(event),
+  /** For `connect`. */
+  static open<Commands, Messages>(options: ChannelOptions): Promise<Client<Commands, Messages>> {
+    return new Promise((resolve, reject) => {
+      const client: Client<Commands, Messages> = new Client(
+        options,
+        new Arrival(() => resolve(client), reject),
+      );
+    });
+  }
+
+  private constructor(options: ChannelOptions, arrival: Arrival) {
+    this.#arrival = arrival;
+    this.#session = new Session(options, {
+      onLogin: (login) => this.#startAfresh(login),
+      onEvent: (event) => this.#receive(event),
       onError: (error) => this.#report(error),
+      onDrop: (error) => this.#drop(error),
+      onResume: () => this.#resume(),
       onEnd: (error) => this.#end(this.#closing ? undefined : error),
-    };
+    });
+  }
+
+  get user(): User {
+    return this.#login.user;
+  }
+
+  get limits(): Limits {
+    return this.#login.limits;
+  }
+
+  /** Lets a later `connect` take this login over. Whoever has it can play as this user. */
+  get resumeToken(): string {
+    return this.#login.resume;
+  }
+
+  get state(): ClientState {
+    return this.#state;
+  }
+
+  /** The rooms that this user is in. Straight after `connect`, those of a login that it took over. */
+  get rooms(): Room[] {
+    return [...this.#rooms.values()] as unknown as Room[];
   }
 
   /** Joins a room by its name or id. */
@@ -158,10 +143,13 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     return this.#session.request({ op: "ping" }, () => performance.now() - start);
   }
 
-  /** Logs out, and then closes the connection. Never rejects. */
+  /** Logs out, and then closes the connection. While reconnecting, it only stops that. Never rejects. */
   close(): Promise<void> {
     const end = () => this.#session.end();
-    return (this.#closing ??= this.#session.request({ op: "logout" }, end).catch(end));
+    this.#closing ??= this.#session.request({ op: "logout" }, end).catch(end);
+    // Not at once: a `state` listener may be calling, and the others have yet to hear the same.
+    if (this.#state === "reconnecting") queueMicrotask(end);
+    return this.#closing;
   }
 
   on<Name extends keyof ClientEvents>(
@@ -184,6 +172,21 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     return room;
   }
 
+  #receive(event: GameEvent): void {
+    const arrival = this.#arrival;
+    if (!arrival) return this.#route(event);
+    if (arrival.settles(event)) this.#route(event);
+    else arrival.held.push(() => this.#route(event));
+    this.#handOverIfComplete(arrival);
+  }
+
+  #handOverIfComplete(arrival: Arrival): void {
+    if (!arrival.isComplete) return;
+    this.#arrival = undefined;
+    this.#session.pauseForCaller(arrival.held);
+    arrival.resolve();
+  }
+
   #route(event: GameEvent): void {
     const room = event.room === undefined ? undefined : this.#rooms.get(event.room);
     switch (event.ev) {
@@ -203,7 +206,8 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
         break;
       }
       case "joined":
-        this.#listeners.emit("joined", this.#seat(event) as Room);
+        if (room) room.reseat(event);
+        else this.#listeners.emit("joined", this.#seat(event) as Room);
         break;
       case "left":
         room?.depart({ reason: event.reason, message: event.message });
@@ -216,8 +220,37 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     else console.error(`An Innkeep request failed with ${error.code}: ${error.message}`);
   }
 
+  #drop(error: InnkeepError): void {
+    if (this.#closing) return this.#session.end();
+    if (error.code === "shutting_down") for (const room of this.#rooms.values()) room.clock.stop();
+    this.#become("reconnecting", error);
+  }
+
+  #resume(): void {
+    for (const room of this.#rooms.values()) room.clock.resume();
+    this.#become("connected");
+  }
+
+  #startAfresh(login: Login): void {
+    const { rooms = [] } = (this.#login = login);
+    this.#become("connected");
+    this.#listeners.emit("missed");
+    for (const room of this.#rooms.values()) {
+      if (!rooms.includes(room.id)) room.depart({ reason: "lost" });
+    }
+    this.#arrival?.expect(rooms);
+    if (this.#arrival) this.#handOverIfComplete(this.#arrival);
+  }
+
   #end(error: InnkeepError | undefined): void {
+    this.#arrival?.reject(error);
+    this.#become("closed", error);
     for (const room of this.#rooms.values()) room.depart({ reason: error ? "disconnected" : "left" });
     this.#listeners.emit("close", error);
+  }
+
+  #become(state: ClientState, cause?: InnkeepError): void {
+    this.#state = state;
+    this.#listeners.emit("state", state, cause);
   }
 }

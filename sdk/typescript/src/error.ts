@@ -11,6 +11,8 @@ export type ServerErrorCode =
   | "not_found"
   | "not_logged_in"
   | "rate_limited"
+  | "replaced"
+  | "resume_expired"
   | "room_full"
   | "room_locked"
   | "script_error"
@@ -27,12 +29,14 @@ export type ServerErrorCode =
   | "zone_full";
 
 export type LocalErrorCode =
-  /** The server could not be reached. */
+  /** The server could not be reached, at first or for `reconnectSeconds`. */
   | "connection_failed"
-  /** The connection is over. A request that fails with this was never sent. */
+  /** The client is closed. A request that fails with this was never sent. */
   | "disconnected"
-  /** The connection ended before the reply came. The request may or may not have taken effect. */
-  | "outcome_unknown";
+  /** The reply is lost for good. The request may or may not have taken effect. */
+  | "outcome_unknown"
+  /** Too many requests are waiting for the server. This one was not sent. */
+  | "queue_full";
 
 /** A known code, or whatever a script gave to `fail`. */
 export type ErrorCode = ServerErrorCode | LocalErrorCode | (string & {});

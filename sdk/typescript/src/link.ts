@@ -1,16 +1,30 @@
 // One WebSocket: carries frames, and notices when it has gone silent.
 
 import { InnkeepError } from "./error.js";
+import type { Frame } from "./wire/protocol.js";
 
 const BEAT_MS = 1000;
-const BEATS_BETWEEN_PROBES = 2;
+const BEATS_BETWEEN_CHECKS = 2;
 
 export interface LinkOwner {
-  onFrame(frame: unknown): void;
-  /** Nothing has come for a while: send something that the server answers. */
-  onQuiet(): void;
+  onOpen(): void;
+  onFrame(frame: string | ArrayBuffer): void;
+  /** Every few beats. If the link `isQuiet`, send something that the server answers. */
+  onCheck(isQuiet: boolean): void;
   /** Called once at most, and not after `close`. */
   onLost(error: InnkeepError): void;
+}
+
+export interface Endpoint {
+  Socket: typeof WebSocket;
+  url: string;
+  subprotocols: string[];
+  timeoutSeconds: number;
+}
+
+export async function socketClass(): Promise<typeof WebSocket> {
+  const global = (globalThis as { WebSocket?: typeof WebSocket }).WebSocket;
+  return global ?? ((await import("ws")).WebSocket as unknown as typeof WebSocket);
 }
 
 /** Takes an http, https, ws or wss address, with or without the final `/ws`. */
@@ -35,95 +49,87 @@ export function socketUrl(address: string | URL | undefined): string {
 }
 
 export class Link {
-  readonly #socket: WebSocket;
+  readonly #endpoint: Endpoint;
+  readonly #socket: WebSocket | undefined;
   readonly #heartbeat: ReturnType<typeof setInterval>;
   #owner: LinkOwner | undefined;
+  #hasOpened = false;
+  #beats = 0;
   /**
    * Silence is counted in beats, not read off a clock. A background tab's timers are slowed and a busy or
    * sleeping program's stand still, so there a beat lasts longer, and a probe always has time to be answered.
    */
   #silentBeats = 0;
 
-  /** Once the socket is open, and before any frame can arrive, resolves with the owner that `own` makes. */
-  static async open<Owner extends LinkOwner>(
-    url: string,
-    subprotocols: string[],
-    timeoutSeconds: number,
-    own: (link: Link) => Owner,
-  ): Promise<Owner> {
-    const socket = await newSocket(url, subprotocols);
-    return new Promise((resolve, reject) => {
-      const link = new Link(socket, timeoutSeconds);
-      link.#owner = {
-        onFrame: () => undefined,
-        onQuiet: () => undefined,
-        onLost: (error) => {
-          reject(
-            new InnkeepError("connection_failed", `cannot connect to ${url}: ${error.message}`, error.cause),
-          );
-        },
-      };
-      socket.onopen = () => {
-        link.#silentBeats = 0;
-        const owner = own(link);
-        link.#owner = owner;
-        resolve(owner);
-      };
-    });
+  constructor(endpoint: Endpoint, owner: LinkOwner) {
+    this.#endpoint = endpoint;
+    this.#owner = owner;
+    this.#heartbeat = setInterval(() => this.#beat(), BEAT_MS);
+    try {
+      this.#socket = this.#listen(new endpoint.Socket(endpoint.url, endpoint.subprotocols));
+    } catch (cause) {
+      queueMicrotask(() => this.#lose("disconnected", String(cause), cause));
+    }
   }
 
-  private constructor(socket: WebSocket, timeoutSeconds: number) {
-    this.#socket = socket;
+  send(frame: Frame): void {
+    if (this.#socket?.readyState === this.#endpoint.Socket.OPEN) this.#socket.send(frame);
+  }
+
+  close(): void {
+    this.#owner = undefined;
+    clearInterval(this.#heartbeat);
+    this.#socket?.close();
+  }
+
+  /** Closes a link whose other side may never answer. */
+  abandon(): void {
+    this.close();
+    // `ws` would keep the process alive while it waits for the other side to close too.
+    (this.#socket as { terminate?: () => void } | undefined)?.terminate?.();
+  }
+
+  #listen(socket: WebSocket): WebSocket {
     socket.binaryType = "arraybuffer";
-    socket.onmessage = (event) => {
+    socket.onopen = () => {
+      this.#hasOpened = true;
+      this.#silentBeats = 0;
+      this.#owner?.onOpen();
+    };
+    socket.onmessage = (event: MessageEvent<string | ArrayBuffer>) => {
       this.#silentBeats = 0;
       this.#owner?.onFrame(event.data);
     };
     socket.onerror = (event: Event & { error?: Error }) => {
       // Browsers keep the cause to themselves.
       const detail = event.error?.message ? ` (${event.error.message})` : "";
-      this.#lose(new InnkeepError("disconnected", `the connection failed${detail}`, event.error));
+      this.#lose("disconnected", `the connection failed${detail}`, event.error);
     };
-    socket.onclose = () => this.#lose(new InnkeepError("disconnected", "the connection was closed"));
-    this.#heartbeat = setInterval(() => this.#beat(timeoutSeconds), BEAT_MS);
+    socket.onclose = () => this.#lose("disconnected", "the connection was closed");
+    return socket;
   }
 
-  send(frame: string | Uint8Array<ArrayBuffer>): void {
-    if (this.#socket.readyState === this.#socket.OPEN) this.#socket.send(frame);
-  }
-
-  close(): void {
-    this.#owner = undefined;
-    clearInterval(this.#heartbeat);
-    this.#socket.close();
-  }
-
-  #beat(timeoutSeconds: number): void {
+  #beat(): void {
+    const { timeoutSeconds } = this.#endpoint;
+    this.#beats += 1;
     this.#silentBeats += 1;
     if (this.#silentBeats * BEAT_MS > timeoutSeconds * 1000) {
-      this.#lose(new InnkeepError("timeout", `the server has been silent for ${timeoutSeconds} seconds`));
-    } else if (this.#silentBeats % BEATS_BETWEEN_PROBES === 0) {
-      this.#owner?.onQuiet();
+      this.#lose("timeout", `the server has been silent for ${timeoutSeconds} seconds`);
+    } else if (this.#silentBeats % BEATS_BETWEEN_CHECKS === 0) {
+      this.#owner?.onCheck(true);
+    } else if (this.#silentBeats === 1 && this.#beats % BEATS_BETWEEN_CHECKS === 0) {
+      this.#owner?.onCheck(false);
     }
   }
 
-  #lose(error: InnkeepError): void {
+  #lose(code: string, message: string, cause?: unknown): void {
     const owner = this.#owner;
     if (!owner) return;
-    this.close();
-    // `ws` would keep the process alive while it waits for the other side to close too.
-    (this.#socket as { terminate?: () => void }).terminate?.();
-    owner.onLost(error);
-  }
-}
-
-async function newSocket(url: string, subprotocols: string[]): Promise<WebSocket> {
-  const Socket =
-    (globalThis as { WebSocket?: typeof WebSocket }).WebSocket ??
-    ((await import("ws")).WebSocket as unknown as typeof WebSocket);
-  try {
-    return new Socket(url, subprotocols);
-  } catch (cause) {
-    throw new InnkeepError("connection_failed", `cannot connect to ${url}: ${String(cause)}`, cause);
+    this.abandon();
+    owner.onLost(
+      this.#hasOpened
+        ? new InnkeepError(code, message, cause)
+        : new InnkeepError("connection_failed", `cannot connect to ${this.#endpoint.url}: ${message}`, cause),
+    );
   }
 }

@@ -31,6 +31,19 @@ export function merge(target: unknown, patch: unknown): unknown {
   return map;
 }
 
+/** The merge patch that turns one map into another. */
+export function difference(from: Fields, to: Fields): Fields {
+  const patch: Fields = {};
+  for (const key of Object.keys(from)) {
+    if (!Object.hasOwn(to, key)) setKey(patch, key, null);
+  }
+  for (const [key, value] of Object.entries(to)) {
+    const old = getKey(from, key);
+    if (!equal(old, value)) setKey(patch, key, isMap(old) && isMap(value) ? difference(old, value) : value);
+  }
+  return patch;
+}
+
 export function valueAt(root: unknown, path: readonly string[]): unknown {
   return path.reduce(getKey, root);
 }

@@ -1,8 +1,9 @@
 // One's seat in a room: its live view, its events and the requests that go to it.
 
+import { RoomClock } from "./clock.js";
 import { InnkeepError } from "./error.js";
 import { callSafely, Listeners, type Listener, type Unsubscribe } from "./listeners.js";
-import { equal, merge, reaches, snapshot, valueAt } from "./patch.js";
+import { difference, equal, merge, reaches, snapshot, valueAt } from "./patch.js";
 import type { Session } from "./session.js";
 import type {
   AnyCommands,
@@ -43,7 +44,7 @@ export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages
   readonly view: V;
   /** One's own entry in `view.users`. */
   readonly me: MemberOf<V> & Required<Pick<MemberOf<V>, "secret">>;
-  /** The room's clock in seconds. It runs on between patches, and never backwards. */
+  /** The room's clock in seconds. It runs on between patches, and backwards only after a resume. */
   readonly time: number;
 
   /** Runs `cmd_NAME` in the room's script. When this resolves, the view shows what it did. */
@@ -85,15 +86,13 @@ export class SeatedRoom {
   readonly name: string;
   readonly view: View;
   readonly me: unknown;
+  readonly clock: RoomClock;
 
   readonly #session: Session;
   readonly #listeners = new Listeners<RoomEvents>();
   readonly #watchers = new Set<Watcher>();
   readonly #onLeft: () => void;
   #departure: Departure | undefined;
-  /** The room's clock less the local one, in seconds. */
-  #clockOffset: number;
-  #latestTime = 0;
 
   constructor(session: Session, seat: Seat, userId: string, onLeft: () => void) {
     this.id = seat.room;
@@ -102,12 +101,11 @@ export class SeatedRoom {
     this.me = this.view.users[userId];
     this.#session = session;
     this.#onLeft = onLeft;
-    this.#clockOffset = seat.time - localSeconds();
+    this.clock = new RoomClock(seat.time);
   }
 
   get time(): number {
-    this.#latestTime = Math.max(this.#latestTime, localSeconds() + this.#clockOffset);
-    return this.#latestTime;
+    return this.clock.now();
   }
 
   call(cmd: string, args?: unknown): Promise<unknown> {
@@ -154,9 +152,16 @@ export class SeatedRoom {
     return () => void this.#watchers.delete(watcher);
   }
 
+  /** Takes a whole new view as one patch, so that references and watchers carry on. */
+  reseat({ time, view }: Seat): void {
+    this.clock.set(time);
+    const patch = difference({ ...this.view }, view as Fields);
+    if (Object.keys(patch).length > 0) this.applyPatch(time, patch);
+  }
+
   /** Listeners run only once the whole patch is in the view. */
   applyPatch(time: number, patch: Patch<View>): void {
-    this.#clockOffset = time - localSeconds();
+    this.clock.follow(time);
     const users = Object.keys(patch.users ?? {}).map((id) => ({ id, old: this.view.users[id] }));
     const watched = [...this.#watchers]
       .filter((watcher) => reaches(patch, watcher.path))
@@ -208,8 +213,4 @@ export class SeatedRoom {
 function splitPath(dotted: string): string[] {
   const [, map, id, rest] = /^(users|entities)\.([a-z]\.\d+)(?:\.(.*))?$/.exec(dotted) ?? [];
   return map && id ? [map, id, ...(rest?.split(".") ?? [])] : dotted.split(".");
-}
-
-function localSeconds(): number {
-  return performance.now() / 1000;
 }

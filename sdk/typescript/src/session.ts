@@ -1,42 +1,53 @@
-// The protocol over a link: numbers requests, matches their replies, and hands on events in order.
+// The protocol over a channel: numbers requests, matches their replies, and hands on events in order.
 
+import { Channel, FIRST_REQUEST_ID, type ChannelOptions } from "./channel.js";
 import { InnkeepError } from "./error.js";
-import type { Link, LinkOwner } from "./link.js";
-import type { Codec, GameEvent, Incoming, Reply, Request } from "./wire/protocol.js";
+import type { Outgoing } from "./outbox.js";
+import type { Codec, Counted, GameEvent, Login, Reply, Request } from "./wire/protocol.js";
 import { sendable } from "./wire/sendable.js";
 
 export interface SessionOwner {
+  /** At the login, and at each fresh resume. */
+  onLogin(login: Login): void;
   onEvent(event: GameEvent): void;
   /** A request that wanted no reply has failed. */
   onError(error: InnkeepError): void;
+  onDrop(error: InnkeepError): void;
+  onResume(): void;
   /** Without an error if the end was asked for. */
   onEnd(error: InnkeepError | undefined): void;
 }
 
 interface Pending {
+  request: Outgoing;
   accept(ok: unknown): void;
   reject(error: InnkeepError): void;
 }
 
 const utf8 = new TextEncoder();
 
-export class Session implements LinkOwner {
-  owner: SessionOwner | undefined;
-  /** Known from the login on. */
-  maxMessageBytes = Infinity;
-
-  readonly #link: Link;
+export class Session {
+  readonly #owner: SessionOwner;
+  readonly #channel: Channel;
   readonly #codec: Codec;
   readonly #pending = new Map<number, Pending>();
-  #lastId = 0;
+  #nextId = FIRST_REQUEST_ID;
+  #maxMessageBytes = Infinity;
   #ended = false;
-  /** What has arrived and is not yet handled. The loss of the link takes its turn here too. */
-  #inbox: (Incoming | InnkeepError)[] = [];
+  /** What has happened and is not yet handled: messages, and in their turn drops, resumes and the end. */
+  #inbox: (() => void)[] = [];
   #paused = false;
 
-  constructor(link: Link, codec: Codec) {
-    this.#link = link;
-    this.#codec = codec;
+  constructor(options: ChannelOptions, owner: SessionOwner) {
+    this.#owner = owner;
+    this.#codec = options.codec;
+    this.#channel = new Channel(options, {
+      onLogin: (login) => this.#startAfresh(login),
+      onMessage: (message) => this.#inTurn(() => this.#handle(message)),
+      onDrop: (error) => this.#inTurn(() => owner.onDrop(error)),
+      onResume: () => this.#inTurn(() => owner.onResume()),
+      onEnd: (error) => this.#inTurn(() => this.end(error)),
+    });
   }
 
   get ended(): boolean {
@@ -44,12 +55,12 @@ export class Session implements LinkOwner {
   }
 
   /** `read` runs as the reply is handled, and so before any later message is. */
-  request<T>(request: Request, read: (ok: unknown) => T): Promise<T> {
+  request<T>(fields: Request, read: (ok: unknown) => T): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw new InnkeepError("disconnected", "this client is closed");
-      const id = ++this.#lastId;
-      this.#write({ ...request, id });
-      this.#pending.set(id, { accept: (ok) => resolve(read(ok)), reject });
+      const id = this.#nextId++;
+      const request = this.#write({ ...fields, id });
+      this.#pending.set(id, { request, accept: (ok) => resolve(read(ok)), reject });
     });
   }
 
@@ -60,18 +71,22 @@ export class Session implements LinkOwner {
       this.#write(request);
     } catch (error) {
       if (!(error instanceof InnkeepError)) throw error;
-      this.owner?.onError(error);
+      this.#owner.onError(error);
     }
   }
 
-  /** Holds later messages back until the code that awaits this reply has run and added its listeners. */
-  pauseForCaller(): void {
+  /**
+   * Holds later messages back until the code that awaits this reply has run and added its listeners.
+   * What the owner has itself `held` back comes first after that.
+   */
+  pauseForCaller(held: (() => void)[] = []): void {
     this.#paused = true;
     // Unlike a timer, a channel is not slowed in a background tab.
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
       port1.close();
       this.#paused = false;
+      this.#inbox = [...held, ...this.#inbox];
       this.#drain();
     };
     port2.postMessage(null);
@@ -80,62 +95,58 @@ export class Session implements LinkOwner {
   end(error?: InnkeepError): void {
     if (this.#ended) return;
     this.#ended = true;
-    this.#link.close();
-    const message = `no reply came: ${error?.message ?? "the client was closed"}`;
+    this.#channel.close();
+    const why = error?.message ?? "the client was closed";
     for (const pending of this.#pending.values()) {
-      pending.reject(new InnkeepError("outcome_unknown", message, error));
-    }
-    this.#pending.clear();
-    this.owner?.onEnd(error);
-  }
-
-  onFrame(frame: unknown): void {
-    try {
-      for (const message of this.#codec.decode(frame)) this.#inbox.push(message);
-    } catch (cause) {
-      this.#inbox.push(
-        new InnkeepError("disconnected", "the server sent a frame that cannot be read", cause),
+      pending.reject(
+        pending.request.isSent
+          ? new InnkeepError("outcome_unknown", `no reply came: ${why}`, error)
+          : new InnkeepError("disconnected", `this was never sent: ${why}`, error),
       );
     }
-    this.#drain();
+    this.#pending.clear();
+    this.#owner.onEnd(error);
   }
 
-  onQuiet(): void {
-    // Any answer shows that the link is alive, so nothing waits for this one.
-    this.#write({ op: "ping", id: ++this.#lastId });
+  #startAfresh(login: Login): void {
+    this.#maxMessageBytes = login.limits.message_bytes;
+    // Chosen now, since the requests that were still waiting are about to be sent.
+    const orphans = [...this.#pending].filter(([, { request }]) => request.isSent);
+    this.#inTurn(() => {
+      const cause = new InnkeepError("resume_expired", "the server could not resume without a gap");
+      for (const [id, pending] of orphans) {
+        this.#pending.delete(id);
+        pending.reject(new InnkeepError("outcome_unknown", `no reply came: ${cause.message}`, cause));
+      }
+      this.#owner.onLogin(login);
+    });
   }
 
-  onLost(error: InnkeepError): void {
-    this.#inbox.push(error);
-    this.#drain();
-  }
-
-  #write(request: Request): void {
-    const frame = this.#codec.encode(sendable(request));
+  #write(fields: Request): Outgoing {
+    const frame = this.#codec.encode(sendable(fields));
     const bytes = (typeof frame === "string" ? utf8.encode(frame) : frame).length;
-    if (bytes > this.maxMessageBytes) {
-      const message = `this message is ${bytes} bytes, and the zone takes ${this.maxMessageBytes} at most`;
+    if (bytes > this.#maxMessageBytes) {
+      const message = `this message is ${bytes} bytes, and the zone takes ${this.#maxMessageBytes} at most`;
       throw new InnkeepError("too_large", message);
     }
-    this.#link.send(frame);
+    const request = { frame, bytes, isSent: false };
+    this.#channel.send(request);
+    return request;
+  }
+
+  #inTurn(step: () => void): void {
+    if (this.#paused) this.#inbox.push(step);
+    else if (!this.#ended) step();
   }
 
   #drain(): void {
-    let handled = 0;
-    for (const message of this.#inbox) {
-      if (this.#paused || this.#ended) break;
-      handled += 1;
-      this.#handle(message);
-    }
-    this.#inbox = this.#inbox.slice(handled);
+    for (const step of this.#inbox.splice(0)) this.#inTurn(step);
   }
 
-  #handle(message: Incoming | InnkeepError): void {
-    if (message instanceof InnkeepError) this.end(message);
-    else if ("re" in message) this.#settle(message);
-    else if (message.ev === "bye") this.end(new InnkeepError(message.code, message.message));
-    else if (message.ev === "error") this.owner?.onError(new InnkeepError(message.code, message.message));
-    else this.owner?.onEvent(message);
+  #handle(message: Counted): void {
+    if ("re" in message) this.#settle(message);
+    else if (message.ev === "error") this.#owner.onError(new InnkeepError(message.code, message.message));
+    else if (message.ev !== "unknown") this.#owner.onEvent(message);
   }
 
   #settle({ re, ok, error }: Reply): void {

@@ -2,6 +2,8 @@
 
 export type Dialect = "binary" | "json";
 
+export type ClientState = "connected" | "reconnecting" | "closed";
+
 /** A map whose keys the game has not described. */
 export type Fields = Record<string, unknown>;
 
@@ -73,7 +75,8 @@ export interface PrivateChat extends Chat {
 
 /** Why one is no longer in a room. */
 export interface Departure {
-  reason: "left" | "moved" | "kicked" | "closed" | "disconnected";
+  /** `timeout`: one was away for too long. `lost`: after a fresh resume the seat was gone, cause unknown. */
+  reason: "left" | "moved" | "kicked" | "closed" | "timeout" | "lost" | "disconnected";
   /** What the script gave to `kick`. */
   message?: string;
 }

@@ -36,7 +36,7 @@ export const binary: Codec = {
   decode(frame) {
     if (typeof frame === "string") throw new Error("a text frame in the binary dialect");
     const values = Array.from(decoder.decodeMulti(frame as ArrayBuffer), restore);
-    return values.flatMap((value) => (Array.isArray(value) ? unpack(value as Packed) : [value as Incoming]));
+    return values.map((value) => (Array.isArray(value) ? unpack(value as Packed) : (value as Incoming)));
   },
 };
 
@@ -52,18 +52,18 @@ function restore(value: unknown): unknown {
   return map;
 }
 
-function unpack(packed: Packed): Incoming[] {
+function unpack(packed: Packed): Incoming {
   switch (packed[0]) {
     case 0:
-      return [{ re: packed[1], ok: packed[2] }];
+      return { re: packed[1], ok: packed[2] };
     case 1:
-      return [{ ev: "patch", room: packed[1], time: packed[2] / 1000, patch: packed[3] }];
+      return { ev: "patch", room: packed[1], time: packed[2] / 1000, patch: packed[3] };
     case 2: {
       const [, room, name, data, from] = packed;
-      return [{ ev: "message", room: room ?? undefined, name, data, from: from ?? undefined }];
+      return { ev: "message", room: room ?? undefined, name, data, from: from ?? undefined };
     }
     default:
-      // A newer server may have more kinds.
-      return [];
+      // A newer server may have more kinds, and a resume counts them too.
+      return { ev: "unknown" };
   }
 }

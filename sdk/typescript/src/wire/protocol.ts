@@ -1,16 +1,29 @@
 // The messages of the protocol, as the JSON dialect spells them, and what a dialect must do.
 
 import type { ErrorCode } from "../error.js";
-import type { Departure, Fields, User } from "../types.js";
+import type { Departure, Fields, Limits, User } from "../types.js";
 
 /** How JSON spells bytes, and so a key that no map may have. */
 export const BYTES_KEY = "$bytes";
 
 export type Request = Fields & { op: string };
 
+export type Frame = string | Uint8Array<ArrayBuffer>;
+
 export interface Refusal {
   code: ErrorCode;
   message: string;
+}
+
+/** The reply to a `login`, or to a fresh `resume`. */
+export interface Login {
+  user: User;
+  limits: Limits;
+  resume: string;
+  /** After a fresh resume, the rooms that are about to send `joined` or `left`. */
+  rooms?: string[];
+  /** Names this start of the counts. After a `login` it is 0. */
+  stream?: number;
 }
 
 export interface Seat {
@@ -33,10 +46,13 @@ export type GameEvent =
   | ({ ev: "joined" } & Seat)
   | ({ ev: "left"; room: string } & Departure);
 
-export type Incoming = Reply | GameEvent | ({ ev: "error" } & Refusal) | ({ ev: "bye" } & Refusal);
+/** What a resume counts. */
+export type Counted = Reply | GameEvent | ({ ev: "error" } & Refusal) | { ev: "unknown" };
+
+export type Incoming = Counted | ({ ev: "bye" } & Refusal);
 
 export interface Codec {
   subprotocols: string[];
-  encode(request: Fields): string | Uint8Array<ArrayBuffer>;
+  encode(request: Fields): Frame;
   decode(frame: unknown): Incoming[];
 }
