@@ -41,7 +41,11 @@ class Lobby {
       );
     });
 
-    const refresh = setInterval(() => attempt(this.#showRooms()), ROOM_LIST_MS);
+    client.on("missed", () => logNote("Some messages were lost while you were away."));
+
+    const refresh = setInterval(() => {
+      if (client.state === "connected") attempt(this.#showRooms());
+    }, ROOM_LIST_MS);
     client.on("close", () => clearInterval(refresh));
 
     page.text.addEventListener("input", () => this.#setTyping(page.text.value !== "" && !this.#recipient));
@@ -52,21 +56,28 @@ class Lobby {
     });
   }
 
-  async joinFirstFreeRoom() {
+  /** Goes back to the room that a reload interrupted, or else to the first with a free seat. */
+  async start() {
+    const kept = this.#client.rooms.at(-1);
+    if (kept) return this.#settleIn(kept);
+
     const rooms = await this.#client.listRooms();
     const free = rooms.find((room) => room.users < room.max_users);
     if (!free) throw new Error("Every room is full.");
     await this.#join(free.name);
   }
 
-  /**
-   * Joins first and leaves after, so that a full room costs nobody the seat that they have.
-   * @param {string} name
-   */
+  /** @param {string} name */
   async #join(name) {
-    if (name === this.#room?.name) return;
-    const room = await this.#client.join(name);
-    const previous = this.#room;
+    if (name !== this.#room?.name) await this.#settleIn(await this.#client.join(name));
+  }
+
+  /**
+   * The old room is left last, so that a full one costs nobody the seat that they have.
+   * @param {Room} room
+   */
+  async #settleIn(room) {
+    const { name } = room;
     this.#setTyping(false);
     this.#room = room;
 
@@ -84,7 +95,9 @@ class Lobby {
     logNote(`You joined #${name}`);
     this.#showPeople();
     this.#address(undefined);
-    await previous?.leave();
+    // A reload forgets the timer that would have ended this.
+    if (room.me.vars.typing) await room.set({ vars: { typing: false } });
+    for (const other of this.#client.rooms) if (other !== this.#room) await other.leave();
     await this.#showRooms();
   }
 
@@ -167,4 +180,4 @@ function attempt(request) {
   request.catch((/** @type {unknown} */ error) => logNote(explain(error)));
 }
 
-enter("chat", (client) => new Lobby(client).joinFirstFreeRoom());
+enter("chat", (client) => new Lobby(client).start());

@@ -12,7 +12,8 @@ import { cardFace, parseCard, SUIT_SIGNS } from "./cards.js";
  * @typedef {{ winner: string, card?: string }} Result
  * @typedef {{ name: string, wins: number }} Winner
  * @typedef {{ round?: Round, result?: Result, deadline?: number, winners: Winner[] }} Vars
- * @typedef {Member<{ ready: boolean, cards?: number }, { hand?: string[], playable?: string[] }>} Player
+ * @typedef {{ ready: boolean, cards?: number, away?: boolean }} Shown
+ * @typedef {Member<Shown, { hand?: string[], playable?: string[] }>} Player
  * @typedef {View<Vars, Player>} TableView
  */
 
@@ -34,8 +35,8 @@ const page = {
 };
 
 enter("eights", async (client) => {
-  /** @type {Room<TableView>} */
-  const room = await client.joinType("table");
+  const seat = client.rooms[0] ?? (await client.joinType("table")); // after a reload, the seat is still ours
+  const room = /** @type {Room<TableView>} */ (seat);
   const myId = client.user.id;
 
   /**
@@ -106,9 +107,10 @@ function showSeats({ vars: { round }, users }, myId) {
     );
     let note = vars.ready ? "ready" : "not ready";
     if (round) note = round.players.includes(id) ? `${cards} ${cards === 1 ? "card" : "cards"}` : "watching";
+    if (vars.away) note = `away, ${note}`;
     return element(
       "li",
-      { className: round?.players[0] === id ? "turn" : "" },
+      { className: `${round?.players[0] === id ? "turn" : ""} ${vars.away ? "away" : ""}` },
       element("bdi", {}, name),
       element("span", { className: "backs" }, ...backs),
       element("small", {}, id === myId ? `you, ${note}` : note),

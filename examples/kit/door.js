@@ -1,4 +1,4 @@
-// The way in and the way out of every example: asking for a name, and saying that the connection is gone.
+// The way in and the way out of every example: asking for a name, and saying how the connection stands.
 
 import { connect, InnkeepError } from "/sdk/innkeep.js";
 import { element } from "./dom.js";
@@ -6,7 +6,8 @@ import { element } from "./dom.js";
 /** @import { Client, Departure } from "/sdk/innkeep.js" */
 
 /**
- * Asks for a name until the zone accepts one, and then runs the game.
+ * Asks for a name until the zone accepts one, and then runs the game. After a reload of the page it asks
+ * nothing, and the game finds the seats that it had in `client.rooms`.
  * @param {string} zone
  * @param {(client: Client) => Promise<void>} play
  */
@@ -26,15 +27,18 @@ export function enter(zone, play) {
     },
   );
 
+  if (name.value && wasReloaded()) logIn().catch(showEnd);
+
   async function logIn() {
     problem.hidden = true;
     button.disabled = true;
     button.textContent = "Connecting…";
-    const client = await connect({ zone, name: name.value.trim() }).catch(askAgain);
+    const given = name.value.trim();
+    const client = await connect({ zone, name: given, storage: sessionStorage }).catch(askAgain);
     if (!client) return;
 
-    sessionStorage.setItem("name", client.user.name);
-    client.on("close", () => showEnd("The connection was lost."));
+    sessionStorage.setItem("name", given);
+    showConnection(client);
     await play(client);
     dialog.remove();
     // Nothing behind a dialog can take the focus, so the page has had no chance to.
@@ -52,6 +56,25 @@ export function enter(zone, play) {
   }
 }
 
+function wasReloaded() {
+  const [visit] = performance.getEntriesByType("navigation");
+  return visit instanceof PerformanceNavigationTiming && visit.type === "reload";
+}
+
+/**
+ * The SDK reconnects by itself, and the game goes on where it was. This only keeps the player informed.
+ * @param {Client} client
+ */
+function showConnection(client) {
+  const note = element("p", { id: "connection", ariaLive: "polite" });
+  document.body.append(note);
+  client.on("state", (state) => (note.textContent = state === "reconnecting" ? "Reconnecting…" : ""));
+  client.on("close", (error) => {
+    if (error?.code === "replaced") showEnd("You are now playing in another tab.");
+    else showEnd(error?.code === "kicked" ? error : "The connection was lost.");
+  });
+}
+
 /**
  * For a room's `left` event.
  * @param {Departure} departure
@@ -59,6 +82,8 @@ export function enter(zone, play) {
 export function showDeparture({ reason, message }) {
   if (reason === "kicked") showEnd(message ?? "You were removed from the room.");
   if (reason === "closed") showEnd("The room was closed.");
+  if (reason === "timeout") showEnd("You were away for too long, and lost your seat.");
+  if (reason === "lost") showEnd("Your seat is gone.");
 }
 
 /**

@@ -20,6 +20,7 @@ export class Arena {
   #myId;
   /** @type {Map<string, Trail>} by user id */
   #trails = new Map();
+  #recordedAt = 0;
   /** @type {(Point & { time: number }) | undefined} */
   #burst;
   /** @type {Point} */
@@ -42,6 +43,9 @@ export class Arena {
    * @param {number} time
    */
   record(view, time) {
+    // After a restart of the server, room time may go on from an earlier point.
+    if (time < this.#recordedAt) this.#trails.clear();
+    this.#recordedAt = time;
     const runners = Object.values(view.entities);
     this.#trails = new Map(
       runners.map((runner) => {
@@ -89,7 +93,7 @@ export class Arena {
       if (id === this.#myId) this.#myPlace = place;
       if (id === vars.it) this.#drawDisc(place, radius * (1.75 + 0.15 * Math.sin(now * 6)), IT_COLOR, 0.2);
       if (id === vars.it) this.#drawDisc(place, radius * 1.25, IT_COLOR, 1);
-      this.#drawDisc(place, radius, seatColor(user.vars.seat), id === vars.safe ? 0.4 : 1);
+      this.#drawDisc(place, radius, seatColor(user.vars.seat), id === vars.safe || user.vars.away ? 0.4 : 1);
       this.#drawName(place, id === this.#myId ? "You" : user.name, vars.arena);
     }
   }

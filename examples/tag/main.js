@@ -11,7 +11,7 @@ import { watchSteering } from "./steering.js";
 /**
  * What extensions/tag.lua shows, takes and sends.
  * @typedef {{ arena: { width: number, height: number, radius: number }, it?: string, safe?: string }} Vars
- * @typedef {Member<{ seat: number, score: number }>} Player
+ * @typedef {Member<{ seat: number, score: number, away?: boolean }>} Player
  * @typedef {View<Vars, Player, Entity<Point & { owner: string }>>} TagView
  * @typedef {{ steer(args: { dx: number, dy: number }): void }} Commands
  * @typedef {{ tagged: Point }} Messages
@@ -24,8 +24,8 @@ const status = byId("status", HTMLElement);
 const scores = byId("scores", HTMLElement);
 
 enter("tag", async (client) => {
-  /** @type {Room<TagView, Commands, Messages>} */
-  const room = await client.joinType("tag");
+  const seat = client.rooms[0] ?? (await client.joinType("tag")); // after a reload, the seat is still ours
+  const room = /** @type {Room<TagView, Commands, Messages>} */ (seat);
   const myId = client.user.id;
   const arena = new Arena(canvas, myId);
 
@@ -40,10 +40,14 @@ enter("tag", async (client) => {
   show();
 
   const direction = watchSteering(canvas, (pointer) => arena.offsetFromMe(pointer));
-  let sent = { dx: 0, dy: 0 };
+  /** @type {{ dx: number, dy: number } | undefined} */
+  let sent;
+  client.on("state", () => (sent = undefined));
   setInterval(() => {
+    // The SDK would keep each turn until the connection is back, and by then only the last one matters.
+    if (client.state !== "connected") return;
     const { dx, dy } = direction();
-    if (dx === sent.dx && dy === sent.dy) return;
+    if (dx === sent?.dx && dy === sent.dy) return;
     sent = { dx, dy };
     room.send("steer", sent); // unlike `call`, this asks for no reply
   }, STEERING_MS);
@@ -75,8 +79,14 @@ function showScores({ vars, users }, myId) {
   const rows = ranked.map(([id, user]) => {
     const dot = element("span", { className: "dot" });
     dot.style.background = seatColor(user.vars.seat);
-    const row = element("li", {}, dot, element("bdi", {}, user.name));
+    const row = element(
+      "li",
+      { className: user.vars.away ? "away" : "" },
+      dot,
+      element("bdi", {}, user.name),
+    );
     if (id === myId) row.append(element("span", { className: "quiet" }, "you"));
+    if (user.vars.away) row.append(element("span", { className: "quiet" }, "away"));
     if (id === vars.it) row.append(element("span", { className: "badge" }, "IT"));
     row.append(element("span", { className: "number" }, String(user.vars.score)));
     return row;

@@ -6,24 +6,27 @@ import { connect } from "/sdk/innkeep.js";
 
 /**
  * What the script in extensions/ shows to players: the room's vars, and each user's.
- * @typedef {View<{ size: number, star: number }, Member<{ score: number }>>} StarsView
+ * @typedef {View<{ size: number, star: number }, Member<{ score: number, away?: boolean }>>} StarsView
  */
 
 const status = /** @type {HTMLElement} */ (document.querySelector("#status"));
+const connection = /** @type {HTMLElement} */ (document.querySelector("#connection"));
 const grid = /** @type {HTMLElement} */ (document.querySelector("#grid"));
 const scores = /** @type {HTMLElement} */ (document.querySelector("#scores"));
 
 play().catch(showError);
 
 async function play() {
-  const client = await connect({ zone: "stars" });
-  client.on("close", () => {
-    status.textContent = "The connection was lost. Reload the page to play again.";
+  // The SDK mends a lost connection by itself. With `storage`, the login outlives a reload of the page too.
+  const client = await connect({ zone: "stars", storage: sessionStorage });
+  client.on("state", (state) => (connection.textContent = state === "reconnecting" ? "Reconnecting…" : ""));
+
+  const seat = client.rooms[0] ?? (await client.joinType("match")); // after a reload, the seat is still ours
+  const room = /** @type {Room<StarsView>} */ (seat);
+  room.on("left", () => {
+    status.textContent = "You are out of the match. Reload the page to play again.";
     grid.inert = true;
   });
-
-  /** @type {Room<StarsView>} */
-  const room = await client.joinType("match");
   status.textContent = "Catch the star! Open this page in another window for a rival.";
 
   /** @param {number} cell */
@@ -69,6 +72,7 @@ function drawScores(users, myId) {
   for (const [id, user] of Object.entries(users).sort(([, a], [, b]) => b.vars.score - a.vars.score)) {
     const row = scores.appendChild(document.createElement("li"));
     row.textContent = `${user.name}: ${user.vars.score}`; // never innerHTML: players choose their names
+    if (user.vars.away) row.append(" (away)");
     row.classList.toggle("me", id === myId);
   }
 }
