@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
+use crate::snapshot::codec::stored_struct;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Bucket {
     /// Tokens taken and not yet earned back, as of `at`.
     owed: f64,
     at: Duration,
 }
+
+stored_struct!(Bucket { owed, at });
 
 impl Bucket {
     pub fn take(&mut self, now: Duration, per_second: f64, burst: f64) -> bool {

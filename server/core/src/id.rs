@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use compact_str::ToCompactString;
 use serde::{Serialize, Serializer};
+use sha2::{Digest, Sha256};
 
 use crate::value::Value;
 
@@ -55,6 +56,16 @@ id!(
     /// Unique within its room.
     EntityId, "e."
 );
+
+/// All that the server keeps of a resume token, so that nothing on disk can be used to take a login over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ResumeKey(pub [u8; 32]);
+
+impl ResumeKey {
+    pub fn of(token: &str) -> Self {
+        Self(Sha256::digest(token).into())
+    }
+}
 
 /// What a script holds in place of a thing that the room owns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

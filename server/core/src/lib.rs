@@ -13,6 +13,8 @@ pub mod fault;
 pub mod id;
 pub mod protocol;
 pub mod refusal;
+pub mod replay;
 pub mod room;
+pub mod snapshot;
 pub mod store;
 pub mod value;

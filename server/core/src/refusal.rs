@@ -30,6 +30,8 @@ codes! {
     NOT_FOUND = "not_found",
     NOT_LOGGED_IN = "not_logged_in",
     RATE_LIMITED = "rate_limited",
+    REPLACED = "replaced",
+    RESUME_EXPIRED = "resume_expired",
     ROOM_FULL = "room_full",
     ROOM_LOCKED = "room_locked",
     SCRIPT_ERROR = "script_error",

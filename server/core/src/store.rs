@@ -1,5 +1,7 @@
 //! The store as a room sees it: one transaction at a time, begun by its first use.
 
+use crate::id::RoomId;
+use crate::snapshot::Save;
 use crate::value::{Text, Value};
 
 /// Commits are numbered in the order they were made.
@@ -37,6 +39,10 @@ pub trait Store: Send {
 
     /// Until this transaction ends, a circle of waits is broken at another's cost if it can be.
     fn insist(&mut self);
+
+    /// Adds a room's parts to the writes, once in a transaction at most. They hold no keys, and do not
+    /// count against its limits.
+    fn stage_room(&mut self, room: RoomId, save: Save) -> Result<(), StoreError>;
 
     /// Applies the writes together. Gives the newest commit that the transaction wrote or read,
     /// which must be on disk before anything that the handler did is announced.

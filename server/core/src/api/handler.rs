@@ -39,6 +39,15 @@ pub(crate) enum Staged {
     Close,
 }
 
+/// What a handler has done that its end must settle.
+#[derive(Default)]
+pub(crate) struct Effects {
+    pub staged: Vec<Staged>,
+    pub used_store: bool,
+    pub wrote_store: bool,
+    pub wants_save: bool,
+}
+
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// By `fail` or by the store. The client is told this.
@@ -64,9 +73,8 @@ enum End {
 
 pub(crate) struct Handler<'a> {
     pub(super) reach: Reach<'a>,
-    pub staged: Vec<Staged>,
+    pub effects: Effects,
     staged_bytes: usize,
-    pub used_store: bool,
     pub ran: Ran,
     pub(super) insists: bool,
     ended: Option<End>,
@@ -76,9 +84,8 @@ impl<'a> Handler<'a> {
     pub fn new(reach: Reach<'a>) -> Self {
         Self {
             reach,
-            staged: Vec::new(),
+            effects: Effects::default(),
             staged_bytes: 0,
-            used_store: false,
             ran: Ran::default(),
             insists: false,
             ended: None,
@@ -99,7 +106,7 @@ impl<'a> Handler<'a> {
         let limit = self.reach.world.limits.handler_ms.as_millis() * LOAD_TIME_FACTOR;
         self.reach.budget.start(self.reach.extension.version, TOP_LEVEL, None, limit);
         let outcome = run(self);
-        self.reach.budget.finish(self.overran());
+        self.ran = Ran { time: self.reach.budget.finish(self.overran()), overran: self.overran() };
         outcome.map_err(|fault| match self.ended.take() {
             Some(End::Refused(refusal)) => {
                 Fault { cause: format!("failed while loading: {}", refusal.message), ..fault }
@@ -160,12 +167,12 @@ impl<'a> Handler<'a> {
     }
 
     pub(super) fn stage(&mut self, bytes: usize, staged: Staged) -> Result<Value, Stop> {
-        if self.staged.len() == MAX_STAGED || self.staged_bytes + bytes > MAX_STAGED_BYTES {
+        if self.effects.staged.len() == MAX_STAGED || self.staged_bytes + bytes > MAX_STAGED_BYTES {
             let limit = format!("{MAX_STAGED} messages and {} MiB", MAX_STAGED_BYTES >> 20);
             return Err(format!("one handler may send {limit} at most").into());
         }
         self.staged_bytes += bytes;
-        self.staged.push(staged);
+        self.effects.staged.push(staged);
         Ok(Value::Null)
     }
 

@@ -17,6 +17,7 @@ const NAME: Param = param("name", Type::Text);
 const DATA: Param = param("data", Type::Data);
 const FROM: Param = param("from", Type::Text);
 const ARGS: Param = param("args", Type::Data);
+const CRASHED: Param = param("crashed", Type::Boolean);
 const OPTIONS: Param = param("options", Type::Map);
 
 const fn in_room(name: &'static str, params: &'static [Param], doc: &'static str) -> Hook {
@@ -46,8 +47,14 @@ pub const HOOKS: &[Hook] = &[
         "on_leave",
         &[ROOM, USER, param("reason", Type::Text)],
         "A user has gone from `users()`, but their data can still be read. The reason is `left`, `moved`, \
-         `timeout` (the connection was lost), `kicked` or `closed`.",
+         `timeout` (they dropped and did not resume in time), `replaced`, `kicked` or `closed`.",
     ),
+    in_room(
+        "on_drop",
+        &[ROOM, USER],
+        "The user's connection is lost. They keep their seat for `resume_seconds`; `on_resume` or `on_leave` follows.",
+    ),
+    in_room("on_resume", &[ROOM, USER], "A dropped user is back."),
     in_room(
         "on_move_failed",
         &[ROOM, USER, param("code", Type::Text)],
@@ -83,11 +90,17 @@ pub const HOOKS: &[Hook] = &[
          with the data as it was.",
     ),
     in_room(
+        "on_restore",
+        &[ROOM, CRASHED],
+        "The room is back from disk, after sleep, a restart or a crash. It runs after `on_reload`, if the script \
+         has changed, and before `on_drop` for the members who were connected.",
+    ),
+    in_room(
         "describe",
         &[],
         "Returns the shapes of `commands` and `options`. Runs once, when the script loads.",
     ),
-    in_zone("on_start", &[ZONE], "Once, when the zone starts with this script."),
+    in_zone("on_start", &[ZONE], "Once, when the zone first starts with this script: not after a restart."),
     in_zone(
         "on_login",
         &[ZONE, USER, DATA],
@@ -96,9 +109,12 @@ pub const HOOKS: &[Hook] = &[
     in_zone(
         "on_logout",
         &[ZONE, USER],
-        "A user has logged out or lost the connection, and has left every room.",
+        "A user has logged out or has dropped and not resumed in time, and has left every room.",
     ),
+    in_zone("on_drop", &[ZONE, USER], "As in a room."),
+    in_zone("on_resume", &[ZONE, USER], "As in a room."),
     in_zone("cmd_NAME", &[ZONE, USER, ARGS], "A client calls `NAME` without naming a room."),
     in_zone("on_post", &[ZONE, NAME, DATA, FROM], "A room has called `post_zone`. `from` is its id."),
     in_zone("on_reload", &[ZONE], "As in a room."),
+    in_zone("on_restore", &[ZONE, CRASHED], "As in a room."),
 ];

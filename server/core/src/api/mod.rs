@@ -9,7 +9,7 @@ mod signature;
 mod store;
 mod user;
 
-pub(crate) use handler::{Failure, Handler, Ran, Reach, Recipients, Staged};
+pub(crate) use handler::{Effects, Failure, Handler, Ran, Reach, Recipients, Staged};
 pub use hooks::{HOOKS, Hook};
 pub use signature::{Function, Owner, Param, Property, Type};
 

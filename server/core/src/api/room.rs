@@ -160,7 +160,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "now",
         params: &[],
         returns: Type::Number,
-        doc: "Room time: the seconds since it opened. It stands still during a handler.",
+        doc: "Room time: the seconds since it opened. It stands still during a handler, and while the server is down.",
         run: |handler, _, _| Ok(Value::Float(handler.reach.world.now.room.as_secs_f64())),
     },
     Function {
@@ -198,6 +198,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
         returns: Type::Nothing,
         doc: "Sends to `on_post` of the zone's script.",
         run: |handler, _, args| post(handler, None, args),
+    },
+    Function {
+        owners: BOTH,
+        name: "save",
+        params: &[],
+        returns: Type::Nothing,
+        doc: "Saves a persistent room once the handler has returned. Its reply and messages wait until that is \
+              on disk. In any other room it does nothing.",
+        run: |handler, _, _| {
+            handler.effects.wants_save = true;
+            Ok(Value::Null)
+        },
     },
     Function {
         owners: ROOM,

@@ -131,7 +131,7 @@ impl Property {
 }
 
 impl Type {
-    pub(super) fn check(&self, name: &str, value: &Value) -> Result<(), String> {
+    pub fn check(&self, name: &str, value: &Value) -> Result<(), String> {
         let fits = match (self, value) {
             (Self::Optional(_) | Self::Nothing, Value::Null) | (Self::Data | Self::Local, _) => true,
             (Self::Optional(inner), _) => return inner.check(name, value),

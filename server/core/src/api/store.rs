@@ -124,7 +124,9 @@ fn address(args: &[Value]) -> Result<(&str, Text), String> {
 
 fn put(handler: &mut Handler, args: &[Value], value: &Value) -> Result<(), Stop> {
     let (collection, key) = address(args)?;
-    ask(handler, |store| store.set(collection, &key, value))
+    ask(handler, |store| store.set(collection, &key, value))?;
+    handler.effects.wrote_store = true;
+    Ok(())
 }
 
 fn ask<T>(
@@ -134,7 +136,7 @@ fn ask<T>(
     let Some(store) = &mut handler.reach.store else {
         return Err("the store can be used only inside a handler".to_owned().into());
     };
-    handler.used_store = true;
+    handler.effects.used_store = true;
     if handler.insists {
         store.insist();
     }

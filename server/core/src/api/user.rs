@@ -73,7 +73,7 @@ pub(super) const PROPERTIES: &[Property] = &[
         owners: USER,
         name: "connected",
         of: Type::Boolean,
-        doc: "Whether messages from here can reach the user.",
+        doc: "False from `on_drop` until `on_resume`. Messages sent meanwhile wait for the user.",
         access: Access::Read(|handler, this| {
             Ok(member(handler, this).is_ok_and(|member| member.connected).into())
         }),

@@ -26,7 +26,7 @@ impl Assets {
         Ok(())
     }
 
-    pub(crate) fn get(&self, path: &str) -> Result<&Value, String> {
+    pub fn get(&self, path: &str) -> Result<&Value, String> {
         match self.0.get(path.trim_start_matches("./")) {
             Some(asset) => asset.as_ref().map_err(Fault::to_string),
             None => {

@@ -40,7 +40,7 @@ impl fmt::Display for Version {
 }
 
 /// A table or map that lives in the VM, where scripts change it freely, and belongs to the room.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Slot {
     State,
     Vars,
@@ -134,6 +134,9 @@ pub trait Vm: Send {
 
     /// Copies out every writable slot.
     fn save(&self) -> (Heap, LeftBehind);
+
+    /// Copies out the state, and the profiles that it holds. Its cost does not grow with a zone's logins.
+    fn save_state(&self) -> (Heap, LeftBehind);
 
     /// Takes over what `save` gave, in this language or the other.
     fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String>;

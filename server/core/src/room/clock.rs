@@ -1,4 +1,4 @@
-//! What a room does by itself as time passes: ticks, timers, flushes and noticing that it is empty.
+//! What a room does by itself as time passes: ticks, timers, saves, flushes and noticing that it is empty.
 
 use std::time::Duration;
 
@@ -13,10 +13,12 @@ const MAX_TICKS_BEHIND: u32 = 5;
 /// A room is falling behind once it has given up this much game time, with no calm spell in between.
 const NOTICEABLE_LOSS: Duration = Duration::from_millis(250);
 const CALM_SPELL: Duration = Duration::from_secs(5);
+/// A room with a timer this near does not go to sleep only to be woken.
+const SHORTEST_SLEEP: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Clock {
-    tick_at: Option<Duration>,
+    pub tick_at: Option<Duration>,
     pub flush_at: Option<Duration>,
     pub flushed_at: Duration,
     pub idle_at: Option<Duration>,
@@ -29,11 +31,18 @@ impl Room {
     /// The room time at which [`Self::advance`] has something to do.
     pub fn next_wake(&self) -> Option<Duration> {
         let Clock { tick_at, flush_at, idle_at, .. } = self.clock;
-        let times = [tick_at, flush_at, idle_at, self.world.timers.next_due()];
+        let times = [
+            tick_at,
+            flush_at,
+            idle_at,
+            self.world.timers.next_due(),
+            self.next_deadline(),
+            self.saving.due_at,
+        ];
         times.into_iter().flatten().min().filter(|_| !self.is_closed())
     }
 
-    /// Runs one due tick or timer, so that the driver can share out its thread, and flushes if it is time.
+    /// Runs one due tick, timer or deadline, so that the driver can share out its thread, and flushes if it is time.
     /// Returns whether it was a tick.
     pub fn advance(&mut self, now: Now) -> bool {
         if self.is_closed() {
@@ -41,20 +50,30 @@ impl Room {
         }
         self.set_time(now);
         let due = |time: Option<Duration>| time.filter(|&time| time <= now.room);
-        let timer = due(self.world.timers.next_due());
-        let tick = due(self.clock.tick_at).filter(|&tick| timer.is_none_or(|timer| tick < timer));
-        match (tick, timer) {
+        let (timer, deadline) = (due(self.world.timers.next_due()), due(self.next_deadline()));
+        let first = timer.into_iter().chain(deadline).min();
+        let tick = due(self.clock.tick_at).filter(|&tick| first.is_none_or(|first| tick < first));
+        if tick.or(first).is_some() {
+            self.plan_save();
+        }
+        match (tick, first) {
             (Some(tick), _) => self.tick(tick),
-            (_, Some(_)) => self.run_timer(),
+            (_, Some(_)) if first == timer => self.run_timer(),
+            (_, Some(_)) => self.meet_deadline(),
             _ => {}
         }
         if due(self.clock.idle_at).is_some() {
-            self.clock.idle_at = None;
-            self.unsent.reports.push(Report::Idle);
+            let is_near = |&timer: &Duration| self.is_persistent() && timer <= now.room + SHORTEST_SLEEP;
+            self.clock.idle_at = self.world.timers.next_due().filter(is_near);
+            self.unsent.reports.extend(self.clock.idle_at.is_none().then_some(Report::Idle));
         }
         self.settle();
         if due(self.clock.flush_at).is_some() {
             self.flush();
+        }
+        if due(self.saving.due_at).is_some() && !self.is_closed() {
+            self.save_if_changed();
+            self.schedule_flush();
         }
         tick.is_some()
     }

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::mem::{replace, take};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::member::Feed;
+use super::member::{Feed, SeenView};
 use super::view::Changes;
-use super::{Answer, Flush, Report, Room, Ticket};
+use super::{Answer, Flush, Level, Report, Room, Ticket};
 use crate::api::Recipients;
 use crate::extension::Slot;
 use crate::id::UserId;
 use crate::protocol::{Event, Outgoing};
 use crate::store::Commit;
-use crate::value::{Export, Unsendable, Value, diff};
+use crate::value::{Export, Unsendable, Value};
 
 /// A member with this many events waiting makes the room flush early, whatever `flush_ms` says.
 const MAX_QUEUED_EVENTS: usize = 256;
@@ -27,12 +27,16 @@ pub(super) struct Unsent {
     pub addressed: BTreeSet<UserId>,
     /// For users who are no longer members.
     pub farewells: Vec<(UserId, Arc<Outgoing>)>,
+    /// Whose `on_leave` is being concluded, with their queue: what it sent still reaches them.
+    pub leaver: Option<(UserId, Vec<Arc<Outgoing>>)>,
     /// The answers to joins. They go first, since `on_join` may already ask to move its user on.
     pub seatings: Vec<Report>,
     pub reports: Vec<Report>,
     pub answers: Vec<(Ticket, Answer)>,
     /// What the directory was last told of `room.locked`.
-    reported_locked: bool,
+    pub reported_locked: bool,
+    /// What every member may see as of the last flush, if one who is behind holds that.
+    shared_view: Weak<Value>,
 }
 
 impl Room {
@@ -48,7 +52,15 @@ impl Room {
     }
 
     pub(super) fn send_to(&mut self, user: UserId, outgoing: &Arc<Outgoing>) {
-        let Some(member) = self.world.members.get_mut(&user) else { return };
+        let Some(member) = self.world.members.get_mut(&user) else {
+            if let Some((_, queue)) = self.unsent.leaver.as_mut().filter(|(leaver, _)| *leaver == user) {
+                queue.push(outgoing.clone());
+            }
+            return;
+        };
+        if matches!(member.feed, Feed::Lost) {
+            return;
+        }
         member.queue.push(outgoing.clone());
         match member.queue.len() {
             1 => drop(self.unsent.addressed.insert(user)),
@@ -67,7 +79,9 @@ impl Room {
     }
 
     pub(super) fn catch_up(&mut self, user: UserId) {
-        let Some(member) = self.world.members.get_mut(&user) else { return };
+        let Some(member) = self.world.members.get_mut(&user).filter(|member| member.connected) else {
+            return;
+        };
         member.feed = match replace(&mut member.feed, Feed::Live) {
             Feed::FallingBehind => Feed::Live,
             Feed::Behind(view) => {
@@ -87,7 +101,12 @@ impl Room {
 
     pub(super) fn flush(&mut self) {
         (self.clock.flush_at, self.clock.flushed_at) = (None, self.world.now.room);
+        let had_changes = self.world.has_changes();
         self.read_touched_slots();
+        // A Lua script can write to a profile unseen, which shows only when its turn comes.
+        if !had_changes && self.world.has_changes() {
+            self.plan_save();
+        }
         let mut flush = Flush {
             waits_for: self.unsent.waits_for,
             deliveries: take(&mut self.unsent.farewells),
@@ -103,6 +122,9 @@ impl Room {
             .extend(take(&mut self.unsent.seatings).into_iter().chain(take(&mut self.unsent.reports)));
 
         let shared = changes.shared.clone().map(|patch| self.patch_event(patch));
+        if shared.is_some() {
+            self.unsent.shared_view = Weak::new();
+        }
         let addressed = take(&mut self.unsent.addressed);
         let users: Vec<UserId> = match shared {
             Some(_) => self.world.members.keys().copied().collect(),
@@ -148,7 +170,7 @@ impl Room {
             (Ok(value), _) => Err(format!("{slot} is {}, and must be a map", value.noun())),
         };
         for cause in export.into_skipped().iter().map(describe).chain(stored.err()) {
-            self.log.once(format!("{cause}; clients keep the last value that could be sent"));
+            self.log.once(Level::Error, format!("{cause}; clients keep the last value that could be sent"));
         }
     }
 
@@ -171,19 +193,36 @@ impl Room {
             || changes.with_secret_of(user).map(|patch| self.patch_event(patch)).or_else(|| shared.cloned());
         let (event, next) = match feed {
             Feed::Live => return live_patch(),
-            Feed::New(Some(id)) => return Event::answer(id, Ok(self.world.welcome(user))).map(Outgoing::new),
-            Feed::New(None) => return Some(Outgoing::new(Event::Joined(self.world.welcome(user)))),
-            Feed::CatchingUp(seen) => {
-                return diff(&seen, &self.world.view(user)).map(|patch| self.patch_event(patch));
-            }
-            Feed::FallingBehind => (live_patch(), self.world.view(user)),
-            Feed::Behind(seen) => {
-                let view = self.world.view(user);
-                (diff(&seen, &view).map(|patch| self.patch_event(patch)), view)
+            Feed::New(_) | Feed::Afresh => return self.welcome(user, &feed),
+            Feed::Lost => (None, Feed::Lost),
+            Feed::FallingBehind => (live_patch(), Feed::Behind(self.seen_view(user)?)),
+            Feed::Behind(ref seen) | Feed::CatchingUp(ref seen) => {
+                let view = self.seen_view(user)?;
+                let patch = seen.patch_to(&view, user).map(|patch| self.patch_event(patch));
+                (patch, if matches!(feed, Feed::Behind(_)) { Feed::Behind(view) } else { Feed::Live })
             }
         };
-        self.world.members.get_mut(&user)?.feed = Feed::Behind(next.into());
+        self.world.members.get_mut(&user)?.feed = next;
         event
+    }
+
+    fn welcome(&mut self, user: UserId, feed: &Feed) -> Option<Arc<Outgoing>> {
+        if !self.is_connected(user) {
+            self.fall_behind(user);
+        }
+        let event = match *feed {
+            Feed::New(Some(id)) => Event::answer(id, Ok(self.world.welcome(user)))?,
+            _ if self.world.is_zone => return None,
+            _ => Event::Joined(self.world.welcome(user)),
+        };
+        Some(Outgoing::new(event))
+    }
+
+    /// Only during a flush, when no change is pending.
+    fn seen_view(&mut self, user: UserId) -> Option<Box<SeenView>> {
+        let shared = self.unsent.shared_view.upgrade().unwrap_or_else(|| self.world.shared_view().into());
+        self.unsent.shared_view = Arc::downgrade(&shared);
+        Some(SeenView { shared, secret: self.world.members.get(&user)?.secret.get().clone() }.into())
     }
 
     fn patch_event(&self, patch: Value) -> Arc<Outgoing> {

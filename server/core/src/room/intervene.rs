@@ -14,7 +14,7 @@ use crate::value::{BadPlace, Change, Glimpse, Key, Text, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket(pub u64);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Intervention {
     EditVar(VarEdit),
     Kick {
@@ -25,7 +25,7 @@ pub enum Intervention {
     Snippet(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct VarEdit {
     /// Whose vars, if not the room's.
     pub user: Option<UserId>,
@@ -134,9 +134,11 @@ impl Room {
                 fault
             })
         });
-        let Handler { staged, used_store, .. } = handler;
+        let Handler { effects, ran, .. } = handler;
+        self.note_run(ran);
+        let used_store = self.rests_on_store(&effects);
         let printed = self.log.end_capture();
-        let outcome = self.conclude(outcome, staged, used_store).map_err(|failure| {
+        let outcome = self.conclude(outcome, effects).map_err(|failure| {
             let cause = match failure {
                 Failure::Refused(refusal) => SnippetCause::Refused(refusal),
                 Failure::Broke(fault) => SnippetCause::Broke(Fault { cause: cut(&fault.cause), ..fault }),

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::{Answer, Declined, Intervention, Ticket};
-use crate::id::UserId;
+use crate::id::{ResumeKey, UserId};
 use crate::protocol::{Event, LeaveReason, Outgoing, RequestId, RoomRequest};
 use crate::refusal::{Code, Refusal};
+use crate::snapshot::Header;
 use crate::store::Commit;
 use crate::value::{Text, Value};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Input {
     /// The directory has reserved the seat.
     Join(Box<Arrival>),
@@ -42,14 +43,28 @@ pub enum Input {
     /// The user's connection is behind, so patches to them should be held back and merged.
     Lagging(UserId),
     CaughtUp(UserId),
+    /// The user's connection is lost. Messages to them still go out, for whoever keeps those.
+    Drop(UserId),
+    Resume {
+        user: UserId,
+        /// They have nothing of what they were sent, and start again from `joined`.
+        fresh: bool,
+    },
     Intervene(Ticket, Box<Intervention>),
+    /// Sends now what would wait for a tick.
+    Flush,
+    /// Answered by [`Report::Asleep`] or [`Report::StaysAwake`].
+    Sleep,
+    /// Saves the room for a clean stop, persistent or not. Answered by [`Report::Stopped`].
+    Stop,
     Close,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Arrival {
     pub user: UserId,
     pub name: Text,
+    pub key: ResumeKey,
     pub profile: Value,
     pub ping_ms: u32,
     /// The request to answer. `None` if a script moved the user here.
@@ -83,6 +98,15 @@ pub enum Report {
     Locked(bool),
     /// It has been empty for long enough. Only the directory knows whether someone is on the way.
     Idle,
+    /// From the zone's room: this login has been dropped for too long. It is a member until told to leave.
+    Expired(UserId),
+    /// The room is on disk, and takes no more input.
+    Asleep(Box<Header>),
+    StaysAwake,
+    /// The room takes no more input.
+    Stopped {
+        saved: bool,
+    },
     Closed,
 }
 
@@ -99,8 +123,18 @@ pub struct Flush {
 }
 
 impl Flush {
+    /// For a fresh resume, after which the user knows nothing that this builds on. `left` stays.
+    pub fn discard_for(&mut self, user: UserId) {
+        self.deliveries.retain(|(to, outgoing)| *to != user || matches!(outgoing.event, Event::Left { .. }));
+    }
+
     /// `waits_for` will never be on disk: takes back all that rested on it.
     pub fn disown(&mut self) {
+        for report in &mut self.reports {
+            if let Report::Stopped { saved } = report {
+                *saved = false;
+            }
+        }
         for (_, answer) in &mut self.answers {
             if matches!(answer, Ok(Some(run)) if run.used_store) {
                 *answer = Err(Declined::StoreFailed);

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Arrival;
 use crate::bucket::Bucket;
+use crate::id::ResumeKey;
 use crate::protocol::{Outgoing, RequestId};
 use crate::value::{Text, Tracked, Value};
 
@@ -17,19 +19,34 @@ pub(super) enum Feed {
     /// Every patch, but the next is the last until their connection catches up.
     FallingBehind,
     /// This view. Merge patches do not compose, so their next patch is worked out from it.
-    Behind(Box<Value>),
+    Behind(Box<SeenView>),
     /// As `Behind`, and the next flush makes them live again.
-    CatchingUp(Box<Value>),
+    CatchingUp(Box<SeenView>),
+    /// Nobody knows, after a crash. They are sent nothing until they resume.
+    Lost,
+    /// Nothing that they still have. The next flush sends `joined`.
+    Afresh,
+}
+
+/// A view in two pieces, since members who fall behind together can share nearly all of it.
+pub(super) struct SeenView {
+    pub shared: Arc<Value>,
+    pub secret: Value,
 }
 
 pub(crate) struct Member {
     pub name: Text,
+    pub key: ResumeKey,
+    /// Higher than that of every member who came before.
+    pub(super) rank: u64,
     pub vars: Tracked,
     pub secret: Tracked,
     pub profile: Tracked,
     pub team: Value,
     pub ping_ms: u32,
     pub connected: bool,
+    /// Set while the room waits for them to resume.
+    pub(super) dropped_at: Option<Duration>,
     /// True during `on_leave`.
     pub is_leaving: bool,
     pub(super) feed: Feed,
@@ -40,15 +57,18 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(arrival: &Arrival) -> Self {
+    pub(super) fn new(arrival: &Arrival, rank: u64) -> Self {
         Self {
             name: arrival.name.clone(),
+            key: arrival.key,
+            rank,
             vars: Tracked::new(Value::empty_map()),
             secret: Tracked::new(Value::empty_map()),
             profile: Tracked::new(arrival.profile.clone()),
             team: Value::Null,
             ping_ms: arrival.ping_ms,
             connected: true,
+            dropped_at: None,
             is_leaving: false,
             feed: Feed::New(arrival.request),
             queue: Vec::new(),

@@ -4,7 +4,10 @@
 //! [`Room::next_wake`], then takes what [`Room::poll_flush`] and [`Room::poll_log`] have. A zone's own
 //! script runs in a room too: one whose members are the zone's logins, and which has no views.
 
+mod backstage;
 mod clock;
+mod drops;
+mod dump;
 mod entities;
 mod flush;
 mod health;
@@ -13,11 +16,16 @@ mod intervene;
 mod log;
 mod mail;
 mod member;
+mod pack;
 mod reload;
 mod requests;
+mod restore;
+mod saving;
 mod script;
 mod seats;
 mod timers;
+mod unpack;
+mod unsaved;
 mod view;
 mod world;
 
@@ -35,6 +43,7 @@ pub(crate) use log::Log;
 pub use log::{Level, LogLine, Printed};
 pub use mail::{Arrival, Flush, Input, Report};
 pub(crate) use member::Member;
+pub use restore::{Comeback, RestoreError};
 pub(crate) use timers::Timer;
 pub(crate) use world::World;
 
@@ -46,9 +55,9 @@ use crate::refusal::Refusal;
 use crate::store::Store;
 use crate::value::{Text, Value};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Now {
-    /// Since the room opened.
+    /// Since the room opened, less the time that the server was down.
     pub room: Duration,
     /// Since 1970.
     pub utc: Duration,
@@ -61,6 +70,14 @@ pub struct Setup {
     pub limits: Limits,
     /// `None` also when the config names an extension that is missing.
     pub extension: Option<Arc<Extension>>,
+    /// The zone's, which `config` may override.
+    pub resume_seconds: u32,
+}
+
+impl Setup {
+    fn resume_time(&self) -> Duration {
+        Duration::from_secs(self.config.resume_seconds.map_or(self.resume_seconds, |own| own.0).into())
+    }
 }
 
 /// All that it takes to open a room.
@@ -74,6 +91,8 @@ pub struct Opening {
     /// The arguments of `on_create`.
     pub options: Value,
     pub data: Value,
+    /// What the driver's own clock read at room time 0. The room only keeps it, in its snapshots' header.
+    pub epoch: Duration,
 }
 
 struct Script {
@@ -87,12 +106,15 @@ enum Stage {
     Stillborn(Refusal),
     /// Members are being seen out.
     Closing,
+    /// Also once it has gone to disk, asleep or stopped.
     Closed,
 }
 
 pub struct Room {
     world: World,
     config: Arc<RoomConfig>,
+    resume_time: Duration,
+    epoch: Duration,
     script: Option<Script>,
     store: Box<dyn Store>,
     budget: Box<dyn Budget>,
@@ -102,6 +124,8 @@ pub struct Room {
     clock: clock::Clock,
     /// Kicks and closing, which wait for the end of the input that asked for them.
     deferred: VecDeque<script::Deferred>,
+    saving: saving::Saving,
+    was_cut_short: bool,
     unsent: flush::Unsent,
     flushes: VecDeque<Flush>,
     log: Log,
@@ -117,9 +141,23 @@ impl Room {
         seed: [u8; 32],
         now: Now,
     ) -> Self {
-        let mut room = Self {
-            world: World::new(&opening, seed, now),
-            config: opening.setup.config,
+        let mut room = Self::new(World::new(&opening, seed, now), &opening.setup, store, budget);
+        room.epoch = opening.epoch;
+        if let Some(extension) = opening.setup.extension {
+            room.create(extension, opening.options, opening.data);
+        }
+        room.follow_persistence();
+        room.note_if_empty();
+        room.settle();
+        room
+    }
+
+    fn new(world: World, setup: &Setup, store: Box<dyn Store>, budget: Box<dyn Budget>) -> Self {
+        Self {
+            world,
+            config: setup.config.clone(),
+            resume_time: setup.resume_time(),
+            epoch: Duration::ZERO,
             script: None,
             store,
             budget,
@@ -127,17 +165,13 @@ impl Room {
             is_half_made: false,
             clock: clock::Clock::default(),
             deferred: VecDeque::new(),
+            saving: saving::Saving::default(),
+            was_cut_short: false,
             unsent: flush::Unsent::default(),
             flushes: VecDeque::new(),
             log: Log::default(),
             health: health::Health::default(),
-        };
-        if let Some(extension) = opening.setup.extension {
-            room.create(extension, opening.options, opening.data);
         }
-        room.note_if_empty();
-        room.settle();
-        room
     }
 
     pub fn handle(&mut self, now: Now, input: Input) {
@@ -145,6 +179,9 @@ impl Room {
             return;
         }
         self.set_time(now);
+        if !matches!(input, Input::Ping { .. } | Input::Lagging(_) | Input::CaughtUp(_) | Input::Flush) {
+            self.plan_save();
+        }
         match input {
             Input::Join(arrival) => self.join(*arrival),
             Input::Leave { user, reason } => self.leave(user, reason, None),
@@ -153,19 +190,26 @@ impl Room {
             Input::MoveFailed { user, code } => self.move_failed(user, code),
             Input::Profile { user, profile } => self.world.set_profile(user, profile),
             Input::Ping { user, ms } => {
-                self.world.member_mut(user).into_iter().for_each(|member| member.ping_ms = ms)
+                self.world.members.get_mut(&user).into_iter().for_each(|member| member.ping_ms = ms)
             }
             Input::Lagging(user) => self.fall_behind(user),
             Input::CaughtUp(user) => self.catch_up(user),
+            Input::Drop(user) => self.lose_link(user),
+            Input::Resume { user, fresh } => self.resume(user, fresh),
             Input::Intervene(ticket, intervention) => self.intervene(ticket, *intervention),
+            Input::Flush => self.flush(),
+            Input::Sleep => self.sleep(),
+            Input::Stop => self.stop(),
             Input::Close => self.close(),
         }
         self.settle();
     }
 
     /// Closes a room whose handling of an input panicked, without running any more of its script.
+    /// What is stored of it stays.
     pub fn abandon(&mut self) {
         self.store.discard();
+        self.saving.is_spoiled = true;
         self.script = None;
         self.stage = Stage::Open;
         self.close();
@@ -188,6 +232,18 @@ impl Room {
         std::mem::take(&mut self.health.recent)
     }
 
+    /// Whether script code has run out of time or memory since this was last asked. Where it did is
+    /// the one thing that a room's inputs do not decide.
+    pub fn take_cut_short(&mut self) -> bool {
+        std::mem::take(&mut self.was_cut_short)
+    }
+
+    /// For a recorder, which listens in on both.
+    pub(crate) fn swap_parts(&mut self) -> (&mut Box<dyn Store>, &mut Box<dyn Budget>) {
+        (&mut self.store, &mut self.budget)
+    }
+
+    /// True also of a room that is asleep or stopped.
     pub fn is_closed(&self) -> bool {
         matches!(self.stage, Stage::Closed)
     }

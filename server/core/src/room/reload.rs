@@ -13,6 +13,7 @@ impl Room {
             return;
         }
         self.set_time(now);
+        self.resume_time = setup.resume_time();
         self.world.limits = setup.limits;
         self.world.settings.clone_from(&setup.config.settings.0);
         self.config = setup.config;
@@ -20,6 +21,7 @@ impl Room {
             // Only the zone's script is ever swapped for another: nothing of the old one carries over.
             self.script = None;
             self.world.timers = Default::default();
+            self.saving.is_tracking = false;
             self.health.start_afresh();
         }
         if let Some(script) = &mut self.script {
@@ -33,6 +35,10 @@ impl Room {
             }
             _ => self.health.withdraw_reload(),
         }
+        self.follow_persistence();
+        self.plan_save();
+        self.clock.idle_at = self.clock.idle_at.filter(|_| self.can_be_idle());
+        self.note_if_empty();
         self.restart_ticks();
         self.settle();
     }
@@ -72,23 +78,29 @@ impl Room {
             let cause = format!("the room's data could not be carried over: {cause}");
             Failure::Broke(crate::fault::Fault { cause, ..vm.locate("on_reload") })
         })?;
+        self.script = Some(Script { extension, vm });
+        self.migrate().map(|()| [unsaved, unrestored])
+    }
+
+    /// Tells new code that it has old data.
+    pub(super) fn migrate(&mut self) -> Result<(), Failure> {
         // There is nothing to migrate in a room that was never made: the fix gets to make it.
         let (handler, args) = match self.is_half_made {
             true => (self.first_handler(), vec![self.this(), Value::empty_map()]),
             false => ("on_reload", vec![self.this()]),
         };
-        let backup = extension.defines(handler).then(|| self.world.backup());
-        self.script = Some(Script { extension, vm });
+        let backup = self.defines(handler).then(|| self.world.backup());
+        let was_half_made = std::mem::take(&mut self.is_half_made);
         if let (Err(failure), Some(backup)) = (self.try_run(handler, &args, None), backup) {
             self.world.roll_back(backup);
+            self.is_half_made = was_half_made;
             return Err(failure);
         }
-        self.is_half_made = false;
-        Ok([unsaved, unrestored])
+        Ok(())
     }
 
-    fn warn_of(&mut self, LeftBehind { named, unnamed }: LeftBehind) {
-        for sentence in named.into_iter().chain((unnamed > 0).then(|| format!("{unnamed} more like these"))) {
+    fn warn_of(&mut self, left_behind: LeftBehind) {
+        for sentence in left_behind.sentences() {
             self.log.trouble(Level::Warn, format!("left behind by the reload: {sentence}"));
         }
     }

@@ -68,19 +68,17 @@ impl Room {
         let mut merged =
             patches().map(|(slot, patch)| self.merged(slot, patch)).collect::<Result<Vec<_>, _>>()?;
 
-        let mut returned = Returned::default();
-        if self.defines("on_set") {
-            let change = Value::map([("vars", vars.clone()), ("room_vars", room_vars.clone())]);
-            returned = self.run("on_set", &[self.this(), Handle::User(user).into(), change], None)?;
-        }
+        let change = || Value::map([("vars", vars.clone()), ("room_vars", room_vars.clone())]);
+        let args = self.defines("on_set").then(|| [self.this(), Handle::User(user).into(), change()]);
+        let (outcome, effects) = self.begin("on_set", args.as_ref().map_or(&[], |args| args), None);
         // What `on_set` itself wrote is in the VM, and reaches the room's copy at the flush.
-        for ((slot, patch), value) in patches().zip(&mut merged) {
+        for ((slot, patch), value) in patches().zip(&mut merged).filter(|_| outcome.is_ok()) {
             self.world.set_slot(slot, take(value));
             if let Some(script) = &mut self.script {
                 script.vm.merge(slot, patch);
             }
         }
-        Ok(returned)
+        self.conclude(outcome, effects).map_err(|failure| self.refusal_for("on_set", failure))
     }
 
     /// What a slot would hold after a client's patch.

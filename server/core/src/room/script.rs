@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use super::{Level, Report, Room, Script, Stage, Trouble, TroubleKind};
-use crate::api::{Failure, Handler, Reach, Staged};
+use crate::api::{Effects, Failure, Handler, Ran, Reach, Staged};
 use crate::extension::{Extension, Vm};
 use crate::fault::Fault;
 use crate::id::{Handle, UserId};
 use crate::protocol::{LeaveReason, Outgoing};
 use crate::refusal::Refusal;
-use crate::store::StoreError;
+use crate::snapshot::Occasion;
+use crate::store::{Commit, StoreError};
 use crate::value::{Export, Text, Value};
 
+#[derive(Clone)]
 pub(super) enum Deferred {
     Kick(UserId, Option<Text>),
     Close,
@@ -37,7 +39,10 @@ impl Room {
             budget: &mut *self.budget,
             log: &mut self.log,
         };
-        Handler::new(reach).start_vm()
+        let mut handler = Handler::new(reach);
+        let started = handler.start_vm();
+        self.was_cut_short |= handler.ran.overran;
+        started
     }
 
     pub(super) fn first_handler(&self) -> &'static str {
@@ -50,6 +55,7 @@ impl Room {
             Ok(vm) => {
                 self.script = Some(Script { extension, vm });
                 self.restart_ticks();
+                self.is_half_made = false;
                 self.run(self.first_handler(), &[self.this(), options, data], None)
             }
             Err(fault) => {
@@ -80,7 +86,14 @@ impl Room {
 
     /// Runs a handler that nobody waits for, so that only the log can hear of a `fail`.
     pub(super) fn notify(&mut self, function: &str, args: &[Value]) {
-        match self.try_run(function, args, None) {
+        self.notify_then(function, args, |_| {});
+    }
+
+    /// `finish` does what the input does after its handler, so that a commit holds both or neither.
+    pub(super) fn notify_then(&mut self, function: &str, args: &[Value], finish: impl FnOnce(&mut Self)) {
+        let (outcome, effects) = self.begin(function, args, None);
+        finish(self);
+        match self.conclude(outcome, effects) {
             Ok(_) => {}
             Err(Failure::Refused(Refusal { code, message })) => {
                 self.log.trouble(Level::Warn, format!("`{function}` failed with {}: {message}", code.0));
@@ -95,10 +108,21 @@ impl Room {
         args: &[Value],
         export: Option<Export>,
     ) -> Result<Returned, Failure> {
+        let (outcome, effects) = self.begin(function, args, export);
+        self.conclude(outcome, effects)
+    }
+
+    /// Runs a handler if the script has it, and leaves its transaction open for [`Self::conclude`].
+    pub(super) fn begin(
+        &mut self,
+        function: &str,
+        args: &[Value],
+        export: Option<Export>,
+    ) -> (Result<Returned, Failure>, Effects) {
         let Some(Script { extension, vm }) =
             self.script.as_mut().filter(|script| script.extension.defines(function))
         else {
-            return Ok(Returned::default());
+            return (Ok(Returned::default()), Effects::default());
         };
         self.log.user = args
             .iter()
@@ -108,27 +132,60 @@ impl Room {
             Reach { world: &mut self.world, extension, store, budget: &mut *self.budget, log: &mut self.log };
         let mut handler = Handler::new(reach);
         let outcome = handler.run(&mut **vm, function, args, export);
-        let Handler { staged, used_store, ran, .. } = handler;
+        let Handler { effects, ran, .. } = handler;
+        self.note_run(ran);
         self.health.note_call(function, ran, outcome.as_ref().err());
-        self.conclude(outcome, staged, used_store).map(|value| Returned { value, used_store })
+        let used_store = self.rests_on_store(&effects);
+        (outcome.map(|value| Returned { value, used_store }), effects)
+    }
+
+    pub(super) fn note_run(&mut self, ran: Ran) {
+        self.unsent.script_ran = true;
+        self.was_cut_short |= ran.overran;
+        self.plan_save();
+    }
+
+    pub(super) fn rests_on_store(&self, effects: &Effects) -> bool {
+        effects.used_store || (effects.wants_save && self.is_persistent())
     }
 
     /// Ends a handler's transaction and, if all went well, does what the handler asked for.
     pub(super) fn conclude<T>(
         &mut self,
         outcome: Result<T, Failure>,
-        staged: Vec<Staged>,
-        used_store: bool,
+        effects: Effects,
     ) -> Result<T, Failure> {
-        self.unsent.script_ran = true;
-        if used_store {
-            let commit = if outcome.is_ok() { self.store.commit() } else { Ok(self.store.discard()) };
-            self.unsent.waits_for =
-                self.unsent.waits_for.max(commit.map_err(|error| self.commit_failed(&error))?);
+        let rests_on_store = self.rests_on_store(&effects);
+        if outcome.is_err() {
+            let read = if effects.used_store { self.store.discard() } else { Commit::default() };
+            self.unsent.waits_for = self.unsent.waits_for.max(read);
+            return outcome;
         }
-        let value = outcome?;
-        staged.into_iter().for_each(|staged| self.carry_out(staged, used_store));
-        Ok(value)
+        // These are saved with the room, so that a crash cannot part them from the handler's writes.
+        let deferred_before = self.deferred.len();
+        self.deferred.extend(effects.staged.iter().filter_map(|staged| match staged {
+            Staged::Kick(user, reason) if !self.world.is_zone => Some(Deferred::Kick(*user, reason.clone())),
+            Staged::Close => Some(Deferred::Close),
+            _ => None,
+        }));
+        if rests_on_store && let Err(error) = self.commit(&effects) {
+            self.deferred.truncate(deferred_before);
+            return Err(self.commit_failed(&error));
+        }
+        effects.staged.into_iter().for_each(|staged| self.carry_out(staged, rests_on_store));
+        outcome
+    }
+
+    fn commit(&mut self, effects: &Effects) -> Result<(), StoreError> {
+        let commit = if (effects.wrote_store || effects.wants_save) && self.concerns_disk() {
+            let outcome = self.commit_with_room(Occasion::Running, effects.wants_save);
+            self.saving.is_spoiled |= outcome.is_err() && effects.wrote_store;
+            outcome
+        } else {
+            self.store.commit()
+        };
+        self.unsent.waits_for = self.unsent.waits_for.max(commit?);
+        Ok(())
     }
 
     fn commit_failed(&mut self, error: &StoreError) -> Failure {
@@ -160,8 +217,7 @@ impl Room {
             Staged::Kick(user, reason) if self.world.is_zone => {
                 self.unsent.reports.push(Report::Kick(user, reason))
             }
-            Staged::Kick(user, reason) => self.deferred.push_back(Deferred::Kick(user, reason)),
-            Staged::Close => self.deferred.push_back(Deferred::Close),
+            Staged::Kick(..) | Staged::Close => {}
         }
     }
 
@@ -173,6 +229,12 @@ impl Room {
                 Deferred::Close => self.close(),
             }
         }
+        self.forget_stale_slots();
+        self.log.user = None;
+        self.schedule_flush();
+    }
+
+    pub(super) fn forget_stale_slots(&mut self) {
         for slot in self.world.stale_slots.split_off(0) {
             // A field may have been given a new table since it lost its old one.
             let is_stale = slot.is_read_only() || self.world.slot(&slot).is_none();
@@ -180,7 +242,5 @@ impl Room {
                 script.vm.forget(&slot);
             }
         }
-        self.log.user = None;
-        self.schedule_flush();
     }
 }

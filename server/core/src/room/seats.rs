@@ -1,10 +1,11 @@
 //! Members coming and going, and the room's own end.
 
-use super::{Arrival, Member, Report, Room, Stage};
+use super::{Arrival, Report, Room, Stage};
 use crate::extension::Declarations;
 use crate::id::{Handle, UserId};
 use crate::protocol::{Event, LeaveReason, Outgoing};
 use crate::refusal::{Code, Refusal};
+use crate::snapshot::Occasion;
 use crate::value::Text;
 
 impl Room {
@@ -45,7 +46,7 @@ impl Room {
                 &mut arrival.options,
             )?;
         }
-        self.world.members.insert(arrival.user, Member::new(&arrival));
+        self.world.add_member(&arrival);
         match self.world.is_zone {
             true => self.run("on_login", &[self.this(), user, arrival.data], None),
             false => self.run("on_join", &[self.this(), user, arrival.options, arrival.data], None),
@@ -65,22 +66,26 @@ impl Room {
             self.flush();
         }
         self.see_out(user, reason, message);
+        // Or a crash could find them both here and in the seat that they take next.
+        if self.config.exclusive.is_some() && self.is_persistent() {
+            self.save_if_changed();
+        }
         self.note_if_empty();
     }
 
     fn see_out(&mut self, user: UserId, reason: LeaveReason, message: Option<Text>) {
         if let Ok(member) = self.world.member_mut(user) {
-            (member.is_leaving, member.connected) = (true, reason != LeaveReason::Timeout);
+            member.is_leaving = true;
+            member.connected &= reason != LeaveReason::Timeout;
         }
-        match self.world.is_zone {
-            true => self.notify("on_logout", &[self.this(), Handle::User(user).into()]),
-            false => {
-                self.notify("on_leave", &[self.this(), Handle::User(user).into(), reason.as_str().into()])
-            }
-        }
-        let mut last_words = self.world.remove_member(user).map(|member| member.queue).unwrap_or_default();
-        let is_news = !matches!(reason, LeaveReason::Left | LeaveReason::Timeout);
-        if let Some(room) = self.world.id_for_clients().filter(|_| is_news) {
+        let args = [self.this(), Handle::User(user).into(), reason.as_str().into()];
+        let (handler, args) =
+            if self.world.is_zone { ("on_logout", &args[..2]) } else { ("on_leave", &args[..]) };
+        self.notify_then(handler, args, |room| {
+            room.unsent.leaver = room.world.remove_member(user).map(|member| (user, member.queue));
+        });
+        let mut last_words = self.unsent.leaver.take().map(|(_, queue)| queue).unwrap_or_default();
+        if let Some(room) = self.world.id_for_clients().filter(|_| reason != LeaveReason::Left) {
             last_words.push(Outgoing::new(Event::Left { room, reason: reason.as_str(), message }));
         }
         self.world.changed_members.insert(user);
@@ -94,8 +99,13 @@ impl Room {
         }
     }
 
+    /// An idle room is closed or, if it is persistent, put to sleep.
+    pub(super) fn can_be_idle(&self) -> bool {
+        self.world.members.is_empty() && (self.world.room_type.is_some() || self.config.persistent)
+    }
+
     pub(super) fn note_if_empty(&mut self) {
-        if self.world.room_type.is_some() && self.world.members.is_empty() {
+        if self.can_be_idle() && !self.world.is_zone {
             self.clock.idle_at.get_or_insert(self.world.now.room + self.config.empty_seconds.as_seconds());
         }
     }
@@ -110,11 +120,12 @@ impl Room {
             self.see_out(user, LeaveReason::Closed, None);
         }
         if !self.world.is_zone {
-            self.notify("on_close", &[self.this()]);
+            self.notify_then("on_close", &[self.this()], |room| room.stage = Stage::Closed);
         }
-        self.script = None;
-        self.unsent.reports.push(Report::Closed);
-        self.flush();
-        self.stage = Stage::Closed;
+        // That deletes a room, but the zone's is kept for when the zone is there again.
+        if self.concerns_disk() && !self.saving.is_spoiled {
+            self.save_now(Occasion::Asleep);
+        }
+        self.end_with(Report::Closed);
     }
 }

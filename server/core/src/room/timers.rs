@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::unsaved::{Unsaved, ids_on, page_of};
 use crate::config::Limits;
+use crate::snapshot::codec::{Reader, Stored};
+use crate::snapshot::{Unreadable, read_local};
 use crate::value::{Text, Value};
 
 const MAX_TIMERS: usize = 100_000;
@@ -21,8 +24,9 @@ pub(crate) struct Timers {
     by_id: BTreeMap<i64, (Duration, Timer)>,
     /// Timers that are due together run in the order they were set.
     by_due: BTreeSet<(Duration, i64)>,
-    last_id: i64,
+    pub(super) last_id: i64,
     data_bytes: usize,
+    pub(super) unsaved: Unsaved,
 }
 
 impl Timers {
@@ -73,7 +77,33 @@ impl Timers {
         Some((id, timer))
     }
 
+    pub(super) fn pack_page(&self, page: u64) -> Vec<u8> {
+        let (ids, mut out) = (ids_on(page), Vec::new());
+        for (&id, (due, timer)) in self.by_id.range(*ids.start() as i64..=*ids.end() as i64) {
+            (id, *due, timer.period).write(&mut out);
+            timer.function.write(&mut out);
+            timer.data.write(&mut out);
+        }
+        out
+    }
+
+    pub(super) fn unpack_page(&mut self, page: &[u8]) -> Result<(), Unreadable> {
+        let mut from = Reader::new(page);
+        while !from.is_empty() {
+            let (id, due, period) = from.take()?;
+            if !(1..=self.last_id).contains(&id)
+                || self.by_id.contains_key(&id)
+                || period == Some(Duration::ZERO)
+            {
+                return Err(Unreadable::because("a timer makes no sense"));
+            }
+            self.insert(id, due, Timer { function: from.take()?, data: read_local(&mut from)?, period });
+        }
+        Ok(())
+    }
+
     fn insert(&mut self, id: i64, due: Duration, timer: Timer) {
+        self.unsaved.note(page_of(id as u64));
         self.data_bytes += timer.data.size();
         self.by_due.insert((due, id));
         self.by_id.insert(id, (due, timer));
@@ -81,6 +111,7 @@ impl Timers {
 
     fn remove(&mut self, id: i64) -> Option<Timer> {
         let (due, timer) = self.by_id.remove(&id)?;
+        self.unsaved.note(page_of(id as u64));
         self.by_due.remove(&(due, id));
         self.data_bytes -= timer.data.size();
         Some(timer)

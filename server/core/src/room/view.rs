@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::sync::Arc;
 
 use compact_str::ToCompactString;
 
+use super::member::SeenView;
 use super::{Report, World};
 use crate::id::UserId;
-use crate::value::{Map, Value};
+use crate::value::{Map, Value, diff};
 
 #[derive(Default)]
 pub(super) struct Changes {
@@ -21,10 +23,25 @@ impl Changes {
     /// This member's whole patch, if it is not just the shared one.
     pub fn with_secret_of(&self, user: UserId) -> Option<Value> {
         let secret = self.secrets.get(&user)?.clone();
-        let mut patch = self.shared.clone().unwrap_or_default();
-        *at(&mut patch, &["users", &user.to_compact_string(), "secret"]) = secret;
-        Some(patch)
+        Some(with_secret(self.shared.clone().unwrap_or_default(), user, secret))
     }
+}
+
+impl SeenView {
+    pub fn patch_to(&self, new: &Self, user: UserId) -> Option<Value> {
+        let shared =
+            if Arc::ptr_eq(&self.shared, &new.shared) { None } else { diff(&self.shared, &new.shared) };
+        match diff(&self.secret, &new.secret) {
+            Some(secret) => Some(with_secret(shared.unwrap_or_default(), user, secret)),
+            None => shared,
+        }
+    }
+}
+
+/// For a view or a patch to one.
+fn with_secret(mut shared: Value, user: UserId, secret: Value) -> Value {
+    *at(&mut shared, &["users", &user.to_compact_string(), "secret"]) = secret;
+    shared
 }
 
 /// The value at a path of keys, with maps made on the way.
@@ -74,13 +91,14 @@ impl World {
     }
 
     pub(super) fn view(&self, viewer: UserId) -> Value {
-        let entries = self.members.iter().map(|(&user, member)| {
-            let mut entry = member.entry();
-            if user == viewer {
-                at(&mut entry, &["secret"]).clone_from(member.secret.get());
-            }
-            (user.to_compact_string(), entry)
-        });
+        match self.members.get(&viewer) {
+            Some(member) => with_secret(self.shared_view(), viewer, member.secret.get().clone()),
+            None => self.shared_view(),
+        }
+    }
+
+    pub(super) fn shared_view(&self) -> Value {
+        let entries = self.members.iter().map(|(user, member)| (user.to_compact_string(), member.entry()));
         let users = Value::Map(entries.collect());
         Value::map([("vars", self.vars.get().clone()), ("users", users), ("entities", self.entities.view())])
     }

@@ -10,7 +10,8 @@ use rand::rngs::ChaCha12Rng;
 
 use super::entities::Entities;
 use super::timers::{Timer, Timers};
-use super::{Member, Now, Opening, Setup};
+use super::unsaved::Unsaved;
+use super::{Arrival, Member, Now, Opening, Setup};
 use crate::config::{Limits, Name};
 use crate::extension::Slot;
 use crate::id::{EntityId, RoomId, UserId};
@@ -34,6 +35,9 @@ pub(crate) struct World {
     pub timers: Timers,
     /// Whose entry in the view may have changed since the last flush, those who left included.
     pub changed_members: BTreeSet<UserId>,
+    /// The dropped members whom the room waits for, by when they dropped.
+    pub(super) drops: BTreeSet<(Duration, UserId)>,
+    pub(super) unsaved_members: Unsaved,
     /// Slots that the VM should let go of.
     pub stale_slots: Vec<Slot>,
 }
@@ -63,6 +67,8 @@ impl World {
             entities: Entities::default(),
             timers: Timers::default(),
             changed_members: BTreeSet::new(),
+            drops: BTreeSet::new(),
+            unsaved_members: Unsaved::default(),
             stale_slots: Vec::new(),
         }
     }
@@ -74,9 +80,10 @@ impl World {
             name: Text::default(),
             room_type: None,
             is_zone: false,
-            setup: Setup { config: Default::default(), limits, extension: None },
+            setup: Setup { config: Default::default(), limits, extension: None, resume_seconds: 0 },
             options: Value::Null,
             data: Value::Null,
+            epoch: Duration::ZERO,
         };
         Self::new(&opening, [0; 32], Now { room: Duration::ZERO, utc })
     }
@@ -92,6 +99,7 @@ impl World {
     }
 
     pub fn member_mut(&mut self, user: UserId) -> Result<&mut Member, String> {
+        self.unsaved_members.note(user.0);
         self.members.get_mut(&user).ok_or_else(|| has_left(user))
     }
 
@@ -103,6 +111,18 @@ impl World {
         self.members.iter().filter(|(_, member)| !member.is_leaving).map(|(&user, _)| user)
     }
 
+    pub(super) fn add_member(&mut self, arrival: &Arrival) {
+        let rank = self.members.back().map_or(0, |(_, last)| last.rank + 1);
+        self.members.insert(arrival.user, Member::new(arrival, rank));
+        self.unsaved_members.note(arrival.user.0);
+    }
+
+    pub(super) fn end_wait_for(&mut self, user: UserId) {
+        if let Some(dropped_at) = self.member_mut(user).ok().and_then(|member| member.dropped_at.take()) {
+            self.drops.remove(&(dropped_at, user));
+        }
+    }
+
     /// Takes the user's entities with them.
     pub fn remove_member(&mut self, user: UserId) -> Option<Member> {
         for entity in self.entities.owned_by(user) {
@@ -110,6 +130,7 @@ impl World {
         }
         self.stale_slots
             .extend([Slot::UserVars, Slot::Secret, Slot::Profile, Slot::SeenProfile].map(|slot| slot(user)));
+        self.end_wait_for(user);
         self.members.remove(&user)
     }
 
@@ -147,6 +168,7 @@ impl World {
         };
         if self.members.get_mut(&user).is_some_and(|member| pick(member).set(value)) {
             self.changed_members.insert(user);
+            self.unsaved_members.note(user.0);
         }
     }
 

@@ -31,6 +31,14 @@ pub fn install(lua: &Lua, bridge: &Arc<Bridge>, libraries: &Table) -> Result<()>
     Ok(())
 }
 
+/// A method of the room as a plain function, which is there at a script's top level too.
+pub fn of_this_room(lua: &Lua, bridge: &Arc<Bridge>, name: &str) -> Result<Function> {
+    let found =
+        api::functions().find(|function| function.name == name && function.owners.contains(&Owner::Room));
+    let (function, bridge) = (found.expect("rooms have this method"), bridge.clone());
+    lua.create_function(move |lua, args| call(lua, &bridge, function, Some(Handle::Room), args))
+}
+
 fn module(lua: &Lua, libraries: &Table, name: &str) -> Result<Table> {
     if !libraries.contains_key(name)? {
         libraries.raw_set(name, lua.create_table()?)?;

@@ -24,10 +24,18 @@ struct Loss {
     what: String,
 }
 
-pub fn save(lua: &Lua, bridge: &Bridge) -> Result<(Heap, LeftBehind)> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Roots {
+    All,
+    /// And the profiles that it holds, so that they stay one table with it.
+    State,
+}
+
+pub fn save(lua: &Lua, bridge: &Bridge, wanted: Roots) -> Result<(Heap, LeftBehind)> {
     let mut saver = Saver { nodes: Vec::new(), by_address: HashMap::new(), tables: lua.create_table()? };
-    let mut roots = Vec::new();
-    for (slot, value) in bridge.slots.lock().writable() {
+    let (slots, mut roots) = (bridge.slots.lock(), Vec::new());
+    let state = slots.get(&Slot::State).filter(|_| wanted == Roots::State).map(|state| (&Slot::State, state));
+    for (slot, value) in (wanted == Roots::All).then(|| slots.writable()).into_iter().flatten().chain(state) {
         roots.extend(saver.item(value)?.map(|item| (slot.clone(), item)));
     }
 
@@ -35,6 +43,9 @@ pub fn save(lua: &Lua, bridge: &Bridge) -> Result<(Heap, LeftBehind)> {
     let mut node = 0;
     while node < saver.nodes.len() {
         if let Some(table) = saver.tables.raw_get::<Option<Table>>(node + 1)? {
+            if wanted == Roots::State {
+                roots.extend(slots.profiles_at(&table).map(|slot| (slot, Item::Node(node))));
+            }
             let is_list = bridge.is_marked(&table);
             if !is_list && table.metatable().is_some() {
                 losses.push(Loss { node, key: None, what: "has a metatable".into() });

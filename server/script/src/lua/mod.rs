@@ -10,6 +10,7 @@ mod print;
 mod sandbox;
 mod slots;
 mod snippet;
+pub(crate) mod testing;
 mod values;
 mod vm;
 

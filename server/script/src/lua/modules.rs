@@ -56,7 +56,7 @@ impl Modules {
     fn resolve(&self, from: &str, name: &str) -> std::result::Result<String, String> {
         let Program { folder, main, chunks } = &*self.program;
         let (stem, ending) = main.rsplit_once('.').unwrap_or((main, "lua"));
-        if stem != "main" {
+        if stem != "main" && !main.contains('/') {
             return Err(format!(
                 "an extension of one file has no modules; move it to {folder}{stem}/main.{ending} and put them beside it"
             ));

@@ -1,6 +1,6 @@
 -- Runs in each VM before the sandbox closes, and replaces every way of catching an error or outlasting the budget.
 -- `caught` raises again if the handler is over, and otherwise gives what the script may see.
-local caught, mark_list, luau_time = ...
+local caught, mark_list, luau_time, room_random, room_now = ...
 
 local raw_pcall, raw_xpcall, error, select = pcall, xpcall, error, select
 local create, resume, close = coroutine.create, coroutine.resume, coroutine.close
@@ -69,6 +69,38 @@ end
 
 function os.time(date)
 	return if date == nil then host_time() else luau_time(date)
+end
+
+-- Chance and the clocks are the room's, so that a recording replays.
+local luau_date, luau_random, luau_seed, modf = os.date, math.random, math.randomseed, math.modf
+local is_seeded = false
+
+function os.date(format, time)
+	return luau_date(format, time or host_time())
+end
+
+os.clock = room_now
+
+-- A script that seeds the generator wants the same numbers again, and gets Luau's own.
+function math.randomseed(seed)
+	luau_seed(seed)
+	is_seeded = true
+end
+
+function math.random(...)
+	local count, low, high = select("#", ...), ...
+	if is_seeded or count > 2 then
+		return luau_random(...)
+	elseif count == 0 then
+		return room_random()
+	elseif count == 1 then
+		low, high = 1, low
+	end
+	low, high = tonumber(low), tonumber(high)
+	if not (low and high) then
+		error("math.random takes numbers", 2)
+	end
+	return room_random((modf(low)), (modf(high)))
 end
 
 local null = null

@@ -39,7 +39,8 @@ pub fn close(lua: &Lua, bridge: &Arc<Bridge>, modules: &Arc<Modules>) -> Result<
     lua.set_type_metatable::<LightUserData>(Some(of_null));
 
     let prelude = load(lua, PRELUDE, PRELUDE_BYTECODE.as_ref().map_err(Clone::clone)?)?;
-    prelude.call::<()>((lua.create_function(caught)?, &bridge.list_mark, luau_time))?;
+    let (random, now) = (api::of_this_room(lua, bridge, "random")?, api::of_this_room(lua, bridge, "now")?);
+    prelude.call::<()>((lua.create_function(caught)?, &bridge.list_mark, luau_time, random, now))?;
 
     lua.sandbox(true)?;
     lua.set_interrupt(|lua| {

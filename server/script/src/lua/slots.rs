@@ -1,10 +1,12 @@
 //! The room's tables that live in the VM, such as `room.vars`.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use indexmap::{IndexMap, IndexSet};
 use innkeep_core::extension::Slot;
-use mlua::Value as LuaValue;
+use innkeep_core::id::UserId;
+use mlua::{Table, Value as LuaValue};
 
 /// How many profiles a flush compares, besides those that a script has just asked for.
 const PROFILES_PER_FLUSH: usize = 256;
@@ -15,6 +17,8 @@ const PROFILES_PER_FLUSH: usize = 256;
 pub struct Slots {
     others: IndexMap<Slot, LuaValue>,
     profiles: IndexMap<Slot, LuaValue>,
+    /// Whose profile the table at an address is.
+    owners: BTreeSet<(usize, UserId)>,
     fetched_profiles: IndexSet<Slot>,
     next_profile: usize,
 }
@@ -34,18 +38,24 @@ impl Slots {
     }
 
     pub fn keep(&mut self, slot: Slot, value: LuaValue) {
-        if matches!(slot, Slot::Profile(_)) {
+        if let Slot::Profile(user) = slot {
             self.fetched_profiles.insert(slot.clone());
-            self.profiles.insert(slot, value);
+            let address = value.to_pointer().addr();
+            if let Some(old) = self.profiles.insert(slot, value) {
+                self.owners.remove(&(old.to_pointer().addr(), user));
+            }
+            self.owners.insert((address, user));
         } else {
             self.others.insert(slot, value);
         }
     }
 
     pub fn forget(&mut self, slot: &Slot) {
-        if matches!(slot, Slot::Profile(_)) {
+        if let Slot::Profile(user) = *slot {
             self.fetched_profiles.swap_remove(slot);
-            self.profiles.swap_remove(slot);
+            if let Some(old) = self.profiles.swap_remove(slot) {
+                self.owners.remove(&(old.to_pointer().addr(), user));
+            }
         } else {
             self.others.swap_remove(slot);
         }
@@ -58,6 +68,13 @@ impl Slots {
             profiles.extend(self.profiles.get_index(self.next_profile).map(|(slot, _)| slot.clone()));
         }
         self.others.keys().filter(|slot| slot.is_replicated()).cloned().chain(profiles).collect()
+    }
+
+    pub fn profiles_at(&self, table: &Table) -> impl Iterator<Item = Slot> {
+        let address = table.to_pointer().addr();
+        self.owners
+            .range((address, UserId(0))..=(address, UserId(u64::MAX)))
+            .map(|&(_, user)| Slot::Profile(user))
     }
 
     pub fn writable(&self) -> impl Iterator<Item = (&Slot, &LuaValue)> {

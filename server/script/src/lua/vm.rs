@@ -10,6 +10,7 @@ use innkeep_core::id::Handle;
 use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
 use mlua::{Error, Function, Lua, MultiValue, Table, Value as LuaValue};
 
+use super::heap::Roots;
 use super::modules::Modules;
 use super::peek::Peeked;
 use super::values::{Access, Bridge};
@@ -77,6 +78,11 @@ impl LuaVm {
         if self.lua.used_memory() > self.live_bytes + gap_bytes {
             self.collect_garbage();
         }
+    }
+
+    fn copy_out(&self, roots: Roots) -> (Heap, LeftBehind) {
+        let saved = self.unlimited(|| super::heap::save(&self.lua, &self.bridge, roots));
+        saved.expect("reading tables fails only for lack of memory, and the limit is lifted")
     }
 
     fn run(&self, function: &str, args: &[Value]) -> mlua::Result<LuaValue> {
@@ -200,8 +206,11 @@ impl Vm for LuaVm {
     }
 
     fn save(&self) -> (Heap, LeftBehind) {
-        let saved = self.unlimited(|| super::heap::save(&self.lua, &self.bridge));
-        saved.expect("reading tables fails only for lack of memory, and the limit is lifted")
+        self.copy_out(Roots::All)
+    }
+
+    fn save_state(&self) -> (Heap, LeftBehind) {
+        self.copy_out(Roots::State)
     }
 
     fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String> {

@@ -1,4 +1,4 @@
-//! Carries a VM's data over a reload, to and from either language.
+//! Carries a VM's data over a reload or a snapshot, to and from either language.
 
 use std::collections::HashMap;
 
@@ -42,9 +42,9 @@ impl Trail {
     }
 }
 
-pub(super) fn save(slots: &Slots) -> (Heap, LeftBehind) {
+pub(super) fn save<'a>(slots: &Slots, wanted: impl Iterator<Item = &'a Slot>) -> (Heap, LeftBehind) {
     let mut saver = Saver::default();
-    for slot in slots.all().filter(|slot| !slot.is_read_only()) {
+    for slot in wanted {
         saver.trail.root = slot.to_string();
         if let Some(item) = slots.read(slot, |value| saver.item(value)).flatten() {
             saver.heap.roots.push((slot.clone(), item));
@@ -210,7 +210,7 @@ impl Restorer<'_> {
                 Err(_) => return self.leave("is a string that is not UTF-8"),
             },
             Node::List(items) => self.list(items.iter())?,
-            Node::Table { entries, is_list } => match as_sequence(entries) {
+            Node::Table { entries, is_list } => match Node::as_sequence(entries) {
                 Some(items) if *is_list || !items.is_empty() => self.list(items.into_iter())?,
                 _ => {
                     let mut map = Map::new();
@@ -264,14 +264,4 @@ impl Restorer<'_> {
         self.trail.leave(what);
         Ok(None)
     }
-}
-
-/// The values of a Lua table in order, if its keys are just the integers from 1 to its size.
-fn as_sequence(entries: &[(Item, Item)]) -> Option<Vec<&Item>> {
-    let mut items = vec![&Item::Null; entries.len()];
-    for (key, item) in entries {
-        let Item::Int(key) = key else { return None };
-        *items.get_mut(usize::try_from(*key).ok()?.checked_sub(1)?)? = item;
-    }
-    Some(items)
 }

@@ -17,6 +17,7 @@ mod running;
 mod sites;
 mod slots;
 mod snippet;
+pub(crate) mod testing;
 mod vm;
 
 use std::collections::BTreeMap;

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use innkeep_core::extension::Slot;
 use rhai::{Array, Dynamic, FnPtr, Map};
 
@@ -27,7 +27,7 @@ pub(super) enum Purpose {
 
 #[derive(Default)]
 pub(super) struct Slots {
-    cells: HashMap<Slot, Cell>,
+    cells: IndexMap<Slot, Cell>,
     /// One for each level of closures that may be reading a locked slot. Empty between calls.
     copies: HashMap<Slot, Vec<Cell>>,
     touched: IndexSet<Slot>,
@@ -104,7 +104,7 @@ impl Slots {
     }
 
     pub fn forget(&mut self, slot: &Slot) {
-        if self.cells.remove(slot).is_some() {
+        if self.cells.swap_remove(slot).is_some() {
             self.touched.swap_remove(slot);
         }
     }
@@ -149,7 +149,7 @@ impl Slots {
 /// Takes values apart level by level, since a VM may be dropped on a thread with a small stack.
 impl Drop for Slots {
     fn drop(&mut self) {
-        let mut pending: Vec<Dynamic> = self.cells.drain().map(|(_, cell)| cell.into()).collect();
+        let mut pending: Vec<Dynamic> = self.cells.drain(..).map(|(_, cell)| cell.into()).collect();
         while let Some(mut value) = pending.pop() {
             if value.is_shared() {
                 pending.extend(value.write_lock::<Dynamic>().map(|mut inner| inner.take()));

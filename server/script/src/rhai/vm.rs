@@ -212,7 +212,12 @@ impl Vm for RhaiVm {
     }
 
     fn save(&self) -> (Heap, LeftBehind) {
-        heap::save(&self.running.slots.borrow())
+        let slots = self.running.slots.borrow();
+        heap::save(&slots, slots.all().filter(|slot| !slot.is_read_only()))
+    }
+
+    fn save_state(&self) -> (Heap, LeftBehind) {
+        heap::save(&self.running.slots.borrow(), [&Slot::State].into_iter())
     }
 
     fn restore(&mut self, heap: &Heap) -> Result<LeftBehind, String> {

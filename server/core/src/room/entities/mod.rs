@@ -1,10 +1,13 @@
 //! A room's entities: records that Rust owns and marks as they change, so that an idle one costs nothing.
 
+mod pages;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use compact_str::ToCompactString;
 
+use super::unsaved::{Unsaved, page_of};
 use crate::config::Limits;
 use crate::id::{EntityId, UserId};
 use crate::value::{BYTES_KEY, Key, Map, Peek, Seen, Text, Tracked, Value};
@@ -89,7 +92,7 @@ impl Entity {
             + self.fields.iter().map(|(name, value)| field_bytes(name, value.get())).sum::<usize>()
     }
 
-    fn entry(&self) -> Value {
+    pub(super) fn entry(&self) -> Value {
         let fields = self.fields.iter().map(|(name, value)| (name.as_str(), value.get().clone()));
         Value::map(fields.chain([("kind", self.kind.clone().into()), ("owner", self.owner.into())]))
     }
@@ -140,8 +143,9 @@ pub(crate) struct Entities {
     marked: Vec<EntityId>,
     /// Removed since the last flush, and known to clients.
     removed: Vec<EntityId>,
-    last_id: u64,
+    pub(super) last_id: u64,
     bytes: usize,
+    pub(super) unsaved: Unsaved,
 }
 
 impl Entities {
@@ -202,14 +206,19 @@ impl Entities {
         let entity = Entity { kind, owner, fields, is_new: true, is_marked: true, owner_changed: false };
         check_memory(self.bytes + entity.bytes(), limits)?;
 
-        self.bytes += entity.bytes();
         self.last_id += 1;
         let id = EntityId(self.last_id);
-        self.by_kind.entry(entity.kind.clone()).or_default().insert(id);
-        self.by_owner.extend(owner.map(|owner| (owner, id)));
         self.marked.push(id);
-        self.records.insert(id, entity);
+        self.insert(id, entity);
         Ok(id)
+    }
+
+    fn insert(&mut self, id: EntityId, entity: Entity) {
+        self.bytes += entity.bytes();
+        self.unsaved.note(page_of(id.0));
+        self.by_kind.entry(entity.kind.clone()).or_default().insert(id);
+        self.by_owner.extend(entity.owner.map(|owner| (owner, id)));
+        self.records.insert(id, entity);
     }
 
     pub(super) fn remove(&mut self, id: EntityId) -> Option<Entity> {
@@ -224,6 +233,7 @@ impl Entities {
             self.removed.push(id);
         }
         self.bytes -= entity.bytes();
+        self.unsaved.note(page_of(id.0));
         Some(entity)
     }
 
@@ -256,6 +266,7 @@ impl Entities {
         });
         entity.fields[index].1.set(value);
         self.bytes = bytes;
+        self.unsaved.note(page_of(id.0));
         mark(id, entity, &mut self.marked);
         Ok(was_table)
     }
@@ -268,6 +279,7 @@ impl Entities {
             }
             self.by_owner.extend(owner.map(|owner| (owner, id)));
             (entity.owner, entity.owner_changed) = (owner, true);
+            self.unsaved.note(page_of(id.0));
             mark(id, entity, &mut self.marked);
         }
         Ok(())

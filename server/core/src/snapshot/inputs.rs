@@ -1,0 +1,83 @@
+//! How a room's inputs, and the store's answers, are stored in a recording.
+
+use super::Unreadable;
+use super::codec::{Reader, Stored, stored_enum, stored_struct, write_bytes};
+use crate::id::ResumeKey;
+use crate::protocol::{LeaveReason, RoomRequest};
+use crate::refusal::Code;
+use crate::room::{Arrival, Input, Intervention, Now, Ticket, VarEdit};
+use crate::store::{Commit, StoreError};
+use crate::value::{Change, Key};
+
+stored_struct!(Now { room, utc });
+stored_struct!(Commit { 0 });
+stored_enum!(StoreError { 0 => Busy, 1 => TooLarge(rule), 2 => Failed(cause) });
+
+stored_enum!(Input {
+    0 => Join(arrival),
+    1 => Leave { user, reason },
+    2 => Request { user, id, request },
+    3 => Post { name, data, from },
+    4 => MoveFailed { user, code },
+    5 => Profile { user, profile },
+    6 => Ping { user, ms },
+    7 => Lagging(user),
+    8 => CaughtUp(user),
+    9 => Intervene(ticket, intervention),
+    10 => Close,
+    11 => Drop(user),
+    12 => Resume { user, fresh },
+    13 => Flush,
+    14 => Sleep,
+    15 => Stop,
+});
+stored_enum!(LeaveReason { 0 => Left, 1 => Moved, 2 => Timeout, 3 => Kicked, 4 => Closed, 5 => Replaced });
+stored_enum!(RoomRequest {
+    0 => Call { cmd, args },
+    1 => Set { vars, room_vars },
+    2 => Relay { name, data },
+    3 => Chat { to, text },
+});
+stored_struct!(Ticket { 0 });
+stored_enum!(Intervention { 0 => EditVar(edit), 1 => Kick { user, reason }, 2 => Snippet(code) });
+stored_struct!(VarEdit { user, path, change, expected });
+stored_enum!(Key { 0 => Int(index), 1 => Text(text), 2 => Shown(text) });
+stored_enum!(Change { 0 => Set(value), 1 => Remove });
+
+/// Without the resume key, which steers nothing in a room.
+impl Stored for Arrival {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.user.write(out);
+        self.name.write(out);
+        self.profile.write(out);
+        self.ping_ms.write(out);
+        self.request.write(out);
+        self.has_key.write(out);
+        self.options.write(out);
+        self.data.write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(Self {
+            user: from.take()?,
+            name: from.take()?,
+            profile: from.take()?,
+            ping_ms: from.take()?,
+            request: from.take()?,
+            has_key: from.take()?,
+            options: from.take()?,
+            data: from.take()?,
+            key: ResumeKey::default(),
+        })
+    }
+}
+
+impl Stored for Code {
+    fn write(&self, out: &mut Vec<u8>) {
+        write_bytes(self.0.as_bytes(), out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(Self(from.take::<String>()?.into()))
+    }
+}
