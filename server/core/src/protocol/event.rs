@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Dialect, RequestId};
 use crate::id::{RoomId, UserId};
@@ -11,13 +11,16 @@ use crate::refusal::Refusal;
 use crate::value::codec::to_msgpack;
 use crate::value::{Text, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum LeaveReason {
     Left,
     Moved,
-    /// The connection was lost.
+    /// The connection was lost, and did not come back in time.
     Timeout,
     Kicked,
+    /// A new login took the name of this one, which had dropped.
+    Replaced,
     Closed,
 }
 
@@ -28,6 +31,7 @@ impl LeaveReason {
             Self::Moved => "moved",
             Self::Timeout => "timeout",
             Self::Kicked => "kicked",
+            Self::Replaced => "replaced",
             Self::Closed => "closed",
         }
     }
@@ -93,6 +97,16 @@ impl Event {
         match id {
             Some(re) => Self::Refused { re, error },
             None => Self::Error(error),
+        }
+    }
+
+    /// The room that it tells of. A reply names none.
+    pub fn room(&self) -> Option<RoomId> {
+        match self {
+            Self::Patch { room, .. } | Self::Left { room, .. } => Some(*room),
+            Self::Message { room, .. } | Self::Chat { room, .. } => *room,
+            Self::Joined(welcome) => welcome.get("room").as_str()?.parse().ok(),
+            Self::Error(_) | Self::Bye(_) | Self::Reply { .. } | Self::Refused { .. } => None,
         }
     }
 

@@ -4,7 +4,7 @@ mod event;
 mod request;
 
 pub use event::{Event, LeaveReason, Outgoing};
-pub use request::{Incoming, JoinTarget, Request, RoomFilter, RoomRequest};
+pub use request::{Incoming, JoinTarget, Request, Resume, RoomFilter, RoomRequest};
 
 /// The number that a client gave its request. Without one it wants to hear only of failure.
 pub type RequestId = Option<i64>;

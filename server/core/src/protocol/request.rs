@@ -9,7 +9,8 @@ use crate::refusal::{Code, Refusal, quoted};
 use crate::value::codec::{Envelope, Flaw};
 use crate::value::{Map, Text, Value};
 
-const OPS: [&str; 10] = ["login", "join", "leave", "call", "set", "relay", "chat", "rooms", "ping", "logout"];
+const OPS: [&str; 11] =
+    ["login", "resume", "join", "leave", "call", "set", "relay", "chat", "rooms", "ping", "logout"];
 /// For the names of zones, rooms, commands and messages.
 const MAX_NAME_BYTES: usize = 256;
 const MAX_CHAT_CHARS: usize = 4000;
@@ -22,6 +23,7 @@ pub enum Request {
         name: Option<Text>,
         data: Value,
     },
+    Resume(Resume),
     Join {
         target: JoinTarget,
         options: Value,
@@ -35,8 +37,19 @@ pub enum Request {
         request: RoomRequest,
     },
     Rooms(RoomFilter),
-    Ping,
+    Ping {
+        received: Option<u64>,
+    },
     Logout,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resume {
+    pub token: Text,
+    /// How many messages the client has read. Without it, the resume is a fresh one.
+    pub received: Option<u64>,
+    /// Which start of the counts `received` belongs to.
+    pub stream: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +107,8 @@ pub struct RoomFilter {
 pub struct Incoming {
     pub id: RequestId,
     pub request: Result<Request, Refusal>,
+    /// A `resume`, good or bad, is left out of the count of requests, and its answer out of that of messages.
+    pub is_resume: bool,
 }
 
 #[derive(Deserialize)]
@@ -102,13 +117,17 @@ struct OnlyId {
 }
 
 impl Incoming {
+    /// One that is refused before its `op` is known.
+    pub fn unread(id: RequestId, refusal: Refusal) -> Self {
+        Self { id, request: Err(refusal), is_resume: false }
+    }
+
     pub fn from_json(text: &str) -> Self {
         match Envelope::from_json(text) {
             Ok(envelope) => Self::from_envelope(envelope),
-            Err(error) => Self {
-                id: Self::id_in_json(text),
-                request: Err(bad(format!("this is not valid JSON: {error}"))),
-            },
+            Err(error) => {
+                Self::unread(Self::id_in_json(text), bad(format!("this is not valid JSON: {error}")))
+            }
         }
     }
 
@@ -121,7 +140,7 @@ impl Incoming {
             Err(error) => bad(format!("this is not a valid MessagePack value: {error}")),
         };
         *bytes = &[];
-        Self { id: None, request: Err(refusal) }
+        Self::unread(None, refusal)
     }
 
     /// Finds the id of a message that is refused unread, without building its values.
@@ -139,14 +158,16 @@ impl Incoming {
     fn from_envelope(Envelope { value, flaw }: Envelope) -> Self {
         let Value::Map(mut map) = value else {
             let refusal = flaw.map_or_else(|| bad("a request is a map with an `op`"), refuse_flaw);
-            return Self { id: None, request: Err(refusal) };
+            return Self::unread(None, refusal);
         };
+        let is_resume = map.get("op").and_then(Value::as_str) == Some("resume");
         let id = match map.remove("id").unwrap_or_default() {
             Value::Null => None,
             Value::Int(id) => Some(id),
-            _ => return Self { id: None, request: Err(bad("`id` must be an integer")) },
+            _ => return Self { id: None, request: Err(bad("`id` must be an integer")), is_resume },
         };
-        Self { id, request: flaw.map_or_else(|| Fields(map).into_request(), |flaw| Err(refuse_flaw(flaw))) }
+        let request = flaw.map_or_else(|| Fields(map).into_request(), |flaw| Err(refuse_flaw(flaw)));
+        Self { id, request, is_resume }
     }
 }
 
@@ -171,6 +192,13 @@ impl Fields {
                 name: self.text("name")?,
                 data: self.value_or_empty_map("data"),
             },
+            "resume" => Request::Resume(Resume {
+                token: self.required("token", Self::text)?,
+                received: self.count("received")?,
+                stream: self.typed("stream", "0, or as a fresh resume gave it", |value| {
+                    value.as_i64()?.try_into().ok()
+                })?,
+            }),
             "join" => {
                 Request::Join { target: self.join_target()?, options: self.value_or_empty_map("options") }
             }
@@ -195,11 +223,7 @@ impl Fields {
             },
             "chat" => self.chat()?,
             "rooms" => Request::Rooms(self.room_filter()?),
-            "ping" => {
-                // Nothing is kept for a client once it is written, so its acknowledgement frees nothing.
-                self.typed("received", "an integer", |value| value.as_i64())?;
-                Request::Ping
-            }
+            "ping" => Request::Ping { received: self.count("received")? },
             "logout" => Request::Logout,
             _ => return Err(bad(format!("there is no op {}{}", quoted(&op), did_you_mean(&op, OPS)))),
         };
@@ -270,6 +294,10 @@ impl Fields {
         value
             .map(|value| convert(value).ok_or_else(|| bad(format!("`{key}` must be {expected}"))))
             .transpose()
+    }
+
+    fn count(&mut self, key: &str) -> Result<Option<u64>, Refusal> {
+        self.typed(key, "a whole number from 0 up", |value| value.as_i64()?.try_into().ok())
     }
 
     fn text(&mut self, key: &str) -> Result<Option<Text>, Refusal> {

@@ -1,62 +1,86 @@
-//! One connection's side of the protocol: it checks each request, and passes it to the zone or
-//! straight to a room.
+//! One connection's side of the protocol, whatever its transport: frames in, messages out, and its end.
+//!
+//! A [`Session`] lasts as long as its connection. The login that it makes, or resumes, is a [`Peer`].
 
+mod link;
+mod outflow;
 mod peer;
 mod rate;
+mod receipts;
+mod requests;
+mod resume;
+#[cfg(test)]
+mod simulation;
+mod stream;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod wire;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::id::UserId;
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect, Event, Incoming, LeaveReason, Request, RequestId};
-use innkeep_core::refusal::{Code, Refusal, quoted};
+use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect, Incoming, LeaveReason};
+use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
-use innkeep_core::value::Value;
-pub use peer::{Peer, Standing};
-use rate::{Rate, Verdict};
+use link::Link;
+pub use peer::Peer;
+use peer::Standing;
+use receipts::Receipts;
+use resume::FreshStart;
 use tokio::time::Instant;
 
-use crate::zone::{Mail, Zone, Zones};
+use crate::zone::{Zone, Zones};
 
 /// Rooms hear of a new round-trip time only if it differs by this much, so that idle ones stay asleep.
 const PING_STEP_MS: u32 = 3;
 
 pub struct Session {
     zones: Zones,
+    link: Arc<Link>,
     peer: Arc<Peer>,
     /// The latest login, which the peer's standing says is under way, in force or over.
     login: Option<(Arc<Zone>, UserId)>,
-    rate: Rate,
-    /// The rest of a binary frame, which waits while a login or logout is under way.
+    /// The rest of a binary frame, which waits while a login, resume or logout is under way.
     unread: Bytes,
+    fresh_start: Option<Box<FreshStart>>,
+    receipts: Receipts,
 }
 
 impl Session {
     pub fn new(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
-        Self::with_peer(zones, Peer::new(dialect, address, false))
+        Self::open(zones, Link::new(dialect, address), false)
     }
 
     /// For the operator's playground. Its logins are test players, whom a closed door does not keep out.
     pub fn for_testing(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
-        Self::with_peer(zones, Peer::new(dialect, address, true))
+        Self::open(zones, Link::new(dialect, address), true)
     }
 
-    fn with_peer(zones: Zones, peer: Peer) -> Self {
-        let peer = Arc::new(peer);
-        let rate = Rate::new(peer.limits().messages_per_second.0);
-        Self { zones, peer, login: None, rate, unread: Bytes::new() }
+    fn open(zones: Zones, link: Link, is_test: bool) -> Self {
+        let link = Arc::new(link);
+        let peer = Arc::new(Peer::new(Some(link.clone()), is_test));
+        let (login, unread, fresh_start, receipts) = Default::default();
+        Self { zones, link, peer, login, unread, fresh_start, receipts }
     }
 
+    #[cfg(test)]
     pub fn peer(&self) -> &Peer {
         &self.peer
     }
 
+    pub fn dialect(&self) -> Dialect {
+        self.link.dialect
+    }
+
+    /// Whether it takes no frames just now, through no fault of the client's.
     pub fn is_waiting(&self) -> bool {
-        self.peer.standing() == Standing::Changing
+        let state = self.peer.state.lock();
+        state.standing == Standing::Changing || state.is_frozen || self.fresh_start.is_some()
     }
 
     pub fn anonymous_since(&self) -> Option<Instant> {
@@ -65,7 +89,11 @@ impl Session {
 
     /// Ready when it can take another frame. The task is also woken by anything new in the outbox.
     pub fn poll_ready(&mut self, cx: &mut Context) -> Poll<()> {
-        while self.peer.may_speak(cx.waker()) {
+        while self.link.watch(cx.waker()) {
+            self.try_fresh_start();
+            if self.is_waiting() {
+                break;
+            }
             if self.unread.is_empty() {
                 return Poll::Ready(());
             }
@@ -79,11 +107,9 @@ impl Session {
     }
 
     pub fn receive_text(&mut self, text: &str) {
-        let incoming = match (self.peer.dialect, self.check_size(text.len())) {
+        let incoming = match (self.dialect(), self.check_size(text.len())) {
             (Dialect::Json, Ok(())) => Incoming::from_json(text),
-            (Dialect::Json, Err(refusal)) => {
-                Incoming { id: Incoming::id_in_json(text), request: Err(refusal) }
-            }
+            (Dialect::Json, Err(refusal)) => Incoming::unread(Incoming::id_in_json(text), refusal),
             (Dialect::Binary, _) => {
                 wrong_frame(format!("`{BINARY_SUBPROTOCOL}` takes binary frames, not text"))
             }
@@ -92,12 +118,10 @@ impl Session {
     }
 
     pub fn receive_binary(&mut self, bytes: Bytes) {
-        let incoming = match (self.peer.dialect, self.check_size(bytes.len())) {
+        let incoming = match (self.dialect(), self.check_size(bytes.len())) {
             (Dialect::Binary, Ok(())) if !bytes.is_empty() => return self.unread = bytes,
             (Dialect::Binary, Ok(())) => wrong_frame("that frame is empty".into()),
-            (Dialect::Binary, Err(refusal)) => {
-                Incoming { id: Incoming::id_in_msgpack(&bytes), request: Err(refusal) }
-            }
+            (Dialect::Binary, Err(refusal)) => Incoming::unread(Incoming::id_in_msgpack(&bytes), refusal),
             (Dialect::Json, _) => {
                 wrong_frame(format!("send JSON as text, or ask for the subprotocol `{BINARY_SUBPROTOCOL}`"))
             }
@@ -105,9 +129,30 @@ impl Session {
         self.receive(incoming, bytes.len());
     }
 
-    /// A transport's own frame asks nothing of the game, but a flood of them is still a flood.
-    pub fn receive_control(&mut self) {
-        self.check_rate(0).ok();
+    /// For the transport, once it has written all that it took before.
+    pub fn take_unsent(&mut self) -> Vec<Bytes> {
+        let mut state = self.peer.state.lock();
+        let messages = self.link.take_unsent();
+        state.note_taken(&self.link, &messages);
+        if let Some(stream) = state.outflow.stream.as_ref().filter(|_| self.fresh_start.is_none()) {
+            self.receipts.written = stream.sent();
+        }
+        messages
+    }
+
+    /// The transport is asking for a sign of life, behind all that it has taken so far.
+    pub fn probe(&mut self) {
+        self.receipts.ask();
+    }
+
+    /// The client has answered the latest [`Self::probe`].
+    pub fn probe_answered(&mut self) {
+        let Some(read) = self.receipts.answer(Instant::now()) else { return };
+        let outflow = &mut self.peer.state.lock().outflow;
+        // On a closed link, `written` may have gone on without it.
+        if let Some(stream) = outflow.stream.as_mut().filter(|_| !self.link.is_closed()) {
+            stream.acknowledge(read).ok();
+        }
     }
 
     pub fn note_round_trip(&self, round_trip: Duration) {
@@ -121,15 +166,49 @@ impl Session {
         }
     }
 
-    /// The connection is over, however that came about.
-    pub fn end(&mut self) {
-        if let Some((zone, user)) = self.login.take() {
-            zone.direct(|directory| directory.logout(user, LeaveReason::Timeout, None));
-        }
+    /// Says `bye`. The login, if any, can be resumed.
+    pub fn close(&self, why: Refusal) {
+        self.link.close(why);
+    }
+
+    /// Says `bye`, and ends the login, unless another connection has it by now.
+    pub fn expel(&self, why: Refusal) {
+        self.close(why);
+        let Some((zone, user)) = &self.login else { return };
+        zone.direct(|directory| {
+            let outflow = &self.peer.state.lock().outflow;
+            if outflow.link.is_none() || outflow.is_on(&self.link) {
+                directory.logout(*user, LeaveReason::Kicked, None);
+            }
+        });
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.link.is_closed()
+    }
+
+    pub fn has_dropped_test_player(&self) -> bool {
+        self.peer.is_test && self.peer.standing() == Standing::LoggedIn && !self.peer.is_connected()
+    }
+
+    /// The connection is over. `on_purpose` if the client closed it, as against losing it.
+    pub fn end(&mut self, on_purpose: bool) {
+        self.link.cut();
+        let Some((zone, user)) = self.login.as_ref() else { return };
+        let detach = || {
+            let outflow = &mut self.peer.state.lock().outflow;
+            outflow.link.take_if(|link| Arc::ptr_eq(link, &self.link)).is_some()
+        };
+        // Under the zone's lock, so that a resume comes wholly before or after.
+        zone.direct(|directory| {
+            if detach() {
+                directory.drop_link(*user, on_purpose);
+            }
+        });
     }
 
     fn check_size(&self, bytes: usize) -> Result<(), Refusal> {
-        let limit = self.peer.limits().message_bytes.as_usize();
+        let limit = self.peer.state.lock().limits.message_bytes.as_usize();
         if bytes > limit {
             return Err(
                 Code::TOO_LARGE.because(format!("that frame has {bytes} bytes, and the limit is {limit}"))
@@ -137,85 +216,15 @@ impl Session {
         }
         Ok(())
     }
-
-    fn check_rate(&mut self, bytes: usize) -> Result<(), Refusal> {
-        let limits = self.peer.limits();
-        let per_second = limits.messages_per_second.0;
-        let refusal =
-            || Code::RATE_LIMITED.because(format!("a connection may send {per_second} messages a second"));
-        // An oversized frame counts as the messages that it would have taken.
-        match self.rate.take(per_second, bytes.div_ceil(limits.message_bytes.as_usize())) {
-            Verdict::Allowed => Ok(()),
-            Verdict::Refused => Err(refusal()),
-            Verdict::Flooding => {
-                self.peer.close(refusal());
-                Err(refusal())
-            }
-        }
-    }
-
-    fn receive(&mut self, Incoming { id, request }: Incoming, bytes: usize) {
-        let outcome = self.check_rate(bytes).and(request).and_then(|request| self.dispatch(id, request));
-        // Afterwards, so that a login counts in its zone.
-        self.peer.count_received(bytes as u64);
-        if let Some((zone, _)) = &self.login {
-            zone.meters.received(bytes as u64);
-        }
-        if let Some(event) = outcome.transpose().and_then(|outcome| Event::answer(id, outcome)) {
-            self.peer.send(event);
-        }
-    }
-
-    /// Gives the reply, unless that is now up to the zone or a room.
-    fn dispatch(&mut self, id: RequestId, request: Request) -> Result<Option<Value>, Refusal> {
-        let login = self.login.as_ref().filter(|_| self.peer.standing() == Standing::LoggedIn);
-        match (request, login) {
-            (Request::Ping, _) => {
-                let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-                return Ok(Some(Value::map([("time", Value::Int(time))])));
-            }
-            (Request::Login { zone, name, data }, None) => {
-                let unknown = || Code::NOT_FOUND.because(format!("there is no zone {}", quoted(&zone)));
-                let zone = self.zones.get(&zone).ok_or_else(unknown)?;
-                let user = zone.login(&self.peer, id, name.as_deref(), data)?;
-                self.login = Some((zone, user));
-            }
-            (Request::Login { .. }, Some(_)) => {
-                return Err(Code::BAD_REQUEST.because("you are logged in already"));
-            }
-            (_, None) => return Err(Code::NOT_LOGGED_IN.because("log in first")),
-            (Request::ToRoom { room, request }, Some(&(_, user))) => {
-                let bytes = request.size();
-                let mail = Mail::Request { peer: self.peer.clone(), user, id, request };
-                self.peer.offer(room.unwrap_or(ZONE_ROOM), mail, bytes)?;
-            }
-            (Request::Join { target, options }, Some((zone, user))) => {
-                zone.direct(|directory| directory.join(*user, id, target, options));
-            }
-            (Request::Leave { room }, Some((zone, user))) => {
-                zone.direct(|directory| directory.leave(*user, id, room))
-            }
-            (Request::Rooms(filter), Some((zone, _))) => {
-                return Ok(Some(zone.direct(|directory| directory.list(&filter))));
-            }
-            (Request::Logout, Some((zone, user))) => {
-                self.peer.begin_change();
-                zone.direct(|directory| {
-                    directory.logout(*user, LeaveReason::Left, Event::answer(id, Ok(Value::Null)))
-                });
-            }
-        }
-        Ok(None)
-    }
 }
 
 /// Even a panic in the connection's task leaves no ghost behind.
 impl Drop for Session {
     fn drop(&mut self) {
-        self.end();
+        self.end(false);
     }
 }
 
 fn wrong_frame(message: String) -> Incoming {
-    Incoming { id: None, request: Err(Code::BAD_REQUEST.because(message)) }
+    Incoming::unread(None, Code::BAD_REQUEST.because(message))
 }

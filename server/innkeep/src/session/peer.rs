@@ -1,30 +1,30 @@
-//! The part of a session that rooms and the zone hold: its outbox, its standing and its ways to its rooms.
+//! The part of a login that rooms and the zone hold: its standing, its way out and its ways to its rooms.
+//! It outlives connections.
+//!
+//! Locks are taken in this order: a peer's intake, its zone, the peer's state, its link.
 
-use std::mem::take;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::task::Waker;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
 use bytes::Bytes;
 use innkeep_core::config::Limits;
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::{Dialect, Event, Outgoing};
+use innkeep_core::protocol::{Dialect, Event, LeaveReason, Outgoing};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::link::Link;
+use super::outflow::Outflow;
+use super::rate::Rate;
+use super::stream::Stream;
 use crate::zone::{Mail, Mailbox, Meters};
 
-/// With this much waiting behind a stuck write, rooms merge the client's patches instead of adding more.
-const LAGGING_BYTES: usize = 64 << 10;
-/// With this much waiting, the client is told `too_slow` and closed. A room never waits for it.
-const MAX_UNSENT_BYTES: usize = 8 << 20;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub(super) enum Standing {
     Anonymous {
         since: Instant,
     },
@@ -33,8 +33,8 @@ pub enum Standing {
     LoggedIn,
 }
 
-/// A connection's messages, and their bytes without the transport's framing.
-#[derive(Clone, Copy, Debug)]
+/// Messages over all of a login's connections, and their bytes without the transport's framing.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Traffic {
     pub messages_in: u64,
     pub bytes_in: u64,
@@ -43,160 +43,160 @@ pub struct Traffic {
 }
 
 pub struct Peer {
-    pub dialect: Dialect,
-    pub address: SocketAddr,
     pub is_test: bool,
     ping_ms: AtomicU32,
-    /// Only the connection's own task writes these two.
-    messages_in: AtomicU64,
-    bytes_in: AtomicU64,
-    state: Mutex<State>,
+    /// Held from counting a request until it is passed on, so that whoever holds it knows that every
+    /// request in the count is on its way.
+    pub(super) intake: Mutex<Rate>,
+    pub(super) state: Mutex<State>,
 }
 
-struct State {
-    standing: Standing,
+pub(super) struct State {
+    pub standing: Standing,
     /// When the connection last had no login, so that a refused one buys it no time.
     anonymous_since: Option<Instant>,
-    limits: Limits,
+    pub limits: Limits,
     /// When the latest login began, and its zone's meters, which count its last words too.
     login: Option<(SystemTime, Arc<Meters>)>,
-    messages_out: u64,
-    bytes_out: u64,
-    rooms: Vec<(RoomId, Mailbox)>,
-    unsent: Vec<Bytes>,
-    unsent_bytes: usize,
+    /// Of the latest link.
+    origin: (SocketAddr, Dialect),
+    pub traffic: Traffic,
+    pub rooms: Vec<(RoomId, Mailbox)>,
+    pub outflow: Outflow,
     /// Set once a room has been told that this user lags.
     lagging: Option<UserId>,
-    /// Set once `bye` is in the outbox, after which nothing else gets in.
-    is_closed: bool,
-    task: Option<Waker>,
+    pub is_frozen: bool,
 }
 
-impl Peer {
-    pub(super) fn new(dialect: Dialect, address: SocketAddr, is_test: bool) -> Self {
-        let since = Instant::now();
-        let state = State {
-            standing: Standing::Anonymous { since },
-            anonymous_since: Some(since),
-            limits: Limits::default(),
-            login: None,
-            messages_out: 0,
-            bytes_out: 0,
-            rooms: Vec::new(),
-            unsent: Vec::new(),
-            unsent_bytes: 0,
-            lagging: None,
-            is_closed: false,
-            task: None,
-        };
-        Self {
-            dialect,
-            address,
-            is_test,
-            ping_ms: 0.into(),
-            messages_in: 0.into(),
-            bytes_in: 0.into(),
-            state: Mutex::new(state),
+impl State {
+    pub fn attach(&mut self, link: &Arc<Link>) {
+        self.origin = (link.address, link.dialect);
+        let old = self.outflow.link.replace(link.clone());
+        if let Some(old) = old.filter(|old| !Arc::ptr_eq(old, link)) {
+            old.close(Code::REPLACED.because("another connection has resumed this login"));
         }
     }
 
+    fn push<'a>(&mut self, events: impl IntoIterator<Item = &'a Outgoing>) -> bool {
+        self.outflow.push(events, self.limits.resume_bytes.as_usize())
+    }
+
+    fn send(&mut self, event: Event) {
+        match event {
+            Event::Bye(why) => self.outflow.link.iter().for_each(|link| link.close(why.clone())),
+            event => drop(self.push([&*Outgoing::new(event)])),
+        }
+    }
+
+    fn set_standing(&mut self, standing: Standing) {
+        (self.standing, self.outflow.token) = (standing, None);
+        self.outflow.link.iter().for_each(|link| link.wake());
+    }
+
+    /// The link has written all that it took before, and now takes these.
+    pub fn note_taken(&mut self, link: &Arc<Link>, messages: &[Bytes]) {
+        if let Some(user) = self.lagging.take_if(|_| self.outflow.is_on(link)) {
+            self.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(Input::CaughtUp(user))));
+        }
+        let (count, bytes) = (messages.len() as u64, messages.iter().map(|sent| sent.len() as u64).sum());
+        self.traffic.messages_out += count;
+        self.traffic.bytes_out += bytes;
+        if let Some((_, meters)) = self.login.as_ref().filter(|_| count > 0) {
+            meters.sent(count, bytes);
+        }
+    }
+}
+
+impl Peer {
+    pub(super) fn new(link: Option<Arc<Link>>, is_test: bool) -> Self {
+        let (since, limits) = (Instant::now(), Limits::default());
+        let unknown = ((Ipv4Addr::UNSPECIFIED, 0).into(), Dialect::Json);
+        let state = State {
+            standing: Standing::Anonymous { since },
+            anonymous_since: Some(since),
+            limits,
+            login: None,
+            origin: link.as_ref().map_or(unknown, |link| (link.address, link.dialect)),
+            traffic: Traffic::default(),
+            rooms: Vec::new(),
+            outflow: Outflow { link, ..Outflow::default() },
+            lagging: None,
+            is_frozen: false,
+        };
+        let intake = Mutex::new(Rate::new(limits.messages_per_second.0));
+        Self { is_test, ping_ms: 0.into(), intake, state: Mutex::new(state) }
+    }
+
+    /// For a login that has come back from disk. Without what [`Self::save`] gave, it can only resume fresh.
+    pub fn restored(saved: Option<&[u8]>, limits: Limits, meters: Arc<Meters>) -> Result<Self, String> {
+        let stream = saved.map(Stream::from_bytes).transpose()?.flatten();
+        let mut peer = Self::new(None, false);
+        peer.begin_login(meters);
+        peer.logged_in(limits);
+        let state = peer.state.get_mut();
+        state.origin.1 = stream.as_ref().map_or(Dialect::Json, |stream| stream.dialect);
+        state.outflow.stream = stream;
+        Ok(peer)
+    }
+
+    /// Takes no more requests. Those that were taken are in a mailbox or the directory when it returns.
+    /// The zone's lock must not be held.
+    pub fn freeze(&self) {
+        let _intake = self.intake.lock();
+        self.state.lock().is_frozen = true;
+    }
+
+    /// Says goodbye, and gives the counts and unacknowledged messages. Every request must have its answer.
+    pub fn save(&self, why: Refusal) -> Vec<u8> {
+        let mut state = self.state.lock();
+        state.send(Event::Bye(why));
+        // A client that is still owed a view or an answer would wait for ever after an exact resume.
+        let Outflow { stream, unseen, unanswered, .. } = &mut state.outflow;
+        Stream::to_bytes(stream.take().filter(|_| unseen.is_empty() && *unanswered == 0).as_ref())
+    }
+
     pub fn send(&self, event: Event) {
-        self.push(self.state.lock(), [&*Outgoing::new(event)]);
+        self.state.lock().send(event);
     }
 
     /// For what comes from no room, and so must not overtake the reply to a login.
     pub fn send_if_logged_in(&self, outgoing: &Outgoing) -> bool {
-        let state = self.state.lock();
-        let is_listening = state.standing == Standing::LoggedIn && !state.is_closed;
-        if is_listening {
-            self.push(state, [outgoing]);
+        let mut state = self.state.lock();
+        let is_logged_in = state.standing == Standing::LoggedIn;
+        if is_logged_in {
+            state.push([outgoing]);
         }
-        is_listening
+        is_logged_in
     }
 
     /// One flush of one room. Returns whether the client is lagging, in which case every room of
     /// theirs will get [`Input::CaughtUp`] when it no longer is.
     pub fn deliver<'a>(&self, user: UserId, events: impl Iterator<Item = &'a Outgoing>) -> bool {
         let mut state = self.state.lock();
-        let is_lagging = state.unsent_bytes > LAGGING_BYTES;
+        let is_lagging = state.push(events);
         if is_lagging {
             state.lagging = Some(user);
         }
-        self.push(state, events);
         is_lagging
     }
 
-    pub fn close(&self, why: Refusal) {
-        self.send(Event::Bye(why));
+    pub fn is_connected(&self) -> bool {
+        self.state.lock().outflow.link.is_some()
     }
 
-    /// What is already waiting decides, so that one large view does not count as being slow.
-    fn push<'a>(&self, mut state: MutexGuard<State>, events: impl IntoIterator<Item = &'a Outgoing>) {
-        if state.is_closed {
-            return;
-        }
-        if state.unsent_bytes > MAX_UNSENT_BYTES {
-            (state.unsent, state.unsent_bytes) = (Vec::new(), 0);
-            let why = Code::TOO_SLOW
-                .because(format!("more than {} MiB was waiting to be read", MAX_UNSENT_BYTES >> 20));
-            return self.push(state, [&*Outgoing::new(Event::Bye(why))]);
-        }
-        let was_empty = state.unsent.is_empty();
-        for outgoing in events {
-            let encoded = outgoing.encoded(self.dialect);
-            state.unsent_bytes += encoded.len() + size_of::<Bytes>();
-            state.unsent.push(encoded.clone());
-            state.is_closed |= matches!(outgoing.event, Event::Bye(_));
-        }
-        if was_empty || state.is_closed {
-            wake(state);
-        }
+    pub fn address(&self) -> SocketAddr {
+        self.state.lock().origin.0
     }
 
-    /// For the transport, once it has written all that it took before.
-    pub fn take_unsent(&self) -> Vec<Bytes> {
-        let mut state = self.state.lock();
-        if let Some(user) = state.lagging.take() {
-            state.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(Input::CaughtUp(user))));
-        }
-        let messages = state.unsent.len();
-        let bytes = take(&mut state.unsent_bytes) - messages * size_of::<Bytes>();
-        state.messages_out += messages as u64;
-        state.bytes_out += bytes as u64;
-        if let Some((_, meters)) = state.login.as_ref().filter(|_| messages > 0) {
-            meters.sent(messages as u64, bytes as u64);
-        }
-        take(&mut state.unsent)
-    }
-
-    pub(super) fn count_received(&self, bytes: u64) {
-        for (counter, more) in [(&self.messages_in, 1), (&self.bytes_in, bytes)] {
-            counter.store(counter.load(Ordering::Relaxed) + more, Ordering::Relaxed);
-        }
+    pub fn dialect(&self) -> Dialect {
+        self.state.lock().origin.1
     }
 
     pub fn traffic(&self) -> Traffic {
-        let state = self.state.lock();
-        Traffic {
-            messages_in: self.messages_in.load(Ordering::Relaxed),
-            bytes_in: self.bytes_in.load(Ordering::Relaxed),
-            messages_out: state.messages_out,
-            bytes_out: state.bytes_out,
-        }
+        self.state.lock().traffic
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.state.lock().is_closed
-    }
-
-    /// Whether the next request may be read. `task` is woken when that, or the outbox, changes.
-    pub(super) fn may_speak(&self, task: &Waker) -> bool {
-        let mut state = self.state.lock();
-        state.task.get_or_insert_with(|| task.clone()).clone_from(task);
-        !state.is_closed && state.standing != Standing::Changing
-    }
-
-    pub fn standing(&self) -> Standing {
+    pub(super) fn standing(&self) -> Standing {
         self.state.lock().standing
     }
 
@@ -209,27 +209,24 @@ impl Peer {
         self.state.lock().login.as_ref().map(|&(time, _)| time)
     }
 
-    pub(super) fn begin_change(&self) {
-        self.state.lock().standing = Standing::Changing;
-    }
-
     pub fn logged_in(&self, limits: Limits) {
         let mut state = self.state.lock();
-        (state.standing, state.anonymous_since, state.limits) = (Standing::LoggedIn, None, limits);
-        wake(state);
+        (state.anonymous_since, state.limits) = (None, limits);
+        state.set_standing(Standing::LoggedIn);
     }
 
     pub fn logged_out(&self, last_word: Option<Event>) {
-        last_word.into_iter().for_each(|event| self.send(event));
         let mut state = self.state.lock();
-        state.standing =
-            Standing::Anonymous { since: *state.anonymous_since.get_or_insert_with(Instant::now) };
+        last_word.into_iter().for_each(|event| state.send(event));
+        // The client did not ask for this, and must not be left to think that it is logged in.
+        if state.standing == Standing::LoggedIn {
+            state.send(Event::Bye(Code::RESUME_EXPIRED.because("the login has ended")));
+        }
+        let since = *state.anonymous_since.get_or_insert_with(Instant::now);
+        state.set_standing(Standing::Anonymous { since });
         state.rooms.clear();
-        wake(state);
-    }
-
-    pub fn limits(&self) -> Limits {
-        self.state.lock().limits
+        state.outflow.unseen.clear();
+        state.outflow.stream = None;
     }
 
     pub fn set_limits(&self, limits: Limits) {
@@ -249,7 +246,12 @@ impl Peer {
     }
 
     pub fn remove_room(&self, room: RoomId) {
-        self.state.lock().rooms.retain(|(known, _)| *known != room);
+        let mut state = self.state.lock();
+        state.rooms.retain(|(known, _)| *known != room);
+        // A fresh resume has promised word of it, but the seat was refused or given up first.
+        if state.outflow.unseen.contains(&room) {
+            state.send(Event::Left { room, reason: LeaveReason::Left.as_str(), message: None });
+        }
     }
 
     pub(super) fn offer(&self, room: RoomId, mail: Mail, bytes: usize) -> Result<(), Refusal> {
@@ -262,10 +264,4 @@ impl Peer {
     pub(super) fn tell_rooms(&self, input: impl Fn() -> Input) {
         self.state.lock().rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(input())));
     }
-}
-
-fn wake(state: MutexGuard<State>) {
-    let task = state.task.clone();
-    drop(state);
-    task.into_iter().for_each(Waker::wake);
 }

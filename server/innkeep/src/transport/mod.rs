@@ -88,7 +88,7 @@ impl Gateway {
                 (open(gateway.zones.clone(), dialect, address), gateway.settings.current());
             if gateway.connections.len() >= settings.max_connections.as_usize() {
                 let why = Code::SERVER_FULL.because("the server has all the connections that it can take");
-                session.peer().close(why);
+                session.close(why);
             }
             let (timing, stopping) = (Timing::of(&settings), gateway.stopping.clone());
             // A task of its own, so that the larger one that made the upgrade is freed.

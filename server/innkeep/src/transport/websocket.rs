@@ -1,4 +1,4 @@
-//! One WebSocket: frames in to the session, the peer's outbox out, and heartbeats.
+//! One WebSocket: frames in to the session, its outbox out, and heartbeats.
 //!
 //! One task reads and writes, and neither waits for the other: a client that is slow to read can
 //! still be heard, and one that is gone is noticed while a write is stuck.
@@ -23,8 +23,10 @@ use crate::session::Session;
 
 /// Closing a socket with unread data resets it, which can destroy a `bye` that is still on its way.
 const LINGER: Duration = Duration::from_secs(1);
+/// How often a socket that has dropped a test player looks whether that is still so.
+const WATCH_TIME: Duration = Duration::from_secs(2);
 
-struct Link {
+struct Connection {
     socket: WebSocket,
     dialect: Dialect,
     /// Taken from the outbox, and not yet handed to the socket.
@@ -34,11 +36,18 @@ struct Link {
     ping_at: Instant,
     /// When the ping that is still unanswered was sent.
     pinged_at: Option<Instant>,
+    /// Each ping carries its number, so that a late pong does not pass for the answer to a later one.
+    pings: u32,
 }
 
 /// The connection is gone, so there is nobody to say goodbye to.
-struct Lost;
+enum Gone {
+    Lost,
+    /// By the client's close frame.
+    Closed,
+}
 
+/// `ending` ends the login too, even once the socket is gone.
 pub(super) async fn drive(
     socket: WebSocket,
     mut session: Session,
@@ -47,8 +56,8 @@ pub(super) async fn drive(
     ending: impl Future<Output = Refusal>,
 ) {
     let now = Instant::now();
-    let dialect = session.peer().dialect;
-    let mut link = Link {
+    let dialect = session.dialect();
+    let mut connection = Connection {
         socket,
         dialect,
         writing: VecDeque::new(),
@@ -56,72 +65,88 @@ pub(super) async fn drive(
         heard_at: now,
         ping_at: now,
         pinged_at: None,
+        pings: 0,
     };
     let mut alarm = pin!(sleep_until(now));
     let (mut stopping, mut ending) = (pin!(stopping.cancelled()), pin!(ending));
 
+    let mut is_expelled = false;
     let outcome = poll_fn(|cx| {
         if stopping.as_mut().poll(cx).is_ready() {
-            session.peer().close(Code::SHUTTING_DOWN.because("the server is stopping"));
+            session.close(Code::SHUTTING_DOWN.because("the server is stopping"));
         } else if let Poll::Ready(why) = ending.as_mut().poll(cx) {
-            session.peer().close(why);
+            session.expel(why);
+            is_expelled = true;
         }
-        link.read(cx, &mut session)?;
+        connection.read(cx, &mut session)?;
         while alarm.as_mut().poll(cx).is_ready() {
-            alarm.as_mut().reset(link.keep_time(&session, timing));
+            alarm.as_mut().reset(connection.keep_time(&mut session, timing));
         }
-        if let Poll::Ready(Err(lost)) = link.poll_write(cx, &session) {
-            return Poll::Ready(Err(lost));
+        if let Poll::Ready(Err(gone)) = connection.poll_write(cx, &mut session) {
+            return Poll::Ready(Err(gone));
         }
-        if session.peer().is_closed() { Poll::Ready(Ok(())) } else { Poll::Pending }
+        if session.is_closed() { Poll::Ready(Ok(())) } else { Poll::Pending }
     })
     .await;
 
-    session.end();
+    session.end(matches!(outcome, Err(Gone::Closed)));
     match outcome {
-        Ok(()) => drop(timeout(timing.silence, Box::pin(link.say_goodbye(&session))).await),
+        Ok(()) => drop(timeout(timing.silence, Box::pin(connection.say_goodbye(&mut session))).await),
         // Completes the closing handshake, if the client began one.
-        Err(Lost) => drop(timeout(LINGER, link.socket.close()).await),
+        Err(_) => drop(timeout(LINGER, connection.socket.close()).await),
+    }
+    drop(connection);
+    while !is_expelled && session.has_dropped_test_player() {
+        alarm.as_mut().reset(Instant::now() + WATCH_TIME);
+        tokio::select! {
+            biased;
+            () = &mut stopping => return,
+            why = &mut ending => return session.expel(why),
+            () = &mut alarm => {}
+        }
     }
 }
 
-impl Link {
+impl Connection {
     /// Reads for as long as there is something to read and the session will take it.
-    fn read(&mut self, cx: &mut Context, session: &mut Session) -> Result<(), Lost> {
+    fn read(&mut self, cx: &mut Context, session: &mut Session) -> Result<(), Gone> {
         while session.poll_ready(cx).is_ready() {
             let Poll::Ready(message) = self.socket.poll_next_unpin(cx) else { break };
             self.heard_at = Instant::now();
-            match message.ok_or(Lost)? {
+            match message.ok_or(Gone::Lost)? {
                 Ok(Message::Text(text)) => session.receive_text(&text),
                 Ok(Message::Binary(bytes)) => session.receive_binary(bytes),
-                Ok(Message::Pong(_)) if let Some(sent) = self.pinged_at.take() => {
-                    session.note_round_trip(sent.elapsed())
+                Ok(Message::Pong(number))
+                    if let Some(sent) = self.pinged_at.take_if(|_| *number == self.pings.to_be_bytes()) =>
+                {
+                    session.note_round_trip(sent.elapsed());
+                    session.probe_answered();
                 }
                 Ok(Message::Ping(_) | Message::Pong(_)) => session.receive_control(),
-                Ok(Message::Close(_)) => return Err(Lost),
-                Err(error) => session.peer().close(explain(&error).ok_or(Lost)?),
+                Ok(Message::Close(_)) => return Err(Gone::Closed),
+                Err(error) => session.close(explain(&error).ok_or(Gone::Lost)?),
             }
         }
         Ok(())
     }
 
     /// Ready once the outbox is empty and the socket has taken it all.
-    fn poll_write(&mut self, cx: &mut Context, session: &Session) -> Poll<Result<(), Lost>> {
+    fn poll_write(&mut self, cx: &mut Context, session: &mut Session) -> Poll<Result<(), Gone>> {
         loop {
             while !self.writing.is_empty() {
-                ready!(self.socket.poll_ready_unpin(cx)).map_err(|_| Lost)?;
+                ready!(self.socket.poll_ready_unpin(cx)).map_err(|_| Gone::Lost)?;
                 self.writing
                     .pop_front()
                     .map(|message| self.socket.start_send_unpin(message))
                     .transpose()
-                    .map_err(|_| Lost)?;
+                    .map_err(|_| Gone::Lost)?;
                 self.needs_flush = true;
             }
             if self.needs_flush {
-                ready!(self.socket.poll_flush_unpin(cx)).map_err(|_| Lost)?;
+                ready!(self.socket.poll_flush_unpin(cx)).map_err(|_| Gone::Lost)?;
                 self.needs_flush = false;
             }
-            let mut events = session.peer().take_unsent();
+            let mut events = session.take_unsent();
             self.writing = match (self.dialect, events.len()) {
                 (_, 0) => {
                     self.writing = VecDeque::new();
@@ -137,7 +162,7 @@ impl Link {
     }
 
     /// Pings or gives up as the time demands, and says when to look again.
-    fn keep_time(&mut self, session: &Session, timing: Timing) -> Instant {
+    fn keep_time(&mut self, session: &mut Session, timing: Timing) -> Instant {
         let now = Instant::now();
         if session.is_waiting() {
             // Nothing is being read, so the silence is ours.
@@ -145,19 +170,17 @@ impl Link {
         }
         if now >= self.ping_at {
             self.ping_at = now + timing.heartbeat;
-            self.pinged_at = Some(now);
-            self.writing.push_back(Message::Ping(Bytes::new()));
+            (self.pinged_at, self.pings) = (Some(now), self.pings.wrapping_add(1));
+            self.writing.push_back(Message::Ping(Bytes::copy_from_slice(&self.pings.to_be_bytes())));
+            session.probe();
         }
         let silent_at = self.heard_at + timing.silence;
         let login_by = session.anonymous_since().map(|since| since + timing.login);
         if login_by.is_some_and(|deadline| now >= deadline) {
             session
-                .peer()
                 .close(Code::NOT_LOGGED_IN.because(format!("there was no login within {:?}", timing.login)));
         } else if now >= silent_at {
-            session
-                .peer()
-                .close(Code::TIMEOUT.because(format!("nothing was heard for {:?}", timing.silence)));
+            session.close(Code::TIMEOUT.because(format!("nothing was heard for {:?}", timing.silence)));
         }
         [login_by, Some(silent_at)]
             .into_iter()
@@ -166,10 +189,10 @@ impl Link {
             .fold(self.ping_at, Instant::min)
     }
 
-    async fn say_goodbye(&mut self, session: &Session) -> Result<(), Lost> {
+    async fn say_goodbye(&mut self, session: &mut Session) -> Result<(), Gone> {
         poll_fn(|cx| self.poll_write(cx, session)).await?;
         let close = CloseFrame { code: close_code::NORMAL, reason: "".into() };
-        self.socket.send(Message::Close(Some(close))).await.map_err(|_| Lost)?;
+        self.socket.send(Message::Close(Some(close))).await.map_err(|_| Gone::Lost)?;
         let answered = async {
             while let Some(Ok(message)) = self.socket.next().await {
                 if matches!(message, Message::Close(_)) {
@@ -178,7 +201,7 @@ impl Link {
             }
             sleep(LINGER).await;
         };
-        timeout(LINGER, answered).await.map_err(|_| Lost)
+        timeout(LINGER, answered).await.map_err(|_| Gone::Lost)
     }
 }
 

@@ -25,6 +25,9 @@ impl Dialect {
     pub const BOTH: [Self; 2] = [Self::Json, Self::Binary];
 }
 
+/// The id of every `resume`, whose answer is left out of the count.
+pub const RESUME_ID: i64 = -1;
+
 /// Reads only while a test waits on it, so it also answers pings only then.
 pub struct Client {
     socket: WebSocketStream<TcpStream>,
@@ -38,6 +41,10 @@ pub struct Client {
     pub views: HashMap<String, Value>,
     /// Empty until [`Self::login`].
     pub user_id: String,
+    /// The `resume` of the last login.
+    pub token: String,
+    /// Messages read since then, as a resume counts them.
+    pub received: u64,
 }
 
 impl Client {
@@ -53,14 +60,51 @@ impl Client {
         let stream = TcpStream::connect(address).await.unwrap();
         stream.set_nodelay(true).unwrap();
         let (socket, _) = client_async(request, stream).await.unwrap();
-        let (unread, passed, views, user_id) = Default::default();
-        Self { socket, dialect, last_id: 0, unread, passed, views, user_id }
+        let (unread, passed, views, user_id, token, received) = Default::default();
+        Self { socket, dialect, last_id: 0, unread, passed, views, user_id, token, received }
     }
 
     pub async fn login(&mut self, zone: &str, name: &str) -> Value {
         let reply = self.ok(json!({ "op": "login", "zone": zone, "name": name })).await;
         self.user_id = reply["user"]["id"].as_str().unwrap().to_owned();
         reply
+    }
+
+    /// Moves to a new connection, and gives the old one, which lasts until it is dropped.
+    pub async fn redial(&mut self, address: &str) -> Self {
+        let mut other = Self::connect(address, self.dialect).await;
+        std::mem::swap(&mut self.socket, &mut other.socket);
+        std::mem::swap(&mut self.unread, &mut other.unread);
+        other.views.clone_from(&self.views);
+        other
+    }
+
+    /// Loses its connection, if it still has one, and goes on from its count on a new one.
+    pub async fn resume(&mut self, address: &str) -> Result<Value, Value> {
+        self.redial(address).await;
+        self.resume_with(json!({ "token": self.token, "received": self.received })).await
+    }
+
+    /// As [`Self::resume`], but as after a page reload.
+    pub async fn resume_fresh(&mut self, address: &str) -> Result<Value, Value> {
+        self.redial(address).await;
+        self.passed.clear();
+        self.resume_with(json!({ "token": self.token })).await
+    }
+
+    /// Sends a `resume` with these fields, whose answer must be the next message.
+    pub async fn resume_with(&mut self, mut fields: Value) -> Result<Value, Value> {
+        merge(&mut fields, &json!({ "op": "resume", "id": RESUME_ID }));
+        self.send(fields).await;
+        let answer = self.read(Instant::now() + PATIENCE).await.expect("closed with no answer to `resume`");
+        assert_eq!(answer["re"], RESUME_ID, "{answer} came before the answer to `resume`");
+        answer.get("ok").cloned().ok_or_else(|| answer["error"].clone())
+    }
+
+    /// Ends the connection with a close frame, and waits for the server's.
+    pub async fn close(&mut self) {
+        self.send_frame(Message::Close(None)).await;
+        while let Some(Ok(_)) = self.socket.next().await {}
     }
 
     /// `target` is such as `{"room": "lobby"}` or `{"type": "tag"}`. Gives the room's id.
@@ -175,6 +219,11 @@ impl Client {
 
     fn follow(&mut self, message: &Value) {
         let body = message.get("ok").unwrap_or(message);
+        self.received += u64::from(message["re"] != RESUME_ID && message["ev"] != "bye");
+        if let (Some(token), Some(_)) = (body["resume"].as_str(), body.get("limits")) {
+            (self.token, self.received) = (token.to_owned(), 0);
+            self.views.clear();
+        }
         let Some(room) = body["room"].as_str() else { return };
         match (message["ev"].as_str(), body.get("view")) {
             (Some("patch"), _) => {

@@ -70,7 +70,7 @@ async fn a_bad_frame_is_explained_and_the_connection_goes_on() {
 
 #[tokio::test]
 async fn a_frame_too_large_to_read_costs_its_connection() {
-    let server = Server::start(&[("zones/inn.toml", "[rooms.hall]")]);
+    let server = Server::start(&[("zones/inn.toml", "resume_seconds = 0\n[rooms.hall]")]);
     let (mut bystander, room) = seat(&server, Dialect::Json, "Bystander").await;
     let (mut client, _) = seat(&server, Dialect::Json, "Loud").await;
     bystander.wait_for_view(&room, |view| view["users"].get(&client.user_id).is_some()).await;
@@ -105,14 +105,17 @@ async fn a_connection_that_never_logs_in_or_never_speaks_http_is_closed() {
 
 #[tokio::test]
 async fn a_silent_link_loses_its_seat_and_name_while_one_that_answers_pings_stays() {
-    let script = "function on_leave(room, user, reason) room.vars.reason = reason end";
-    let files = [("zones/inn.toml", "[rooms.hall]\nextension = \"hall\""), ("extensions/hall.lua", script)];
+    let script = "function on_drop(room) room.vars.dropped = true end
+                  function on_leave(room, user, reason) room.vars.reason = reason end";
+    let zone = "resume_seconds = 1\n[rooms.hall]\nextension = \"hall\"";
+    let files = [("zones/inn.toml", zone), ("extensions/hall.lua", script)];
     let server = Server::start_with(&files, &["--heartbeat-seconds", "1", "--timeout-seconds", "4"]);
     let (mut quiet, room) = seat(&server, Dialect::Json, "Quiet").await;
     let (mut silent, _) = seat(&server, Dialect::Binary, "Silent").await;
 
-    quiet.wait_for_view(&room, |view| view["vars"]["reason"] == "timeout").await;
+    quiet.wait_for_view(&room, |view| view["vars"]["dropped"] == true).await;
     assert_eq!(silent.bye().await, "timeout");
+    quiet.wait_for_view(&room, |view| view["vars"]["reason"] == "timeout").await;
     quiet.ok(json!({ "op": "ping" })).await;
     server.login("inn", "Silent").await;
 }
@@ -132,7 +135,7 @@ fn payload(round: usize) -> Value {
 }
 
 async fn stall_server() -> Server {
-    let zone = "[limits]\nmessages_per_second = 100000\n[rooms.hall]";
+    let zone = "resume_seconds = 0\n[limits]\nmessages_per_second = 100000\n[rooms.hall]";
     Server::start_with(&[("zones/inn.toml", zone)], &["--timeout-seconds", "600"])
 }
 

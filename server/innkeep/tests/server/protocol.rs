@@ -59,7 +59,7 @@ async fn a_relay_room_shares_vars_messages_and_chat_across_dialects() {
         json!({ "ev": "chat", "to": ann_id, "from": { "id": bob_id, "name": "Bob" }, "text": "psst" });
     assert_eq!([ann.event("chat").await, bob.event("chat").await], [whisper.clone(), whisper]);
 
-    drop(bob);
+    bob.ok(json!({ "op": "logout" })).await;
     ann.wait_for_view(&room, |view| view["users"].get(&bob_id).is_none()).await;
 }
 

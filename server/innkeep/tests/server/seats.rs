@@ -23,7 +23,7 @@ const FAST: &str = "[limits]\nmessages_per_second = 100000\n";
 
 #[tokio::test]
 async fn a_hundred_joins_at_once_fill_thirteen_rooms_which_close_when_their_clients_vanish() {
-    let zone = format!("{FAST}[room_types.table]\nmax_users = 8\nextension = \"table\"");
+    let zone = format!("resume_seconds = 1\n{FAST}[room_types.table]\nmax_users = 8\nextension = \"table\"");
     let server =
         Server::start(&[("zones/inn.toml", &zone), ("extensions/table.lua", "function on_tick() end")]);
     let mut clients = crowd(&server, 100).await;
