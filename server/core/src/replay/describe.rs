@@ -1,0 +1,54 @@
+//! A step in words, for whoever looks for the cause of a difference.
+
+use super::difference::cut;
+use super::entry::Action;
+use crate::protocol::RoomRequest;
+use crate::refusal::quoted;
+use crate::room::{Input, Intervention};
+use crate::value::{Text, Value};
+
+/// `handlers` are those that the recorded script ran.
+pub(super) fn step(action: &Action, handlers: &[Text]) -> String {
+    let what = cut(match action {
+        Action::Open { .. } => "the room opens".into(),
+        Action::Restore { .. } => "the room comes back from disk".into(),
+        Action::Snapshot { .. } | Action::Reloaded => "the room goes on from a snapshot".into(),
+        Action::Input(input) => describe(input),
+        Action::Advance if handlers.is_empty() => "time passes".into(),
+        Action::Advance if handlers[0] == "on_tick" => "the room ticks".into(),
+        Action::Advance => "a timer is due".into(),
+        Action::Update(_) => "the script or the zone file changes".into(),
+    });
+    if handlers.is_empty() { what } else { format!("{what} ({})", handlers.join(", ")) }
+}
+
+fn describe(input: &Input) -> String {
+    let json = |value: &Value| serde_json::to_string(value).unwrap_or_default();
+    match input {
+        Input::Join(arrival) => format!("{} joins as {}", quoted(&arrival.name), arrival.user),
+        Input::Leave { user, reason } => format!("{user} leaves, as {:?}", reason.as_str()),
+        Input::Request { user, request, .. } => match request {
+            RoomRequest::Call { cmd, args } => format!("{user} calls {} with {}", quoted(cmd), json(args)),
+            RoomRequest::Set { .. } => format!("{user} sets vars"),
+            RoomRequest::Relay { name, .. } => format!("{user} relays {}", quoted(name)),
+            RoomRequest::Chat { text, .. } => format!("{user} says {}", quoted(text)),
+        },
+        Input::Post { name, data, .. } => format!("the post {} comes with {}", quoted(name), json(data)),
+        Input::MoveFailed { user, .. } => format!("a move of {user} fails"),
+        Input::Profile { user, .. } => format!("the profile of {user} changes"),
+        Input::Ping { user, ms } => format!("{user} has a ping of {ms} ms"),
+        Input::Lagging(user) => format!("{user} falls behind"),
+        Input::CaughtUp(user) => format!("{user} catches up"),
+        Input::Drop(user) => format!("{user} drops"),
+        Input::Resume { user, .. } => format!("{user} resumes"),
+        Input::Intervene(_, intervention) => match &**intervention {
+            Intervention::EditVar(_) => "an operator edits a var".into(),
+            Intervention::Kick { user, .. } => format!("an operator kicks {user}"),
+            Intervention::Snippet(code) => format!("an operator runs {}", quoted(code)),
+        },
+        Input::Flush => "the room flushes".into(),
+        Input::Sleep => "the room goes to sleep".into(),
+        Input::Stop => "the server stops".into(),
+        Input::Close => "the room closes".into(),
+    }
+}
