@@ -64,7 +64,7 @@ impl Database {
         })
     }
 
-    fn names(
+    pub(crate) fn names(
         &self,
         parent: &Key,
         prefix: &str,

@@ -16,6 +16,7 @@ use parking_lot::{Condvar, Mutex};
 use sled::IVec;
 use tokio::sync::watch;
 
+use crate::cut::Past;
 use crate::key::{Key, Span};
 
 /// While the disk is this far behind, commits get `Busy`.
@@ -24,6 +25,7 @@ const MAX_UNFLUSHED_BYTES: usize = 256 << 20;
 /// `None` is a key that is absent, or deleted.
 pub type Stored = Option<IVec>;
 pub type Writes = BTreeMap<Key, Stored>;
+type Group = Vec<(Key, Stored)>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Durable {
@@ -34,7 +36,9 @@ pub struct Durable {
 }
 
 pub struct Gate {
-    sled: sled::Db,
+    pub sled: sled::Db,
+    /// Present during a cut. Held while the disk changes, so that a cut begins between two batches.
+    pub past: Mutex<Option<Past>>,
     state: Mutex<State>,
     committed: Condvar,
     flushed: Condvar,
@@ -55,12 +59,17 @@ impl State {
     fn check(&self) -> Result<(), StoreError> {
         self.failure.clone().map_or(Ok(()), Err)
     }
+
+    fn check_backlog(&self) -> Result<(), StoreError> {
+        self.check()?;
+        if self.unflushed_bytes > MAX_UNFLUSHED_BYTES { Err(StoreError::Busy) } else { Ok(()) }
+    }
 }
 
 impl Gate {
     pub fn new(sled: sled::Db) -> Self {
-        let (committed, flushed) = Default::default();
-        Self { sled, state: Mutex::default(), committed, flushed, durable: watch::Sender::default() }
+        let (past, state, committed, flushed) = Default::default();
+        Self { sled, past, state, committed, flushed, durable: watch::Sender::default() }
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Durable> {
@@ -121,11 +130,26 @@ impl Gate {
     }
 
     pub fn commit(&self, writes: Writes) -> Result<Commit, StoreError> {
+        self.admit(writes, State::check_backlog)
+    }
+
+    /// What a commit would be refused with just now.
+    pub fn check_backlog(&self) -> Result<(), StoreError> {
+        self.state.lock().check_backlog()
+    }
+
+    /// Never `Busy`. The caller has checked the backlog at a time when it could still give up.
+    pub fn commit_regardless(&self, writes: Writes) -> Result<Commit, StoreError> {
+        self.admit(writes, State::check)
+    }
+
+    fn admit(
+        &self,
+        writes: Writes,
+        check: fn(&State) -> Result<(), StoreError>,
+    ) -> Result<Commit, StoreError> {
         let mut state = self.state.lock();
-        state.check()?;
-        if state.unflushed_bytes > MAX_UNFLUSHED_BYTES {
-            return Err(StoreError::Busy);
-        }
+        check(&state)?;
         state.newest.0 += 1;
         let commit = state.newest;
         for (key, stored) in writes {
@@ -149,17 +173,26 @@ impl Gate {
     }
 
     /// Waits for a commit, and gives all that is unflushed. `None` once there will be no more.
-    fn next_group(&self) -> Option<(sled::Batch, Commit)> {
+    fn next_group(&self) -> Option<(Group, Commit)> {
         let mut state = self.state.lock();
         self.committed.wait_while(&mut state, |state| state.on_disk == state.newest && !state.is_closing);
+        let group = state.unflushed.iter().map(|(key, (stored, _))| (key.clone(), stored.clone())).collect();
+        (state.on_disk < state.newest && state.failure.is_none()).then_some((group, state.newest))
+    }
+
+    fn apply(&self, group: Group) -> sled::Result<()> {
+        let mut past = self.past.lock();
+        if let Some(past) = &mut *past {
+            past.keep(&self.sled, group.iter().map(|(key, _)| key));
+        }
         let mut batch = sled::Batch::default();
-        for (Key(key), (stored, _)) in &state.unflushed {
+        for (Key(key), stored) in group {
             match stored {
                 Some(bytes) => batch.insert(key, bytes),
                 None => batch.remove(key),
             }
         }
-        (state.on_disk < state.newest && state.failure.is_none()).then_some((batch, state.newest))
+        self.sled.apply_batch(batch)
     }
 
     fn settle(&self, up_to: Commit, outcome: Result<(), StoreError>) {
@@ -190,8 +223,8 @@ impl Flusher {
         let thread = thread::Builder::new().name("store-flusher".into()).spawn({
             let gate = gate.clone();
             move || {
-                while let Some((batch, up_to)) = gate.next_group() {
-                    let outcome = gate.sled.apply_batch(batch).and_then(|()| gate.sled.flush());
+                while let Some((group, up_to)) = gate.next_group() {
+                    let outcome = gate.apply(group).and_then(|()| gate.sled.flush());
                     gate.settle(up_to, outcome.map(drop).map_err(failed));
                 }
             }
@@ -223,7 +256,7 @@ fn enough<K>(recent: impl Iterator<Item = (K, Stored)>, limit: usize) -> Vec<(K,
 }
 
 /// Merges two runs that are in key order. Where both have a key, `newer` wins.
-fn overlay<K: Ord>(
+pub fn overlay<K: Ord>(
     older: impl Iterator<Item = Result<(K, Stored), StoreError>>,
     newer: impl Iterator<Item = (K, Stored)>,
 ) -> impl Iterator<Item = Result<(K, Stored), StoreError>> {
@@ -235,7 +268,7 @@ fn overlay<K: Ord>(
     })
 }
 
-fn failed(error: sled::Error) -> StoreError {
+pub fn failed(error: sled::Error) -> StoreError {
     StoreError::Failed(error.to_string())
 }
 
@@ -255,8 +288,8 @@ mod tests {
         Writes::from([(Key::record(key), Some(text.into()))])
     }
 
-    fn flush(gate: &Gate, (batch, up_to): (sled::Batch, Commit)) {
-        gate.sled.apply_batch(batch).unwrap();
+    fn flush(gate: &Gate, (group, up_to): (Group, Commit)) {
+        gate.apply(group).unwrap();
         gate.settle(up_to, Ok(()));
     }
 
@@ -293,8 +326,10 @@ mod tests {
         let keys = (0..MAX_UNFLUSHED_BYTES >> 20).map(|n| Key::record(&n.to_string()));
         let commit = gate.commit(keys.map(|key| (key, Some(megabyte.clone()))).collect()).unwrap();
         assert_eq!(gate.commit(write("a", "early")), Err(StoreError::Busy));
+        assert_eq!(gate.check_backlog(), Err(StoreError::Busy));
+        assert_eq!(gate.commit_regardless(write("b", "checked before")), Ok(Commit(2)));
         gate.settle(commit, Ok(()));
-        assert_eq!(gate.commit(write("a", "in time")), Ok(Commit(2)));
+        assert_eq!(gate.commit(write("a", "in time")), Ok(Commit(3)));
     }
 
     fn layer() -> impl Strategy<Value = Writes> {

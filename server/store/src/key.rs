@@ -1,4 +1,4 @@
-//! How zones, collections and the server's records share sled's one ordered key space.
+//! How stores, saved rooms and logins, and the server's records share sled's one ordered key space.
 //!
 //! A key is a tag byte and then text. The byte 0xFF, which UTF-8 never holds, ends a zone's name and a
 //! collection's, so no name can reach into another's keys.
@@ -31,6 +31,31 @@ impl Key {
         Self::of(&[&self.0, name.as_bytes(), END])
     }
 
+    /// What the keys of all saved rooms begin with. Next come the zone, the room's number and the part.
+    pub fn rooms() -> Self {
+        Self::of(&[b"s"])
+    }
+
+    /// As [`Key::rooms`], but the room's number is followed by one that tells its copies apart.
+    pub fn rooms_aside() -> Self {
+        Self::of(&[b"t"])
+    }
+
+    /// What the keys of all saved logins begin with. Next come the zone, the user and a piece's number.
+    pub fn logins() -> Self {
+        Self::of(&[b"l"])
+    }
+
+    /// As [`Key::name`], and numbers keep their order.
+    pub fn number(&self, number: u64) -> Self {
+        self.name(&format!("{number:016x}"))
+    }
+
+    /// The whole key that ends in `text`.
+    pub fn leaf(&self, text: &str) -> Self {
+        Self::of(&[&self.0, text.as_bytes()])
+    }
+
     pub fn record(key: &str) -> Self {
         Self::of(&[b"r", key.as_bytes()])
     }
@@ -41,6 +66,11 @@ impl Key {
 
     fn of(parts: &[&[u8]]) -> Self {
         Self(parts.concat().into())
+    }
+
+    /// All keys below this one, which is a tag or ends with a name.
+    pub fn subtree(&self) -> Span {
+        self.names("", None)
     }
 
     /// The keys that begin with this one, and come after `after`.
@@ -76,10 +106,22 @@ impl Key {
         Text::from_utf8_lossy(names.next().unwrap_or_default())
     }
 
+    /// The tag alone, and each name and text after it.
+    pub fn split(&self) -> Option<(Key, Vec<&str>)> {
+        let (tag, rest) = self.0.split_first()?;
+        let names = rest.split(|byte| END.contains(byte)).map(|name| str::from_utf8(name).ok());
+        Some((Self::of(&[&[*tag]]), names.collect::<Option<_>>()?))
+    }
+
     /// The text that follows `start`, with which this key begins.
     pub fn within(&self, start: &Key) -> Text {
         Text::from_utf8_lossy(&self.0[start.0.len()..])
     }
+}
+
+/// Reads a name that [`Key::number`] wrote.
+pub fn number_in(name: &str) -> Option<u64> {
+    u64::from_str_radix(name, 16).ok()
 }
 
 impl AsRef<[u8]> for Key {

@@ -1,4 +1,4 @@
-//! The data folder: each zone's store and the server's own records, on sled.
+//! The data folder: each zone's store, its saved rooms and logins, and the server's own records, on sled.
 //!
 //! A transaction holds the keys that it touches (`locks`) and hands its writes to the one `gate`,
 //! which numbers them and writes them to disk in groups. What is reported as durable survives the
@@ -7,17 +7,21 @@
 
 mod browse;
 mod clearing;
+mod cut;
 mod data_folder;
 mod gate;
+mod item;
 mod key;
+mod loading;
 mod locks;
+mod saved;
 mod transaction;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use innkeep_core::store::{Store, StoreError};
+use innkeep_core::store::{Commit, Store, StoreError};
 use innkeep_core::value::codec::{from_msgpack, to_msgpack};
 use innkeep_core::value::{Text, Value};
 use itertools::Either;
@@ -25,9 +29,13 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub use clearing::Clearing;
+pub use cut::Cut;
 pub use data_folder::OpenError;
 pub use gate::Durable;
+pub use item::{Item, Place};
+pub use loading::{Filling, Loading};
 pub use locks::MAX_WAIT;
+pub use saved::RoomAside;
 pub use transaction::{
     MAX_KEY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_KEYS,
 };
@@ -58,6 +66,15 @@ impl Database {
     /// Makes the folder if there is none.
     pub fn open(data_dir: &Path, cache_bytes: u64) -> Result<Database, OpenError> {
         let (claim, sled) = data_folder::open(data_dir, cache_bytes)?;
+        Self::start(data_dir, claim, sled)
+    }
+
+    /// Whether a server has ever used the folder.
+    pub fn exists(data_dir: &Path) -> bool {
+        data_folder::is_marked(data_dir)
+    }
+
+    fn start(data_dir: &Path, claim: Claim, sled: sled::Db) -> Result<Database, OpenError> {
         let gate = Arc::new(Gate::new(sled));
         let flusher = Flusher::start(gate.clone()).map_err(|error| OpenError::unusable(data_dir, error))?;
         let (locks, unused_ids) = (Locks::default(), Mutex::new(0..0));
@@ -133,6 +150,16 @@ impl Database {
 
     fn read(&self, key: &Key) -> Result<Value, StoreError> {
         decode(self.0.gate.get(key)?.0)
+    }
+
+    /// Waits for the disk only where that is so far behind that a handler would get `Busy`.
+    fn commit_patiently(&self, writes: Writes) -> Result<Commit, StoreError> {
+        loop {
+            match self.0.gate.commit(writes.clone()) {
+                Err(StoreError::Busy) => self.flush()?,
+                outcome => return outcome,
+            }
+        }
     }
 
     fn write(&self, key: Key, value: &Value) -> Result<(), StoreError> {

@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::Arc;
 
+use innkeep_core::id::RoomId;
+use innkeep_core::snapshot::Save;
 use innkeep_core::store::{Commit, Page, Store, StoreError};
 use innkeep_core::value::{Text, Value};
 
 use crate::gate::{Writes, bytes_of};
 use crate::key::Key;
 use crate::locks::Holder;
+use crate::saved::room_writes;
 use crate::{Shared, decode, encode};
 
 /// The length of a key, and of a collection's name.
@@ -83,6 +86,10 @@ impl Store for Transaction {
     }
 
     fn set(&mut self, collection: &str, key: &str, value: &Value) -> Result<(), StoreError> {
+        // Here and not at the commit, by when a persistent room has changed along with the store.
+        if self.written_bytes == 0 {
+            self.shared.gate.check_backlog()?;
+        }
         let (key, stored) = (self.hold(collection, key)?, encode(value));
         let replaced_bytes = self.writes.get(&key).map_or(0, |replaced| bytes_of(&key, replaced));
         let written_bytes = self.written_bytes - replaced_bytes + bytes_of(&key, &stored);
@@ -121,6 +128,11 @@ impl Store for Transaction {
         Ok(entries)
     }
 
+    fn stage_room(&mut self, room: RoomId, save: Save) -> Result<(), StoreError> {
+        self.writes.append(&mut room_writes(&self.shared.gate, &self.zone, room, save)?);
+        Ok(())
+    }
+
     fn insist(&mut self) {
         self.insists = true;
     }
@@ -129,7 +141,9 @@ impl Store for Transaction {
         if self.writes.is_empty() {
             return Ok(self.discard());
         }
-        let outcome = self.shared.gate.commit(take(&mut self.writes));
+        let (gate, writes) = (&self.shared.gate, take(&mut self.writes));
+        let outcome =
+            if self.written_bytes == 0 { gate.commit(writes) } else { gate.commit_regardless(writes) };
         self.discard();
         outcome
     }
@@ -137,9 +151,9 @@ impl Store for Transaction {
     fn discard(&mut self) -> Commit {
         if !self.held.is_empty() {
             self.shared.locks.release(take(&mut self.held));
-            self.writes.clear();
-            self.written_bytes = 0;
         }
+        self.writes.clear();
+        self.written_bytes = 0;
         self.insists = false;
         take(&mut self.newest_read)
     }
