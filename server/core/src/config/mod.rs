@@ -39,6 +39,8 @@ pub struct ZoneConfig {
     /// Whether each extension, apart from the zone's own, is also a room type of that name.
     #[schemars(title = "Automatic room types")]
     pub auto_types: bool,
+    /// How long a player whose connection is lost stays logged in, and keeps their seats. 0 ends both at once.
+    pub resume_seconds: Ranged<0, 604_800>,
     /// Whether a saved script takes over at once, or only when the zone is told to reload.
     #[schemars(title = "Script reloads")]
     pub reload: Reload,
@@ -62,6 +64,7 @@ impl Default for ZoneConfig {
             guests: true,
             extension: None,
             auto_types: false,
+            resume_seconds: Ranged(30),
             reload: Reload::Auto,
             settings: FreeForm::default(),
             limits: Limits::default(),
@@ -118,6 +121,10 @@ pub struct Limits {
     pub vars_bytes: Ranged<256, { 16 << 20 }>,
     /// Entities in one room.
     pub entities_per_room: Ranged<1, 1_000_000>,
+    /// What is kept for one client until it acknowledges it. Past it, that client cannot resume without fresh views.
+    pub resume_bytes: Ranged<1024, { 64 << 20 }>,
+    /// The size of one file of a room's recording. Past it, a new one begins.
+    pub recording_mb: Ranged<1, 4096>,
 }
 
 impl Default for Limits {
@@ -131,6 +138,8 @@ impl Default for Limits {
             rooms_per_user: Ranged(32),
             vars_bytes: Ranged(1 << 20),
             entities_per_room: Ranged(50_000),
+            resume_bytes: Ranged(1 << 20),
+            recording_mb: Ranged(32),
         }
     }
 }
@@ -171,6 +180,12 @@ pub struct RoomConfig {
     /// How long a room of a type keeps running once it is empty.
     #[schemars(title = "Stay open when empty")]
     pub empty_seconds: Ranged<0, 604_800>,
+    /// How long a player whose connection is lost keeps their seat here. Unless set, as the zone has it.
+    pub resume_seconds: Option<Ranged<0, 604_800>>,
+    /// Whether the room outlives being empty, and a crash. While it is empty, it sleeps on disk.
+    pub persistent: bool,
+    /// Whether the room's inputs are kept, for `innkeep replay`.
+    pub record: bool,
     /// Anything you like. The script reads it as `room.settings`.
     #[schemars(title = "Script settings")]
     pub settings: FreeForm,
@@ -189,6 +204,9 @@ impl Default for RoomConfig {
             exclusive: None,
             group: None,
             empty_seconds: Ranged(0),
+            resume_seconds: None,
+            persistent: false,
+            record: false,
             settings: FreeForm::default(),
         }
     }

@@ -70,12 +70,17 @@ impl Directory {
     }
 
     fn on_stopping(&self, effects: &mut Effects) {
-        let (players, rooms) = (count(self.logins.len(), "player"), count(self.rooms.len(), "room"));
+        let persistent = self.rooms.values().filter(|listing| listing.config.persistent).count();
+        let (players, rooms) =
+            (count(self.logins.len(), "player"), count(self.rooms.len() - persistent, "room"));
         let text = format!("The zone stops, which disconnects {players} and closes {rooms}.");
         effects.add(if_felt(self.logins.len(), Severity::Danger), text);
+        if persistent > 0 {
+            let rooms = count(persistent, "persistent room");
+            effects.add(Severity::Note, format!("{rooms} will stay on disk, and come back with the zone."));
+        }
         if let Some(script) = &self.plan.config.extension {
-            effects
-                .add(Severity::Danger, format!("The zone's script `{script}` loses its state and timers."));
+            effects.add(Severity::Note, format!("The zone's script `{script}` keeps its state and timers."));
         }
         effects.add(Severity::Note, "What scripts have stored is kept, under the zone's name.");
     }
@@ -186,6 +191,12 @@ impl Directory {
             };
             let all = subject(rooms.len());
             match plan.fate(rooms[0]) {
+                Fate::Closed if old.persistent => {
+                    let text = format!(
+                        "{all} puts out {seated}. It stays on disk, and comes back with its entry and script."
+                    );
+                    effects.add(if_felt(players, Severity::Danger), text);
+                }
                 Fate::Closed => {
                     let then = if plan.config.room(name).is_some() {
                         " It opens afresh, as its script changes."
@@ -197,12 +208,27 @@ impl Directory {
                     effects.add(if_felt(players, Severity::Danger), text);
                 }
                 Fate::Retired => {
+                    let then = match old.persistent {
+                        true => " They stay on disk, and come back with their type and script.",
+                        false => "",
+                    };
                     let text =
-                        format!("{all}, with {seated}, will play on until empty, but take nobody new.");
+                        format!("{all}, with {seated}, will play on until empty, but take nobody new.{then}");
                     effects.add(if_felt(players, Severity::Warning), text);
                 }
                 Fate::Kept(new) if new == *old => {}
                 Fate::Kept(new) => {
+                    if old.persistent && !new.persistent {
+                        let end = if room_type.is_some() {
+                            "close for good once empty"
+                        } else {
+                            "be lost in a crash"
+                        };
+                        effects.add(
+                            Severity::Danger,
+                            format!("{all} will no longer be on disk, and will {end}."),
+                        );
+                    }
                     let seats = new.max_users.as_usize();
                     let over = rooms.iter().filter(|room| room.seats.len() > seats).count();
                     if over > 0 && new.max_users != old.max_users {
@@ -236,7 +262,12 @@ impl Directory {
             .filter(|(name, room)| room.enabled && self.plan.config.room(name).is_none());
         for (name, room) in rooms {
             let when = if plan.has_loaded(room.extension.as_ref()) { "" } else { " once its script loads" };
-            effects.add(Severity::Note, format!("The room `{name}` opens{when}."));
+            let is_saved = self.shelved.values().any(|header| {
+                header.name == name.as_str()
+                    && header.script.as_ref().map(|(name, _)| name) == room.extension.as_ref()
+            });
+            let opens = if is_saved { "comes back from disk" } else { "opens" };
+            effects.add(Severity::Note, format!("The room `{name}` {opens}{when}."));
         }
         let names = [&self.plan, plan]
             .into_iter()

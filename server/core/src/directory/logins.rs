@@ -6,9 +6,11 @@ use caseless::Caseless;
 use compact_str::format_compact;
 use unicode_normalization::UnicodeNormalization;
 
+use super::links::Link;
 use super::seats::{Doing, Errand};
+use super::zone_room::ZoneRoom;
 use super::{Directory, Order, ZONE_ROOM};
-use crate::id::{RoomId, UserId};
+use crate::id::{ResumeKey, RoomId, UserId};
 use crate::protocol::{Event, LeaveReason, RequestId};
 use crate::refusal::{Code, Refusal, quoted};
 use crate::room::{Arrival, Input};
@@ -24,7 +26,13 @@ pub struct Login {
     pub profile: Value,
     /// One of the operator's test players.
     pub is_test: bool,
+    pub key: ResumeKey,
     pub(super) stage: Stage,
+    pub(super) link: Link,
+    /// It has had no link for the zone's `resume_seconds`, and ends with its last seat.
+    pub(super) is_expired: bool,
+    /// So that there is an `on_logout` to wait for.
+    pub(super) is_in_zone_room: bool,
     /// A user changes one seat at a time, so that two requests cannot both pass one check.
     pub(super) doing: Option<Doing>,
     pub(super) errands: VecDeque<Errand>,
@@ -50,6 +58,46 @@ pub(super) struct Departure {
     last_word: Option<Event>,
 }
 
+impl Login {
+    pub(super) fn new(name: Text, key: ResumeKey, stage: Stage) -> Self {
+        Self {
+            name,
+            seats: Vec::new(),
+            profile: Value::empty_map(),
+            is_test: false,
+            key,
+            stage,
+            link: Link::Up,
+            is_expired: false,
+            is_in_zone_room: false,
+            doing: None,
+            errands: VecDeque::new(),
+            departure: None,
+            successor: None,
+        }
+    }
+
+    /// With no options and no data, and past any lock.
+    pub(super) fn arrival(&self, user: UserId, request: Option<RequestId>) -> Arrival {
+        Arrival {
+            user,
+            name: self.name.clone(),
+            profile: self.profile.clone(),
+            key: self.key,
+            ping_ms: 0,
+            request,
+            has_key: true,
+            options: Value::empty_map(),
+            data: Value::empty_map(),
+        }
+    }
+
+    /// The first reason stands.
+    pub(super) fn begin_departure(&mut self, reason: LeaveReason, last_word: Option<Event>) {
+        self.departure.get_or_insert(Departure { reason, last_word });
+    }
+}
+
 /// Characters that show as nothing, or reorder the text around them. Joiners are left alone, as
 /// emoji and several scripts need them.
 fn is_invisible(c: char) -> bool {
@@ -67,15 +115,21 @@ fn tidy(name: &str) -> Result<Text, Refusal> {
 }
 
 /// Equal for names that differ only in case, normal form, joiners or direction marks.
-fn folded(name: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     let letters = name.chars().filter(|c| !matches!(c, '\u{200c}'..='\u{200f}'));
     letters.nfkd().default_case_fold().nfkc().collect()
 }
 
 impl Directory {
     /// Begins a guest's login. It ends in [`Order::LoggedIn`] or [`Order::LoggedOut`].
-    pub fn login(&mut self, id: RequestId, name: Option<&str>, data: Value) -> Result<UserId, Refusal> {
-        self.begin_login(id, name, data, false)
+    pub fn login(
+        &mut self,
+        id: RequestId,
+        name: Option<&str>,
+        data: Value,
+        key: ResumeKey,
+    ) -> Result<UserId, Refusal> {
+        self.begin_login(id, name, data, key, false)
     }
 
     /// As [`Self::login`], but neither `maintenance` nor `guests = false` keeps a test player out.
@@ -84,8 +138,9 @@ impl Directory {
         id: RequestId,
         name: Option<&str>,
         data: Value,
+        key: ResumeKey,
     ) -> Result<UserId, Refusal> {
-        self.begin_login(id, name, data, true)
+        self.begin_login(id, name, data, key, true)
     }
 
     fn check_open_to_guests(&self) -> Result<(), Refusal> {
@@ -102,23 +157,33 @@ impl Directory {
         id: RequestId,
         name: Option<&str>,
         data: Value,
+        key: ResumeKey,
         is_test: bool,
     ) -> Result<UserId, Refusal> {
         let config = &self.plan.config;
         if let Some(why) = &self.shut {
             return Err(why.clone());
         }
+        self.check_not_stopping()?;
         if !is_test {
             self.check_open_to_guests()?;
         }
         // The script may be all that decides who gets in.
         self.check_loaded(config.extension.as_ref())?;
-        if self.logins.len() >= config.max_users.as_usize() {
+        if let ZoneRoom::Stranded(_) = self.zone_room {
+            return Err(Refusal::script_error());
+        }
+        let name = name.map(tidy).transpose()?;
+        let holder = name.as_ref().and_then(|name| self.names.get(&folded(name))).copied();
+        let gives_way = holder.is_some_and(|holder| self.gives_way(&self.logins[&holder]));
+        if self.logins.len() - usize::from(gives_way) >= config.max_users.as_usize() {
             return Err(
                 Code::ZONE_FULL.because(format!("the zone has reached its {} users", config.max_users.0))
             );
         }
-        let name = name.map(tidy).transpose()?;
+        if let Some(name) = name.as_ref().filter(|_| holder.is_some() && !gives_way) {
+            return Err(Code::NAME_TAKEN.because(format!("someone here is already called {}", quoted(name))));
+        }
         let (user, name) = loop {
             let user = UserId(self.next_id()?);
             let chosen = name.clone().unwrap_or_else(|| format_compact!("Guest {}", user.0));
@@ -127,32 +192,16 @@ impl Directory {
             }
         };
 
-        let holder = self.names.get(&folded(&name)).and_then(|holder| self.logins.get_mut(holder));
-        let must_wait = holder.is_some();
-        match holder {
-            Some(holder) if holder.departure.is_some() => holder.successor = Some(user),
-            Some(_) => {
-                return Err(
-                    Code::NAME_TAKEN.because(format!("someone here is already called {}", quoted(&name)))
-                );
-            }
-            None => {}
-        }
         self.names.insert(folded(&name), user);
-        let login = Login {
-            name,
-            seats: Vec::new(),
-            profile: Value::empty_map(),
-            is_test,
-            stage: Stage::Waiting(id, data),
-            doing: None,
-            errands: VecDeque::new(),
-            departure: None,
-            successor: None,
-        };
-        self.logins.insert(user, login);
-        if !must_wait {
-            self.enter(user);
+        self.keys.insert(key, user);
+        self.logins.insert(user, Login { is_test, ..Login::new(name, key, Stage::Waiting(id, data)) });
+        match holder {
+            Some(holder) => {
+                self.logins[&holder].successor = Some(user);
+                let bye = Code::REPLACED.because("a new login has taken your name");
+                self.logout(holder, LeaveReason::Replaced, Some(Event::Bye(bye)));
+            }
+            None => self.enter(user),
         }
         Ok(user)
     }
@@ -160,56 +209,67 @@ impl Directory {
     /// Leaves every room, then runs `on_logout`. `last_word` is sent when all that is stored.
     pub fn logout(&mut self, user: UserId, reason: LeaveReason, last_word: Option<Event>) {
         let Some(login) = self.logins.get_mut(&user) else { return };
-        login.departure.get_or_insert(Departure { reason, last_word });
+        login.begin_departure(reason, last_word);
         self.step(user);
     }
 
     fn enter(&mut self, user: UserId) {
         let Some(login) = self.logins.get_mut(&user) else { return };
         let Stage::Waiting(id, data) = &mut login.stage else { return };
+        let (id, data) = (*id, std::mem::take(data));
         if login.departure.is_some() {
             return self.exited(user);
         }
-        let arrival = Arrival {
-            user,
-            name: login.name.clone(),
-            profile: Value::empty_map(),
-            ping_ms: 0,
-            request: Some(*id),
-            has_key: true,
-            options: Value::empty_map(),
-            data: std::mem::take(data),
-        };
-        login.stage = Stage::Entering(*id);
+        login.stage = Stage::Entering(id);
+        if !self.zone_room.is_open() {
+            return self.turned_away(user, Refusal::script_error());
+        }
+        login.is_in_zone_room = true;
+        let arrival = Arrival { data, ..login.arrival(user, Some(id)) };
         self.tell(ZONE_ROOM, Input::Join(arrival.into()));
     }
 
     pub(super) fn entered(&mut self, user: UserId) {
-        let Some(login) = self.logins.get_mut(&user) else { return };
+        let Some(login @ Login { stage: Stage::Entering(_), .. }) = self.logins.get_mut(&user) else {
+            return;
+        };
         login.stage = Stage::Online;
         self.orders.push_back(Order::LoggedIn(user));
         self.step(user);
     }
 
     pub(super) fn turned_away(&mut self, user: UserId, refusal: Refusal) {
-        let Some(Login { stage: Stage::Entering(id), departure, .. }) = self.logins.get_mut(&user) else {
-            return;
-        };
-        departure.get_or_insert(Departure {
-            reason: LeaveReason::Left,
-            last_word: Some(Event::refusal(*id, refusal)),
-        });
-        self.end_login(user);
+        let Some(login) = self.logins.get_mut(&user) else { return };
+        login.is_in_zone_room = false;
+        match login.stage {
+            Stage::Entering(id) => {
+                login.begin_departure(LeaveReason::Left, Some(Event::refusal(id, refusal)));
+                self.end_login(user);
+            }
+            // The rest were in force before a crash that the zone's script knows nothing of.
+            Stage::Exiting => self.end_login(user),
+            _ => self.logout(
+                user,
+                LeaveReason::Kicked,
+                Some(Event::Bye(Code::KICKED.because(refusal.message))),
+            ),
+        }
     }
 
     /// Takes a departing user, who is changing no seat just now, as far as it can.
     pub(super) fn depart(&mut self, user: UserId) {
-        let Some(Login { departure: Some(Departure { reason, .. }), stage, seats, .. }) =
-            self.logins.get_mut(&user)
+        let Some(login) = self.logins.get_mut(&user) else { return };
+        if login.is_expired && login.seats.is_empty() {
+            login.begin_departure(LeaveReason::Timeout, None);
+        }
+        let Login { departure: Some(Departure { reason, .. }), stage, seats, is_in_zone_room, .. } = login
         else {
             return;
         };
         let rooms = match stage {
+            Stage::Online | Stage::Vacating if seats.is_empty() && !*is_in_zone_room => {
+                return self.end_login(user);
+            }
             Stage::Online | Stage::Vacating if seats.is_empty() => {
                 *stage = Stage::Exiting;
                 vec![ZONE_ROOM]
@@ -237,6 +297,7 @@ impl Directory {
 
     fn end_login(&mut self, user: UserId) {
         let Some(login) = self.logins.remove(&user) else { return };
+        self.keys.remove(&login.key);
         let name = folded(&login.name);
         if self.names.get(&name) == Some(&user) {
             self.names.remove(&name);
@@ -249,29 +310,11 @@ impl Directory {
         self.close_zone_room_if_last();
     }
 
-    /// Unless the zone is shutting, its script could not start or has panicked. A new one knows
-    /// nobody, so everyone has to log in again.
-    pub(super) fn zone_room_closed(&mut self) {
-        self.zone_room_is_open = false;
-        self.orders.push_back(Order::Forget(ZONE_ROOM));
-        self.names.clear();
-        for (user, login) in std::mem::take(&mut self.logins) {
-            login
-                .seats
-                .iter()
-                .for_each(|&room| self.tell(room, Input::Leave { user, reason: LeaveReason::Closed }));
-            self.orders.push_back(Order::LoggedOut(user, Some(Event::Bye(Refusal::script_error()))));
-        }
-        self.open_missing_rooms(true);
-    }
-
     pub(super) fn share_profile(&mut self, user: UserId, profile: Value) {
         let Some(login) = self.logins.get_mut(&user) else { return };
-        let inputs = login
-            .seats
-            .iter()
-            .map(|&room| Order::Tell(room, Input::Profile { user, profile: profile.clone() }));
-        self.orders.extend(inputs);
-        login.profile = profile;
+        login.profile = profile.clone();
+        for room in login.seats.clone() {
+            self.tell(room, Input::Profile { user, profile: profile.clone() });
+        }
     }
 }

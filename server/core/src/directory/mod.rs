@@ -4,24 +4,37 @@
 //! must carry those out in order, and before it lets anyone else in.
 
 mod impact;
+mod links;
 mod logins;
 mod rooms;
+mod saved;
 mod seats;
+mod sleep;
+mod start;
+mod stop;
+mod zone_room;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use hashlink::LinkedHashMap;
 pub use impact::{Effect, Severity};
 pub use logins::Login;
 pub use rooms::Listing;
+pub use saved::Stranding;
+pub use sleep::Presence;
+pub use stop::Handover;
+use stop::{Held, Stopping};
+use zone_room::ZoneRoom;
 
 use crate::config::{Name, ZoneConfig};
 use crate::extension::Extension;
-use crate::id::{RoomId, UserId};
+use crate::id::{ResumeKey, RoomId, UserId};
 use crate::protocol::{Event, LeaveReason};
 use crate::refusal::{Code, Refusal, quoted};
-use crate::room::{Input, Opening, Report, Setup};
+use crate::room::{Comeback, Input, Opening, Report, Setup};
+use crate::snapshot::Header;
 use crate::store::StoreError;
 use crate::value::{Text, Value};
 
@@ -40,19 +53,32 @@ pub type Ids = Box<dyn FnMut() -> Result<u64, StoreError> + Send>;
 
 #[derive(Debug)]
 pub enum Order {
-    /// `again` is set when a room closed itself and must be there: a reason to pause first.
+    /// The driver sets the epoch. `again` is set when a room closed itself and must be there: a reason
+    /// to pause first.
     Open {
         opening: Box<Opening>,
         again: bool,
     },
+    /// Brings a room back from its snapshot. If that fails, call [`Directory::strand`] or [`Directory::lose`].
+    Restore {
+        room: RoomId,
+        comeback: Comeback,
+        header: Box<Header>,
+    },
+    /// Deletes the snapshot of a room that is not running.
+    Discard(RoomId),
     Tell(RoomId, Input),
     Update(RoomId, Setup),
-    /// The room has closed.
+    /// The room has closed, or is on disk alone.
     Forget(RoomId),
-    /// The user, who was sent to the room by an [`Input::Join`], is not in it any more.
+    /// The user is in a restored room, to which no [`Input::Join`] has sent them.
+    Seat(UserId, RoomId),
+    /// The user is not in the room any more.
     Unseat(UserId, RoomId),
     Send(UserId, Event),
     LoggedIn(UserId),
+    /// A login has come back from disk, with no connection.
+    Recall(UserId),
     /// The login is over, or was refused. The event is the last that belongs to it.
     LoggedOut(UserId, Option<Event>),
     Warn(String),
@@ -64,8 +90,13 @@ pub struct Directory {
     ids: Ids,
     /// Why, once the zone is shutting.
     shut: Option<Refusal>,
-    zone_room_is_open: bool,
+    stopping: Option<Stopping>,
+    zone_room: ZoneRoom,
     rooms: BTreeMap<RoomId, Listing>,
+    /// Saved rooms whose entry is not in the plan. They count for nothing until it returns.
+    shelved: BTreeMap<RoomId, Header>,
+    /// The next timer of each sleeping room.
+    alarms: BTreeSet<(Duration, RoomId)>,
     /// Rooms that can be found, and so joined.
     by_name: HashMap<Text, RoomId>,
     /// Those of them that have a free seat, by type.
@@ -73,26 +104,34 @@ pub struct Directory {
     logins: LinkedHashMap<UserId, Login>,
     /// The newest login with each folded name.
     names: HashMap<String, UserId>,
+    keys: HashMap<ResumeKey, UserId>,
     orders: VecDeque<Order>,
 }
 
 impl Directory {
+    /// For a zone that has nothing on disk.
     pub fn new(name: Name, plan: Plan, ids: Ids) -> Self {
-        let mut directory = Self {
+        Self::restore(name, plan, ids, Vec::new(), None)
+    }
+
+    fn empty(name: Name, plan: Plan, ids: Ids) -> Self {
+        Self {
             name,
             plan,
             ids,
             shut: None,
-            zone_room_is_open: false,
+            stopping: None,
+            zone_room: ZoneRoom::Closed,
             rooms: BTreeMap::new(),
+            shelved: BTreeMap::new(),
+            alarms: BTreeSet::new(),
             by_name: HashMap::new(),
             vacancies: HashMap::new(),
             logins: LinkedHashMap::new(),
             names: HashMap::new(),
+            keys: HashMap::new(),
             orders: VecDeque::new(),
-        };
-        directory.open_missing_rooms(false);
-        directory
+        }
     }
 
     pub fn poll_order(&mut self) -> Option<Order> {
@@ -115,6 +154,11 @@ impl Directory {
         self.logins.get(&user)
     }
 
+    /// Whether anything of the zone would outlive a crash.
+    pub fn has_persistent_rooms(&self) -> bool {
+        self.plan.config.extension.is_some() || self.rooms.values().any(|listing| listing.config.persistent)
+    }
+
     pub fn report(&mut self, room: RoomId, report: Report) {
         match report {
             Report::Seated(user) if room == ZONE_ROOM => self.entered(user),
@@ -126,9 +170,13 @@ impl Directory {
             Report::Left(user) => self.left(user, room),
             Report::Closed => self.room_closed(room),
             Report::Idle => self.room_is_idle(room),
+            Report::Asleep(header) => self.fell_asleep(room, header),
+            Report::StaysAwake => self.stayed_awake(room),
+            Report::Stopped { saved } => self.room_stopped(room, saved),
+            Report::Expired(user) => self.expired(user),
             Report::Locked(is_locked) => self.set_locked(room, is_locked),
-            Report::Move { user, to, data } => self.move_user(user, room, to, data),
-            Report::Post { to, name, data } => self.post(room, to, name, data),
+            Report::Move { user, to, data } => self.relay(room, Held::Move { user, to, data }),
+            Report::Post { to, name, data } => self.relay(room, Held::Post { to, name, data }),
             Report::Profile(user, profile) => self.share_profile(user, profile),
             Report::Kick(user, reason) => self.kick(user, reason.as_deref()),
         }
@@ -139,23 +187,17 @@ impl Directory {
         self.logout(user, LeaveReason::Kicked, Some(Event::Bye(bye)));
     }
 
-    /// Closes every room and ends every login, running the scripts' handlers for both.
+    /// Ends every login and closes every room, running the scripts' handlers for both. Persistent
+    /// rooms are only emptied and saved.
     pub fn shut(&mut self, why: Refusal) {
         self.shut = Some(why.clone());
         for room in self.rooms.keys().copied().collect::<Vec<_>>() {
-            self.close_room(room);
+            self.end_room(room);
         }
         for user in self.logins.keys().copied().collect::<Vec<_>>() {
             self.logout(user, LeaveReason::Closed, Some(Event::Bye(why.clone())));
         }
         self.close_zone_room_if_last();
-    }
-
-    /// The zone's script goes last, so that it gets what the rooms post as they close.
-    fn close_zone_room_if_last(&mut self) {
-        if self.shut.is_some() && self.logins.is_empty() && self.rooms.is_empty() {
-            self.tell(ZONE_ROOM, Input::Close);
-        }
     }
 
     fn post(&mut self, from: RoomId, to: Option<Text>, name: Text, data: Value) {
@@ -169,10 +211,6 @@ impl Directory {
                 )));
             }
         }
-    }
-
-    fn tell(&mut self, room: RoomId, input: Input) {
-        self.orders.push_back(Order::Tell(room, input));
     }
 
     fn next_id(&mut self) -> Result<u64, Refusal> {

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::sync::Arc;
+use std::time::Duration;
 
 use compact_str::format_compact;
 
-use super::{Directory, Order, Plan, ZONE_ROOM};
+use super::zone_room::ZoneRoom;
+use super::{Directory, Order, Plan, Presence, ZONE_ROOM};
 use crate::config::{Name, RoomConfig};
 use crate::id::{RoomId, UserId};
 use crate::protocol::RoomFilter;
@@ -20,12 +22,19 @@ pub struct Listing {
     pub config: Arc<RoomConfig>,
     /// Taken or reserved.
     pub seats: BTreeSet<UserId>,
+    pub presence: Presence,
     /// The room has said that it is empty, and nobody has been seated since.
     pub(super) is_idle: bool,
+    pub(super) is_closing: bool,
     pub is_locked: bool,
 }
 
 impl Listing {
+    pub(super) fn new(name: Text, room_type: Option<Name>, config: Arc<RoomConfig>) -> Self {
+        let (seats, presence) = (BTreeSet::new(), Presence::Awake);
+        Self { name, room_type, config, seats, presence, is_idle: false, is_closing: false, is_locked: false }
+    }
+
     pub(super) fn has_free_seat(&self) -> bool {
         self.seats.len() < self.config.max_users.as_usize()
     }
@@ -36,6 +45,7 @@ pub(super) enum Fate {
     Kept(Arc<RoomConfig>),
     /// It plays on with its old keys until it is empty, and cannot be joined.
     Retired,
+    /// Or, if it is persistent, emptied and saved.
     Closed,
 }
 
@@ -54,13 +64,17 @@ impl Plan {
 
     /// A room is kept unless its entry is gone, or names another extension.
     pub(super) fn fate(&self, listing: &Listing) -> Fate {
-        let config = match &listing.room_type {
+        self.fate_of(&listing.name, listing.room_type.as_ref(), listing.config.extension.as_ref())
+    }
+
+    pub(super) fn fate_of(&self, name: &str, room_type: Option<&Name>, extension: Option<&Name>) -> Fate {
+        let config = match room_type {
             Some(room_type) => self.room_type(room_type).map(|(_, config)| config),
-            None => self.config.room(&listing.name).cloned(),
+            None => self.config.room(name).cloned(),
         };
-        match config.filter(|config| config.extension == listing.config.extension) {
+        match config.filter(|config| config.extension.as_ref() == extension) {
             Some(config) => Fate::Kept(config),
-            None if listing.room_type.is_some() => Fate::Retired,
+            None if room_type.is_some() => Fate::Retired,
             None => Fate::Closed,
         }
     }
@@ -71,27 +85,52 @@ impl Plan {
 }
 
 impl Directory {
-    /// Rooms take up new settings and code, or else are retired or closed.
+    /// Rooms take up new settings and code, or else are retired or closed. Saved rooms whose entry has
+    /// returned come back.
     pub fn configure(&mut self, plan: Plan) {
         self.plan = plan;
-        self.orders.push_back(Order::Update(ZONE_ROOM, self.zone_setup()));
-        for room in self.rooms.keys().copied().collect::<Vec<_>>() {
-            let config = match self.plan.fate(&self.rooms[&room]) {
-                Fate::Kept(config) => config,
-                Fate::Retired => {
-                    self.unlist(room);
-                    self.rooms[&room].config.clone()
-                }
+        match &self.zone_room {
+            ZoneRoom::Stranded(stranding) if stranding.might_take(&self.zone_setup()) => {
+                self.retry_zone_room()
+            }
+            ZoneRoom::Stranded(_) | ZoneRoom::Closed => {}
+            ZoneRoom::Open => self.orders.push_back(Order::Update(ZONE_ROOM, self.zone_setup())),
+        }
+        let fates = self.rooms.iter().map(|(&room, listing)| (room, self.plan.fate(listing)));
+        let mut fates: Vec<_> = fates.collect();
+        // Names come free first.
+        fates.sort_by_key(|(_, fate)| matches!(fate, Fate::Kept(_)));
+        for (room, fate) in fates {
+            match fate {
+                Fate::Kept(config) => self.keep(room, config),
+                Fate::Retired => self.unlist(room),
                 Fate::Closed => {
-                    self.close_room(room);
+                    self.end_room(room);
                     continue;
                 }
-            };
-            self.orders.push_back(Order::Update(room, self.setup(config.clone())));
-            self.rooms.entry(room).and_modify(|listing| listing.config = config);
-            self.note_vacancy(room);
+            }
+            self.update(room);
+            self.review(room);
         }
+        self.unshelve().iter().for_each(|header| self.rejoin(header));
         self.open_missing_rooms(false);
+    }
+
+    /// A persistent room is listed again even if its entry was gone only for a moment.
+    fn keep(&mut self, room: RoomId, config: Arc<RoomConfig>) {
+        let Some(listing) = self.rooms.get_mut(&room) else { return };
+        if listing.config.persistent && !listing.is_closing {
+            self.by_name.entry(listing.name.clone()).or_insert(room);
+        }
+        listing.config = config;
+        self.note_vacancy(room);
+    }
+
+    /// Any other gets its setup as it wakes.
+    pub(super) fn update(&mut self, room: RoomId) {
+        if let Some(Listing { presence: Presence::Awake, config, .. }) = self.rooms.get(&room) {
+            self.orders.push_back(Order::Update(room, self.setup(config.clone())));
+        }
     }
 
     /// The reply to `rooms`.
@@ -105,6 +144,7 @@ impl Directory {
             passes(&filter.room_type, &listing.room_type)
                 && passes(&filter.group, &listing.config.group)
                 && self.is_listed(room)
+                && listing.stranding().is_none()
         });
         let entry = |(&room, listing): (&RoomId, &Listing)| {
             Value::map([
@@ -141,30 +181,16 @@ impl Directory {
 
     pub(super) fn setup(&self, config: Arc<RoomConfig>) -> Setup {
         let extension = config.extension.as_ref().and_then(|name| self.plan.extensions.get(name)).cloned();
-        Setup { config, limits: self.plan.config.limits, extension }
-    }
-
-    fn zone_setup(&self) -> Setup {
         let zone = &self.plan.config;
-        let config = RoomConfig {
-            extension: zone.extension.clone(),
-            settings: zone.settings.clone(),
-            tick_rate: Some(crate::config::Ranged(0)),
-            ..RoomConfig::default()
-        };
-        self.setup(config.into())
+        Setup { config, limits: zone.limits, resume_seconds: zone.resume_seconds.0, extension }
     }
 
     /// Opens the rooms that should always be there, as far as their scripts have loaded.
     pub(super) fn open_missing_rooms(&mut self, again: bool) {
-        if self.shut.is_some() {
+        if self.shut.is_some() || self.is_stopping() {
             return;
         }
-        if !std::mem::replace(&mut self.zone_room_is_open, true) {
-            let opening =
-                Opening { is_zone: true, ..opening(ZONE_ROOM, self.name.as_str().into(), self.zone_setup()) };
-            self.orders.push_back(Order::Open { opening: opening.into(), again });
-        }
+        self.open_zone_room(again);
         for (name, config) in &self.plan.config.clone().rooms {
             if config.enabled
                 && !self.by_name.contains_key(name.as_str())
@@ -194,14 +220,8 @@ impl Directory {
     }
 
     fn open(&mut self, opening: Opening, again: bool) {
-        let listing = Listing {
-            name: opening.name.clone(),
-            room_type: opening.room_type.clone(),
-            config: opening.setup.config.clone(),
-            seats: BTreeSet::new(),
-            is_idle: false,
-            is_locked: false,
-        };
+        let listing =
+            Listing::new(opening.name.clone(), opening.room_type.clone(), opening.setup.config.clone());
         self.by_name.insert(opening.name.clone(), opening.id);
         self.rooms.insert(opening.id, listing);
         self.orders.push_back(Order::Open { opening: opening.into(), again });
@@ -213,7 +233,7 @@ impl Directory {
             return;
         };
         let vacancies = self.vacancies.entry(room_type.clone()).or_default();
-        if is_listed && listing.has_free_seat() && !listing.is_locked {
+        if is_listed && listing.has_free_seat() && !listing.is_locked && listing.stranding().is_none() {
             vacancies.insert(room);
         } else {
             vacancies.remove(&room);
@@ -225,16 +245,33 @@ impl Directory {
         self.note_vacancy(room);
     }
 
-    fn unlist(&mut self, room: RoomId) {
+    pub(super) fn unlist(&mut self, room: RoomId) {
         if self.is_listed(room) {
             self.by_name.remove(&self.rooms[&room].name);
             self.note_vacancy(room);
         }
     }
 
+    /// For good: a sleeping room wakes for `on_close`, and a stranded one is deleted without it.
     pub fn close_room(&mut self, room: RoomId) {
         self.unlist(room);
+        let Some(listing) = self.rooms.get_mut(&room).filter(|listing| !listing.is_closing) else { return };
+        listing.is_closing = true;
+        if listing.stranding().is_some() {
+            self.orders.push_back(Order::Discard(room));
+            return self.room_closed(room);
+        }
         self.tell(room, Input::Close);
+    }
+
+    /// Its entry or its zone has gone, which destroys nothing that is on disk.
+    pub(super) fn end_room(&mut self, room: RoomId) {
+        match self.rooms.get(&room) {
+            Some(listing) if listing.config.persistent || listing.stranding().is_some() => {
+                self.withdraw(room)
+            }
+            _ => self.close_room(room),
+        }
     }
 
     pub(super) fn room_is_idle(&mut self, room: RoomId) {
@@ -243,16 +280,33 @@ impl Directory {
     }
 
     pub(super) fn close_if_idle(&mut self, room: RoomId) {
-        if self.rooms.get(&room).is_some_and(|listing| listing.is_idle && listing.seats.is_empty()) {
-            self.close_room(room);
+        let is_stopping = self.is_stopping();
+        let Some(listing) = self.rooms.get_mut(&room) else { return };
+        if !listing.is_idle || !listing.seats.is_empty() || is_stopping {
+            return;
+        }
+        listing.is_idle = false;
+        match listing {
+            Listing { config, .. } if config.persistent => self.tell(room, Input::Sleep),
+            Listing { room_type: Some(_), .. } => self.close_room(room),
+            // It was persistent when it spoke.
+            _ => {}
         }
     }
 
     pub(super) fn room_closed(&mut self, room: RoomId) {
+        for input in self.set_presence(room, Presence::Awake).into_kept() {
+            self.not_delivered(&input, "the room has closed");
+        }
+        self.orders.push_back(Order::Forget(room));
+        self.remove_listing(room);
+    }
+
+    pub(super) fn remove_listing(&mut self, room: RoomId) {
+        let was_listed = self.is_listed(room);
         self.unlist(room);
         let Some(listing) = self.rooms.remove(&room) else { return };
-        self.orders.push_back(Order::Forget(room));
-        if listing.room_type.is_none() {
+        if listing.room_type.is_none() && (was_listed || listing.is_closing) {
             self.open_missing_rooms(true);
         }
         listing.seats.into_iter().for_each(|user| self.left(user, room));
@@ -260,7 +314,7 @@ impl Directory {
     }
 }
 
-fn opening(id: RoomId, name: Text, setup: Setup) -> Opening {
+pub(super) fn opening(id: RoomId, name: Text, setup: Setup) -> Opening {
     Opening {
         id,
         name,
@@ -269,5 +323,6 @@ fn opening(id: RoomId, name: Text, setup: Setup) -> Opening {
         setup,
         options: Value::empty_map(),
         data: Value::Null,
+        epoch: Duration::ZERO,
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::logins::Stage;
-use super::{Directory, Order, ZONE_ROOM};
+use super::{Directory, Login, Order, ZONE_ROOM};
 use crate::config::RoomConfig;
 use crate::extension::Declarations;
 use crate::id::{RoomId, UserId};
@@ -58,6 +58,13 @@ pub(super) enum Doing {
     MovingOut {
         room: RoomId,
     },
+}
+
+impl Login {
+    /// Whether its seat in `room` is only reserved.
+    pub(super) fn is_joining(&self, room: RoomId) -> bool {
+        matches!(self.doing, Some(Doing::Vacating { room: new, .. } | Doing::Joining { room: new, .. }) if new == room)
+    }
 }
 
 impl Directory {
@@ -128,6 +135,14 @@ impl Directory {
                         Code::NOT_LOGGED_IN.because("the login ended before there was a seat"),
                     );
                 }
+                // Each new seat would be kept for them afresh, and so the login might never end.
+                Errand::Join(_) if login.is_expired => {
+                    self.give_up(
+                        user,
+                        &errand,
+                        Code::TIMEOUT.because("the connection has been lost for too long"),
+                    );
+                }
                 Errand::Join(mut join) => match self.reserve(user, &mut join) {
                     Ok(Some(room)) => self.proceed(user, room, join),
                     Ok(None) => self.finish_move(user, join.asker),
@@ -152,7 +167,7 @@ impl Directory {
         }
     }
 
-    fn has_seat(&self, user: UserId, room: RoomId) -> bool {
+    pub(super) fn has_seat(&self, user: UserId, room: RoomId) -> bool {
         self.logins.get(&user).is_some_and(|login| login.seats.contains(&room))
     }
 
@@ -164,6 +179,9 @@ impl Directory {
                     true => Refusal::script_error(),
                     false => Code::NOT_FOUND.because(format!("there is no room {}", quoted(&name))),
                 })?;
+                if self.rooms[&room].stranding().is_some() {
+                    return Err(Refusal::script_error());
+                }
                 if self.has_seat(user, room) {
                     let is_move = matches!(join.asker, Asker::Script(from) if from != room);
                     return if is_move {
@@ -204,12 +222,17 @@ impl Directory {
                 }
             }
         };
-        if let (Some(listing), Some(login)) = (self.rooms.get_mut(&room), self.logins.get_mut(&user)) {
-            listing.seats.insert(user);
+        self.occupy(user, room);
+        Ok(Some(room))
+    }
+
+    /// A restored room may have a member who is not logged in.
+    pub(super) fn occupy(&mut self, user: UserId, room: RoomId) {
+        self.rooms.entry(room).and_modify(|listing| listing.seats.extend([user]));
+        if let Some(login) = self.logins.get_mut(&user) {
             login.seats.push(room);
         }
         self.note_vacancy(room);
-        Ok(Some(room))
     }
 
     /// All that can be known against a join before it costs the user another seat, or opens a room.
@@ -238,7 +261,7 @@ impl Directory {
         Ok(())
     }
 
-    fn excludes(&self, config: &RoomConfig, other: RoomId) -> bool {
+    pub(super) fn excludes(&self, config: &RoomConfig, other: RoomId) -> bool {
         config.exclusive.is_some()
             && self.rooms.get(&other).is_some_and(|other| other.config.exclusive == config.exclusive)
     }
@@ -246,7 +269,7 @@ impl Directory {
     /// With a seat reserved in `room`: gives up a seat that it excludes, or else asks to be let in.
     fn proceed(&mut self, user: UserId, room: RoomId, join: Box<Join>) {
         let Some(login) = self.logins.get(&user) else { return };
-        if !self.is_listed(room) || login.departure.is_some() {
+        if !self.is_listed(room) || !login.seats.contains(&room) || login.departure.is_some() {
             self.release(user, room);
             return self.start_over(user, join);
         }
@@ -254,17 +277,18 @@ impl Directory {
         if let Some(&old) = login.seats.iter().find(|&&seat| seat != room && self.excludes(config, seat)) {
             return self.vacate(user, old, LeaveReason::Moved, Doing::Vacating { old, room, join });
         }
+        let request = if let Asker::Client(id) = join.asker { Some(id) } else { None };
         let arrival = Arrival {
-            user,
-            name: login.name.clone(),
-            profile: login.profile.clone(),
-            ping_ms: 0,
-            request: if let Asker::Client(id) = join.asker { Some(id) } else { None },
             has_key: join.has_key,
             options: join.options.clone(),
             data: join.data.clone(),
+            ..login.arrival(user, request)
         };
+        let is_connected = login.is_connected();
         self.tell(room, Input::Join(arrival.into()));
+        if !is_connected {
+            self.tell(room, Input::Drop(user));
+        }
         self.wait_for(user, Doing::Joining { room, join });
     }
 

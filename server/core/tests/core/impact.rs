@@ -2,6 +2,7 @@
 
 use innkeep_core::config::{Name, ZoneFile};
 use innkeep_core::directory::{Directory, Order, Plan, Severity, ZONE_ROOM};
+use innkeep_core::id::ResumeKey;
 use innkeep_core::protocol::JoinTarget;
 use innkeep_core::room::{Input, Report};
 use innkeep_core::value::Value;
@@ -14,11 +15,15 @@ fn plan(text: &str) -> Plan {
 
 /// Three players, who are all in the lobby and fill one and a half duels.
 fn busy_zone() -> Directory {
+    busy(ZONE)
+}
+
+fn busy(zone: &str) -> Directory {
     let mut ids = 1..;
     let mut directory =
-        Directory::new(Name::new("z").unwrap(), plan(ZONE), Box::new(move || Ok(ids.next().unwrap())));
-    for _ in 0..3 {
-        let user = directory.login(None, None, Value::Null).unwrap();
+        Directory::new(Name::new("z").unwrap(), plan(zone), Box::new(move || Ok(ids.next().unwrap())));
+    for n in 0..3 {
+        let user = directory.login(None, None, Value::Null, ResumeKey([n; 32])).unwrap();
         directory.report(ZONE_ROOM, Report::Seated(user));
         directory.join(user, None, JoinTarget::Room("lobby".into()), Value::empty_map());
         directory.join(
@@ -127,4 +132,26 @@ fn stopping_a_zone_or_swapping_its_script_is_a_danger() {
     let swap = &directory.impact(Some(&plan(ZONE)))[0];
     assert_eq!((stops[0].severity, swap.severity), (Severity::Danger, Severity::Danger));
     assert!(swap.text.contains("`old` stops, and loses its state"), "{swap:?}");
+}
+
+#[test]
+fn persistent_rooms_are_said_to_stay_on_disk_and_are_not_closed() {
+    let zone = "[rooms.lobby]\npersistent = true\n[room_types.duel]\nmax_users = 2\npersistent = true\n";
+    let cases = [
+        (zone.replace("lobby]", "lobby]\nenabled = false"), "`lobby` puts out 3 players. It stays on disk"),
+        (format!("{zone}enabled = false"), "They stay on disk, and come back with their type"),
+        (zone.replacen("true", "false", 1), "`lobby` will no longer be on disk, and will be lost in a crash"),
+        ("enabled = false".into(), "3 persistent rooms will stay on disk"),
+    ];
+    for (text, told) in cases {
+        let mut directory = busy(zone);
+        let effects = directory.impact(Some(&plan(&text)));
+        assert!(effects.iter().any(|effect| effect.text.contains(told)), "{text}: {effects:?}");
+        directory.configure(plan(&text));
+        let mut orders = std::iter::from_fn(|| directory.poll_order());
+        assert!(
+            !orders.any(|order| matches!(order, Order::Tell(_, Input::Close) | Order::Discard(_))),
+            "{text}"
+        );
+    }
 }

@@ -1,0 +1,93 @@
+//! Starting from what is on disk: the rooms come from their headers, and the logins from their members.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::links::Link;
+use super::logins::{Stage, folded};
+use super::saved::not_restored;
+use super::stop::Note;
+use super::{Directory, Handover, Ids, Login, Order, Plan, ZONE_ROOM};
+use crate::config::Name;
+use crate::id::UserId;
+use crate::protocol::LeaveReason;
+use crate::snapshot::{Header, Occasion, Seat};
+
+impl Directory {
+    /// `headers` are of all the zone's saved rooms. Without a `handover` the zone has crashed, whatever
+    /// they say. One handover must never serve two starts.
+    pub fn restore(
+        name: Name,
+        plan: Plan,
+        ids: Ids,
+        headers: Vec<Header>,
+        handover: Option<Handover>,
+    ) -> Self {
+        let mut directory = Self::empty(name, plan, ids);
+        let crashed = handover.is_none();
+        let (notes, held) = handover.map(Handover::into_parts).unwrap_or_default();
+        for header in headers {
+            match crashed && !header.is_persistent {
+                true => directory.orders.push_back(Order::Discard(header.id)),
+                false => drop(directory.shelved.insert(header.id, header)),
+            }
+        }
+        let own = directory.shelved.remove(&ZONE_ROOM);
+        let mut awake = directory.unshelve();
+        // A crash can leave someone in two rooms that exclude each other. The later word counts.
+        awake.sort_by_key(|header| Reverse(header.epoch.saturating_add(header.saved_at.room)));
+
+        // The zone's script owns the profiles, so its copies go last and win.
+        let seats = awake.iter().rev().chain(&own).flat_map(|header| &header.members);
+        let seats: BTreeMap<_, _> = seats.map(|seat| (seat.user, seat)).collect();
+        // The newest first, since that one keeps a name.
+        for seat in seats.values().rev() {
+            directory.recall(seat, notes.get(&seat.user), crashed);
+        }
+        if let Some(header) = &own {
+            directory.restore_zone_room(header, crashed && !matches!(header.occasion, Occasion::Asleep));
+        }
+        directory.open_missing_rooms(false);
+        for header in &awake {
+            let was_seated = |user| notes.get(&user).is_some_and(|note| note.seats.contains(&header.id));
+            directory.bring_back(header, crashed, |user, _| crashed || was_seated(user));
+        }
+        for &user in seats.keys() {
+            directory.catch_up(user, notes.get(&user));
+        }
+        held.into_iter().for_each(|(from, asked)| directory.relay(from, asked));
+        directory
+    }
+
+    /// A login that must not go on comes back too, so that the scripts see it leave.
+    fn recall(&mut self, seat: &Seat, note: Option<&Note>, crashed: bool) {
+        let (user, name) = (seat.user, folded(&seat.name));
+        let mut login = Login::new(seat.name.clone(), seat.key, Stage::Online);
+        login.profile = seat.profile.clone();
+        login.is_expired = note.is_some_and(|note| note.is_expired);
+        login.link = match note.map(|note| note.link) {
+            Some(Link::Up | Link::Lost) => Link::Lost,
+            Some(Link::GivenUp) | None => Link::GivenUp,
+        };
+        if note.is_none() && !crashed {
+            login.begin_departure(LeaveReason::Timeout, None);
+        } else if self.names.contains_key(&name) {
+            login.begin_departure(LeaveReason::Replaced, None);
+        } else {
+            self.names.insert(name, user);
+            self.keys.insert(seat.key, user);
+        }
+        self.logins.insert(user, login);
+        self.orders.push_back(Order::Recall(user));
+    }
+
+    /// Tells the user of seats that have not come back, and sees off a login that is over.
+    fn catch_up(&mut self, user: UserId, note: Option<&Note>) {
+        for &room in note.iter().flat_map(|note| &note.seats) {
+            if !self.has_seat(user, room) {
+                self.orders.push_back(Order::Send(user, not_restored(room)));
+            }
+        }
+        self.step(user);
+    }
+}
