@@ -9,11 +9,12 @@ local RADIUS = 18 -- of a player
 local SAFE_SECONDS = 2 -- no tag-backs for this long
 local POINTS = 1 -- for each second of not being it
 local WIDTH, HEIGHT = 720, 540
+local AWAY_SECONDS = 2 -- how long the others wait for an "it" whose connection is lost
 
 -- What a room holds. A reload keeps all of this, and none of the script's own variables.
 --
 --   room.vars     arena, it, safe       seen by every player; `it` and `safe` are user ids
---   user.vars     seat, score           seen by every player
+--   user.vars     seat, score, away     seen by every player
 --   entities      x, y                  seen by every player; each owns one "runner"
 --   room.state    players, tagged_at    never leaves the server
 
@@ -36,13 +37,24 @@ local function free_seat(room)
   return seat
 end
 
--- Somebody is it whenever there is somebody else to chase.
-local function choose_it(room)
-  local users = room:users()
-  if #users < 2 then
+local function is_here(room, id)
+  local user = room:user(id)
+  return user ~= nil and not user.vars.away
+end
+
+-- Somebody is it whenever there is somebody else to chase. One who is away stays it only for as long
+-- as the others could not play without them.
+function choose_it(room)
+  local here = {}
+  for _, user in room:users() do
+    if not user.vars.away then
+      table.insert(here, user.id)
+    end
+  end
+  if #here >= 2 and not is_here(room, room.vars.it) then
+    room.vars.it, room.vars.safe = here[room:random(1, #here)], nil
+  elseif #room:users() < 2 or not room:user(room.vars.it) then
     room.vars.it, room.vars.safe = nil, nil
-  elseif not room:user(room.vars.it) then
-    room.vars.it, room.vars.safe = users[room:random(1, #users)].id, nil
   end
 end
 
@@ -55,7 +67,7 @@ end
 local function try_to_tag(room)
   local it = room.vars.it
   for _, runner in room:near(room.state.players[it].runner, 2 * RADIUS, "runner") do
-    if runner.owner ~= it and runner.owner ~= room.vars.safe then
+    if runner.owner ~= it and runner.owner ~= room.vars.safe and is_here(room, runner.owner) then
       room.vars.it, room.vars.safe = runner.owner, it
       room.state.tagged_at = room:now()
       room:broadcast("tagged", { x = runner.x, y = runner.y })
@@ -101,6 +113,20 @@ function on_leave(room, user)
   choose_it(room)
 end
 
+-- A player whose connection is lost keeps their seat for a while, and so does everyone when the server
+-- restarts. Meanwhile they stand still, and can neither be tagged nor score.
+function on_drop(room, user)
+  local player = room.state.players[user.id]
+  player.dx, player.dy = 0, 0
+  user.vars.away = true
+  room:after(AWAY_SECONDS, "choose_it")
+end
+
+function on_resume(room, user)
+  user.vars.away = nil
+  room:after(AWAY_SECONDS, "choose_it")
+end
+
 function cmd_steer(room, user, args)
   local length = math.max(1, math.sqrt(args.dx ^ 2 + args.dy ^ 2)) -- a diagonal is no faster
   local player = room.state.players[user.id]
@@ -115,14 +141,14 @@ function on_tick(room, dt)
   if room.vars.safe and room:now() - room.state.tagged_at >= SAFE_SECONDS then
     room.vars.safe = nil
   end
-  if room.vars.it then
+  if is_here(room, room.vars.it) then
     try_to_tag(room)
   end
 end
 
 function award_points(room)
   for _, user in room:users() do
-    if room.vars.it and room.vars.it ~= user.id then
+    if is_here(room, room.vars.it) and room.vars.it ~= user.id and not user.vars.away then
       user.vars.score += POINTS
     end
   end

@@ -4,10 +4,12 @@
 // What a room holds, and who sees it:
 //
 //   user.secret   hand, playable                 that player alone
-//   user.vars     ready, cards, missed_turns     everyone at the table
+//   user.vars     ready, cards, missed_turns,    everyone at the table
+//                 away
 //   room.vars     round, result, deadline,       everyone at the table
 //                 winners
-//   room.state    stock, discards, timer         nobody: it never leaves the server
+//   room.state    stock, discards, timer,        nobody: it never leaves the server
+//                 turn_began
 //
 // `round` is there only while one is under way. Its `players` are a queue of user ids, and it is the
 // turn of the first.
@@ -16,6 +18,7 @@ import "cards" as cards;
 import "winners" as winners;
 
 const TURN_SECONDS = 20; // after which the player draws a card
+const AWAY_SECONDS = 5; // the same, for a player whose connection is lost
 const MAX_MISSED_TURNS = 3; // in a row, after which the player is out of the round
 const DEAL_SECONDS = 10; // how long two who are ready wait for the rest
 const WINNERS_SHOWN = 10;
@@ -43,6 +46,22 @@ fn on_leave(room, user) {
         deal_when_ready(room);
     } else if user.id in room.vars.round.players {
         drop_out(room, user);
+    }
+}
+
+// A player whose connection is lost keeps their seat and their hand for a while, and so does everyone when
+// the server restarts. The table does not wait long for them.
+fn on_drop(room, user) {
+    user.vars.away = true;
+    if has_turn(room, user) {
+        time_turn(room, user);
+    }
+}
+
+fn on_resume(room, user) {
+    user.vars.away = ();
+    if has_turn(room, user) {
+        time_turn(room, user);
     }
 }
 
@@ -86,8 +105,12 @@ fn cmd_draw(room, user) {
     pass_turn(room);
 }
 
+fn has_turn(room, user) {
+    room.vars.round != () && room.vars.round.players[0] == user.id
+}
+
 fn check_turn(room, user) {
-    if room.vars.round == () || room.vars.round.players[0] != user.id {
+    if !has_turn(room, user) {
         fail("not_your_turn", "It is not your turn");
     }
 }
@@ -136,7 +159,14 @@ fn begin_turn(room) {
             user.secret.playable.push(card);
         }
     }
-    start_clock(room, global::TURN_SECONDS, "miss_turn");
+    room.state.turn_began = room.now();
+    time_turn(room, user);
+}
+
+// It counts from when the turn began, so that dropping and resuming buys no time.
+fn time_turn(room, user) {
+    let left = max(0.0, room.state.turn_began + global::TURN_SECONDS - room.now());
+    start_clock(room, if user.connected { left } else { min(left, global::AWAY_SECONDS) }, "miss_turn");
 }
 
 fn pass_turn(room) {
@@ -145,9 +175,12 @@ fn pass_turn(room) {
     begin_turn(room);
 }
 
+// Being away is not held against a player: if they stay away, the server takes their seat.
 fn miss_turn(room) {
     let user = room.user(room.vars.round.players[0]);
-    user.vars.missed_turns += 1;
+    if user.connected {
+        user.vars.missed_turns += 1;
+    }
     if user.vars.missed_turns < global::MAX_MISSED_TURNS {
         draw_card(room, user);
         pass_turn(room);

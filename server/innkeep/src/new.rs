@@ -49,6 +49,7 @@ pub fn run(dir: &Path, language: Language) -> anyhow::Result<()> {
     println!("    cd {quote}{dir}{quote}");
     println!("    innkeep\n");
     println!("Open http://127.0.0.1:8080 in two windows, then edit {} while you play.", language.script());
+    println!("`innkeep test` runs its tests.");
     Ok(())
 }
 

@@ -14,6 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 
 pub const ZONES: &str = "zones";
 pub const EXTENSIONS: &str = "extensions";
+pub const TESTS: &str = "tests";
 
 /// Entries in `zones/`, and in `extensions/`.
 pub const MAX_ENTRIES: usize = 1000;
@@ -24,7 +25,7 @@ pub const MAX_EXTENSION_BYTES: usize = 16 << 20;
 
 pub const SCRIPT_ENDINGS: [&str; 3] = ["lua", "luau", "rhai"];
 /// Folders at the top of an extension that are not part of its code.
-pub const APART: [&str; 2] = ["tests", "behaviours"];
+pub const APART: [&str; 2] = [TESTS, "behaviours"];
 const IGNORED_STARTS: [&str; 3] = [".", "#", "~"];
 /// What editors, merge tools and file managers leave about, and editors' definition files.
 const IGNORED_ENDS: [&str; 16] = [
@@ -79,11 +80,11 @@ impl Files {
 }
 
 /// A file or folder directly in `zones/` or `extensions/`.
-struct Item {
-    path: PathBuf,
-    file_name: String,
+pub struct Item {
+    pub path: PathBuf,
+    pub file_name: String,
     /// As faults name it.
-    file: String,
+    pub file: String,
 }
 
 impl Item {
@@ -142,7 +143,7 @@ pub fn twin_fault(first: &str, second: &str, name: &Name) -> Fault {
 }
 
 /// In name order. A folder that is absent is an empty one.
-fn list(dir: &Path, folder: &str) -> io::Result<Vec<Item>> {
+pub fn list(dir: &Path, folder: &str) -> io::Result<Vec<Item>> {
     let entries = match fs::read_dir(dir.join(folder)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries?,
@@ -173,7 +174,19 @@ fn zone_stem(item: &Item) -> Result<Option<&str>, Fault> {
 }
 
 fn extension_stem(item: &Item) -> Result<Option<&str>, Fault> {
-    if item.path.is_dir() { Ok(Some(&item.file_name)) } else { stem_before(item, &SCRIPT_ENDINGS) }
+    match item.path.is_dir() {
+        true => Ok((!holds_only_tests(&item.path)).then_some(&item.file_name)),
+        false => stem_before(item, &SCRIPT_ENDINGS),
+    }
+}
+
+/// Such a folder is no extension: it stands beside one that is a single file.
+fn holds_only_tests(folder: &Path) -> bool {
+    let is_no_code = |entry: io::Result<fs::DirEntry>| {
+        entry
+            .is_ok_and(|entry| entry.file_name() == TESTS || is_ignored(&entry.file_name().to_string_lossy()))
+    };
+    folder.join(TESTS).is_dir() && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_no_code))
 }
 
 /// `None` for a file of another kind, such as a README. A near miss is a fault, lest it go unnoticed.
@@ -214,12 +227,15 @@ pub fn read_named(dir: &Path, name: &Name) -> Result<BTreeMap<String, Vec<u8>>, 
 /// An extension's folder, and its files by path within that.
 fn paths_of(item: &Item) -> Result<(String, BTreeMap<String, PathBuf>), Fault> {
     Ok(match item.path.is_dir() {
-        true => (format!("{}/", item.file), files_under(item)?),
+        true => (format!("{}/", item.file), files_under(item, &APART)?),
         false => (format!("{EXTENSIONS}/"), BTreeMap::from([(item.file_name.clone(), item.path.clone())])),
     })
 }
 
-fn read_files(folder: &str, paths: BTreeMap<String, PathBuf>) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
+pub fn read_files(
+    folder: &str,
+    paths: BTreeMap<String, PathBuf>,
+) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
     let (mut files, mut bytes_left) = (BTreeMap::new(), MAX_EXTENSION_BYTES);
     for (within, path) in paths {
         let file = format!("{folder}{within}");
@@ -236,11 +252,11 @@ fn read_files(folder: &str, paths: BTreeMap<String, PathBuf>) -> Result<BTreeMap
     Ok(files)
 }
 
-/// By path within the extension's folder, with forward slashes.
-fn files_under(item: &Item) -> Result<BTreeMap<String, PathBuf>, Fault> {
+/// By path within the extension's folder, with forward slashes. `apart` are the folders at its top to leave out.
+pub fn files_under(item: &Item, apart: &[&str]) -> Result<BTreeMap<String, PathBuf>, Fault> {
     let is_part = |entry: &DirEntry| {
         let file_name = entry.file_name().to_string_lossy();
-        !is_ignored(&file_name) && (entry.depth() > 1 || !APART.contains(&&*file_name))
+        !is_ignored(&file_name) && (entry.depth() > 1 || !apart.contains(&&*file_name))
     };
     let within = |path: &Path| {
         let parts = path.strip_prefix(&item.path).unwrap_or(path).iter().map(|part| part.to_string_lossy());

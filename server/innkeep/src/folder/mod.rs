@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod edit;
 mod files;
 mod outline;
+mod test_files;
 #[cfg(test)]
 mod tests;
 mod watcher;
@@ -26,6 +27,7 @@ pub use files::{
     EXTENSIONS, MAX_ENTRIES, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, MAX_ZONE_BYTES, ZONES, ZoneBytes,
 };
 pub use outline::Outline;
+pub use test_files::{Subject, TestFolder};
 pub use watcher::Watcher;
 
 /// What should be running, and all that is wrong. What has not changed is the same `Arc` as before.

@@ -118,6 +118,21 @@ fn files_that_are_no_part_of_the_game_change_nothing() {
 }
 
 #[test]
+fn a_folder_of_tests_alone_is_no_extension_and_keeps_none_alive() {
+    let (game, mut folder) = Game::with(&[("zones/a.toml", ""), ("extensions/tag.lua", SCRIPT)]);
+    let first = folder.scan();
+    for path in ["extensions/tag/tests/rules.lua", "extensions/tag/.DS_Store", "zones/a/tests/rules.lua"] {
+        game.write(path, "");
+    }
+    let scan = folder.scan();
+    assert!(is_same(&first, &scan) && scan.faults.is_empty());
+
+    fs::remove_file(game.path("extensions/tag.lua")).unwrap();
+    let scan = folder.scan();
+    assert!(scan.extensions.is_empty() && scan.faults.is_empty());
+}
+
+#[test]
 fn a_folder_that_is_laid_out_wrongly_says_how() {
     let many = |folder: &str| (0..=1000).map(|n| format!("{folder}/{n}.txt")).collect::<Vec<_>>().join(" ");
     let cases = [

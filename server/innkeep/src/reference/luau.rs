@@ -44,7 +44,7 @@ pub fn luau_definitions() -> String {
         let params = comma_separated(hook.params.iter().map(param));
         lines.push(format!("--\n-- function {}({params})\n--   {}", hook.name, hook.doc));
     }
-    lines.join("\n") + "\n"
+    lines.join("\n") + "\n" + super::test_api::luau_definitions().as_str()
 }
 
 fn members(owner: Owner) -> Vec<String> {
@@ -77,7 +77,7 @@ fn param(param: &Param) -> String {
     format!("{}: {}{may_be_left_out}", param.name, type_name(&param.of))
 }
 
-fn type_name(of: &Type) -> String {
+pub(super) fn type_name(of: &Type) -> String {
     match of {
         Type::Nothing => "()".into(),
         Type::Boolean => "boolean".into(),

@@ -7,6 +7,7 @@ mod luau;
 mod rhai;
 #[cfg(test)]
 mod script_page;
+mod test_api;
 #[cfg(test)]
 mod tests;
 

@@ -45,7 +45,7 @@ pub fn rhai_definitions() -> String {
         let params = comma_separated(hook.params.iter().map(|param| param.name.to_owned()));
         parts.push(format!("// fn {}({params})\n//   {}", hook.name, hook.doc));
     }
-    parts.join("\n\n") + "\n"
+    parts.join("\n\n") + "\n" + super::test_api::rhai_definitions().as_str()
 }
 
 /// Rhai has no optional parameters, so there is one declaration for each number of arguments.
@@ -68,7 +68,7 @@ fn overloads(function: &Function, receiver: Option<&str>) -> Vec<String> {
 }
 
 /// `?` is any type: the format has no unions.
-fn type_name(of: &Type) -> &'static str {
+pub(super) fn type_name(of: &Type) -> &'static str {
     match of {
         Type::Nothing => "()",
         Type::Boolean => "bool",

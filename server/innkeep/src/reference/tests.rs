@@ -54,11 +54,24 @@ fn the_settings_page_is_fresh_and_its_examples_load() {
 }
 
 #[test]
+fn the_testing_page_is_fresh() {
+    const MARK: &str = "<!-- The rest is written from server/innkeep/src/testing/calls. -->\n";
+    keep_fresh("testing.md", |page| {
+        format!(
+            "{}{MARK}{}",
+            page.split_once(MARK).expect("the page has the mark").0,
+            super::test_api::tables()
+        )
+    });
+}
+
+#[test]
 fn both_definitions_cover_the_api() {
     let functions = api::functions().filter(|function| !["print", "time"].contains(&function.name));
     let docs = functions.map(|function| function.doc).chain(api::properties().map(|property| property.doc));
     let (luau, rhai) = (luau_definitions(), rhai_definitions());
-    for doc in docs.chain(HOOKS.iter().map(|hook| hook.doc)) {
+    let of_tests = crate::testing::calls::all().map(|entry| entry.call.doc);
+    for doc in docs.chain(HOOKS.iter().map(|hook| hook.doc)).chain(of_tests) {
         assert!(luau.contains(doc) && rhai.contains(doc), "{doc}");
     }
 }

@@ -27,6 +27,15 @@ function on_join(room, user)
   user.vars.score = 0 -- every player sees `vars`, and each change to them
 end
 
+-- A player whose connection is lost keeps their seat, and their score, for 30 seconds.
+function on_drop(room, user)
+  user.vars.away = true
+end
+
+function on_resume(room, user)
+  user.vars.away = nil
+end
+
 -- The page calls this with room.call("catch", { cell }).
 function cmd_catch(room, user, args)
   if args.cell ~= room.vars.star then

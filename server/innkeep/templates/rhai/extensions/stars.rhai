@@ -27,6 +27,15 @@ fn on_join(room, user) {
     user.vars.score = 0; // every player sees `vars`, and each change to them
 }
 
+// A player whose connection is lost keeps their seat, and their score, for 30 seconds.
+fn on_drop(room, user) {
+    user.vars.away = true;
+}
+
+fn on_resume(room, user) {
+    user.vars.away = ();
+}
+
 // The page calls this with room.call("catch", { cell }).
 fn cmd_catch(room, user, args) {
     if args.cell != room.vars.star {

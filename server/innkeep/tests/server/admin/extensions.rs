@@ -209,6 +209,29 @@ fn a_deleted_extension_comes_back_and_what_the_history_lacks_is_set_aside() {
 }
 
 #[test]
+fn the_tests_beside_a_single_file_stay_through_every_change_and_are_set_aside_with_it() {
+    const TEST: &str = "extensions/tag/tests/rules.lua";
+    let server = Server::start(&[("extensions/tag.lua", "-- first")]);
+    let first = read(&server, TAG)["version"].clone();
+    server.game.write(TEST, "-- a test");
+    assert_eq!(done(&server, "POST /api/reload", Value::Null), json!([]));
+    assert_eq!(read(&server, TAG)["version"], first);
+
+    assert_eq!(outcome(&change(&server, json!([write(&server, "extensions/tag.lua", "-- second")]))), "200");
+    assert_eq!(outcome(&change(&server, json!([{ "op": "write", "path": RULES, "text": "" }]))), "200");
+    assert_eq!(paths(&server), json!([MAIN, RULES]));
+    assert_eq!(body(&roll_back(&server, &first))["extension"]["status"], "loaded");
+    assert_eq!((paths(&server), on_disk(&server, TEST)), (json!(["extensions/tag.lua"]), "-- a test".into()));
+
+    let deleted = done(&server, &format!("DELETE {TAG}"), Value::Null);
+    assert_eq!(
+        on_disk(&server, &format!("{}/tests/rules.lua", deleted["set_aside"].as_str().unwrap())),
+        "-- a test"
+    );
+    assert_eq!(read(&server, TAG)["status"], "deleted");
+}
+
+#[test]
 fn uploads_make_an_extension_add_to_it_and_replace_it() {
     let server = Server::start(&[]);
     let send = |mut request: Value, replace_all: bool| {
