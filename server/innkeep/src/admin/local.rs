@@ -4,12 +4,14 @@
 //! made up, and the server takes that token for an owner's: whoever can write there owns the data anyway.
 
 use std::fs;
+use std::io::Read;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
+use ureq::Body;
 use ureq::http::Request;
 
 use super::auth::{Fingerprint, new_token};
@@ -40,7 +42,24 @@ fn ticket(data: &Path, token: &Fingerprint) -> PathBuf {
 }
 
 /// One request to the API, as an owner. A null `body` is none.
-pub(super) fn ask(data: &Path, method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
+pub fn ask(data: &Path, method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
+    let text = send(data, method, path, body, Some(PATIENCE))?.read_to_string()?;
+    Ok(if text.is_empty() { Value::Null } else { serde_json::from_str(&text)? })
+}
+
+/// As [`ask`], for a file of any size. Also gives its length.
+pub fn download(data: &Path, path: &str) -> anyhow::Result<(Option<u64>, impl Read + use<>)> {
+    let body = send(data, "GET", path, &Value::Null, None)?;
+    Ok((body.content_length(), body.into_reader()))
+}
+
+fn send(
+    data: &Path,
+    method: &str,
+    path: &str,
+    body: &Value,
+    limit: Option<Duration>,
+) -> anyhow::Result<Body> {
     let address = fs::read_to_string(data.join(ADDRESS_FILE)).ok();
     let address: SocketAddr = address
         .and_then(|text| text.trim().parse().ok())
@@ -56,13 +75,14 @@ pub(super) fn ask(data: &Path, method: &str, path: &str, body: &Value) -> anyhow
 
     let ticket = ticket(data, &Fingerprint::of(&token));
     fs::write(&ticket, "").with_context(|| format!("cannot write to {}", data.display()))?;
-    let response = config.timeout_global(Some(PATIENCE)).build().new_agent().run(request);
+    let response =
+        config.timeout_connect(Some(PATIENCE)).timeout_global(limit).build().new_agent().run(request);
     fs::remove_file(&ticket).ok();
 
     let mut response = response.with_context(|| format!("the server at {address} does not answer"))?;
-    let answer: Value = serde_json::from_reader(response.body_mut().as_reader())?;
     if !response.status().is_success() {
+        let answer: Value = serde_json::from_reader(response.body_mut().as_reader())?;
         bail!("{}", answer["message"].as_str().unwrap_or("the server refused"));
     }
-    Ok(answer)
+    Ok(response.into_body())
 }
