@@ -38,7 +38,7 @@ export default defineConfig(
   },
   {
     files: ["dashboard/src/**"],
-    plugins: { "react-hooks": reactHooks },
+    plugins: { "react-hooks": { rules: reactHooks.rules } },
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },
   {

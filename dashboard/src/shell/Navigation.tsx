@@ -1,7 +1,9 @@
 // The links to the pages that this role may open.
 
 import {
+  Archive,
   Boxes,
+  Clapperboard,
   Database,
   DoorOpen,
   FileCode,
@@ -29,6 +31,7 @@ const GROUPS: Record<string, Entry[]> = {
     ["Rooms", "/rooms", DoorOpen],
     ["Users", "/users", Users],
     ["Logs", "/logs", ScrollText],
+    ["Recordings", "/recordings", Clapperboard, "owner"],
   ],
   Build: [
     ["Zones", "/zones", Boxes],
@@ -38,6 +41,7 @@ const GROUPS: Record<string, Entry[]> = {
   ],
   Server: [
     ["Settings", "/settings", Settings],
+    ["Backups", "/backups", Archive, "operator"],
     ["Admins", "/admins", ShieldUser, "owner"],
     ["Audit log", "/audit", History, "operator"],
   ],

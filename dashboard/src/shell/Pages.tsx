@@ -22,6 +22,8 @@ const Zones = page(async () => (await import("../zones/Zones")).Zones);
 const Extensions = page(async () => (await import("../extensions/Extensions")).Extensions);
 const Data = page(async () => (await import("../data/Data")).Data);
 const Playground = page(async () => (await import("../playground/Playground")).Playground);
+const Recordings = page(async () => (await import("../recordings/Recordings")).Recordings);
+const Backups = page(async () => (await import("../backups/Backups")).Backups);
 const Settings = page(async () => (await import("../settings/Settings")).Settings);
 const Admins = page(async () => (await import("../admins/Admins")).Admins);
 const AuditLog = page(async () => (await import("../admins/AuditLog")).AuditLog);
@@ -44,6 +46,8 @@ export function Pages() {
           <Route path="/data/*?">{() => <Data />}</Route>
           <Route path="/playground">{() => <Playground />}</Route>
           <Route path="/settings/*?">{() => <Settings />}</Route>
+          <Route path="/recordings">{() => <Recordings />}</Route>
+          <Route path="/backups">{() => <Backups />}</Route>
           <Route path="/admins">{() => <Admins />}</Route>
           <Route path="/audit">{() => <AuditLog />}</Route>
           <Route path="/setup">{() => <Redirect to="/" replace />}</Route>

@@ -1,6 +1,7 @@
 //! The `innkeep` command: the shell of sockets, threads and files around the game logic.
 
 mod admin;
+mod backup;
 mod budget;
 mod check;
 mod folder;
@@ -10,9 +11,11 @@ mod metrics;
 mod new;
 mod public;
 mod reference;
+mod replay;
 mod serve;
 mod session;
 mod settings;
+mod testing;
 mod transport;
 mod zone;
 
@@ -21,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::settings::{Flags, Settings};
+use crate::settings::{Flags, Folders, Settings};
 
 /// A multiplayer game server with hot-reloaded Lua and Rhai scripts.
 ///
@@ -53,6 +56,14 @@ enum Command {
         #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
         dir: PathBuf,
     },
+    /// Run the game's own tests
+    Test(testing::Arguments),
+    /// Run a room's recording again
+    Replay(replay::Arguments),
+    /// Write the data folder's contents to one file, whether or not the server is running
+    Backup(backup::BackupArguments),
+    /// Fill an empty data folder from a backup
+    Restore(backup::RestoreArguments),
     /// Look after the dashboard's accounts
     #[command(subcommand)]
     Admin(AdminCommand),
@@ -64,36 +75,31 @@ enum AdminCommand {
     ResetPassword {
         /// The account; not needed if there is only one
         name: Option<String>,
-        /// The game folder
-        #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
-        dir: PathBuf,
-        /// The data folder, if the server is given one by a flag
-        #[arg(long, env = "INNKEEP_DATA")]
-        data: Option<PathBuf>,
+        #[command(flatten)]
+        folders: Folders,
     },
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let outcome = match arguments.command.unwrap_or(Command::Serve(arguments.serve)) {
-        Command::Check { dir } => return check::run(&dir),
-        Command::New { dir, lang } => new::run(&dir, lang),
-        Command::Serve(flags) => load(&flags).and_then(|settings| serve::run(flags, settings)),
-        Command::Admin(AdminCommand::ResetPassword { name, dir, data }) => data
-            .map_or_else(|| load(&Flags::only_dir(&dir)).map(|settings| settings.data), Ok)
-            .and_then(|data| admin::reset_password::run(&data, name.as_deref())),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    run(arguments.command.unwrap_or(Command::Serve(arguments.serve))).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }
 
-fn load(flags: &Flags) -> anyhow::Result<Settings> {
-    Settings::load(flags).map_err(|faults| {
-        anyhow::Error::msg(faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: "))
-    })
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check { dir } => return Ok(check::run(&dir)),
+        Command::Test(arguments) => return testing::run(arguments),
+        Command::Replay(arguments) => return replay::run(arguments),
+        Command::Backup(arguments) => return backup::run_backup(arguments),
+        Command::Restore(arguments) => return backup::run_restore(arguments),
+        Command::New { dir, lang } => new::run(&dir, lang)?,
+        Command::Serve(flags) => serve::run(flags.clone(), Settings::load_for_command(&flags)?)?,
+        Command::Admin(AdminCommand::ResetPassword { name, folders }) => {
+            admin::reset_password::run(&folders.data()?, name.as_deref())?
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

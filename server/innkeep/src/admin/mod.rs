@@ -4,7 +4,7 @@ mod api;
 mod audit;
 mod auth;
 mod error;
-mod local;
+pub mod local;
 mod pages;
 pub mod reset_password;
 mod table;
@@ -18,6 +18,7 @@ use axum::Router;
 use axum::middleware::map_response;
 use innkeep_store::Database;
 
+use crate::backup::Backups;
 use crate::folder::Watcher;
 use crate::folder::edit::GameFiles;
 use crate::history::History;
@@ -49,6 +50,7 @@ struct Context {
     files: GameFiles,
     auth: Auth,
     audit: Audit,
+    backups: Backups,
 }
 
 impl Deref for Context {
@@ -67,7 +69,8 @@ pub fn start(server: Admin) -> anyhow::Result<(Router, Option<String>)> {
     let audit = Audit::open(server.database.clone())?;
     let files = GameFiles::new(&server.settings.flags().dir).context("cannot open the game folder")?;
     local::announce(&server.settings.current().data, server.address)?;
-    let context = Arc::new(Context { server, files, auth, audit });
+    let backups = Backups::start(&server)?;
+    let context = Arc::new(Context { server, files, auth, audit, backups });
     let router = api::router(context).fallback(pages::serve).layer(map_response(pages::harden));
     // Browsers send no fragment to the server, so the token is in no proxy's log either.
     Ok((router, setup_token.map(|token| format!("/setup#{token}"))))

@@ -32,6 +32,26 @@ impl Flags {
     }
 }
 
+/// How a command other than `serve` finds the data folder.
+#[derive(clap::Args)]
+pub struct Folders {
+    /// The game folder
+    #[arg(long, env = "INNKEEP_DIR", default_value = ".")]
+    pub dir: PathBuf,
+    /// The data folder, if it is not the one that the game folder's settings name
+    #[arg(long, env = "INNKEEP_DATA")]
+    data: Option<PathBuf>,
+}
+
+impl Folders {
+    pub fn data(&self) -> anyhow::Result<PathBuf> {
+        match &self.data {
+            Some(data) => Ok(data.clone()),
+            None => Ok(Settings::load_for_command(&Flags::only_dir(&self.dir))?.data),
+        }
+    }
+}
+
 impl clap::Args for Flags {
     fn augment_args(command: Command) -> Command {
         let dir = Arg::new("dir").long("dir").env("INNKEEP_DIR").value_name("DIR").default_value(".");

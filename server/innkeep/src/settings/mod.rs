@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::folder::edit::real_path;
-pub use flags::Flags;
+pub use flags::{Flags, Folders};
 pub use live::LiveSettings;
 
 pub const FILE: &str = "innkeep.toml";
@@ -69,6 +69,14 @@ pub struct Settings {
     pub timeout_seconds: Ranged<2, 86_400>,
     /// Game connections open at once.
     pub max_connections: Ranged<1, 10_000_000>,
+    /// The time between scheduled backups, which go to `backups/` in the data folder. With 0 there are none.
+    #[schemars(title = "Hours between backups")]
+    pub backup_hours: Ranged<0, 8760>,
+    /// How many scheduled backups are kept. Those that someone has asked for stay until they are deleted.
+    pub backups_kept: Ranged<1, 10_000>,
+    /// The size of all rooms' recordings together. Past it, the oldest are deleted.
+    #[schemars(title = "Space for recordings")]
+    pub recordings_mb: Ranged<1, 1_048_576>,
     /// Memory for the store's cache.
     #[schemars(title = "Store cache", extend("x-restart" = true))]
     pub store_cache_mb: Ranged<1, 1_048_576>,
@@ -92,6 +100,9 @@ impl Default for Settings {
             heartbeat_seconds: Ranged(5),
             timeout_seconds: Ranged(15),
             max_connections: Ranged(100_000),
+            backup_hours: Ranged(0),
+            backups_kept: Ranged(7),
+            recordings_mb: Ranged(1024),
             store_cache_mb: Ranged(64),
         }
     }
@@ -130,6 +141,12 @@ impl Settings {
     pub fn load(flags: &Flags) -> Result<Settings, Vec<Fault>> {
         let bytes = read_file(&flags.dir).map_err(|fault| vec![fault])?;
         Self::parse(&bytes, flags).map_err(|faults| faults.into_iter().map(|keyed| keyed.fault).collect())
+    }
+
+    /// As [`Self::load`], with a line of the error for each fault.
+    pub fn load_for_command(flags: &Flags) -> anyhow::Result<Settings> {
+        let lines = |faults: Vec<Fault>| faults.iter().map(Fault::to_string).collect::<Vec<_>>();
+        Self::load(flags).map_err(|faults| anyhow::Error::msg(lines(faults).join("\nerror: ")))
     }
 
     /// As [`Self::load`], were these the bytes of the file.

@@ -1,6 +1,7 @@
 //! The routes under `/api`, and the OpenAPI document that is derived from them.
 
 mod admins;
+mod backups;
 mod config;
 mod data;
 mod extensions;
@@ -10,6 +11,7 @@ mod monitor;
 mod overview;
 mod paging;
 mod playground;
+mod recordings;
 mod routes;
 mod session;
 mod settings;
@@ -19,12 +21,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, header};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn_with_state, map_request};
 use axum::response::Response;
 use axum::routing::get;
-use tower_http::timeout::RequestBodyDeadlineLayer;
+use tower_http::timeout::DeadlineBody;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme};
 use utoipa::{Modify, OpenApi};
 use utoipa_axum::router::OpenApiRouter;
@@ -68,6 +71,8 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         logs::routes(),
         data::routes(),
         playground::routes(),
+        backups::routes(),
+        recordings::routes(),
         settings::routes(),
         admins::routes(),
     ];
@@ -84,8 +89,16 @@ pub(super) fn router(context: Arc<Context>) -> Router {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "bad_request", "This route takes another method.")
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(RequestBodyDeadlineLayer::new(MAX_BODY_TIME))
+        .layer(map_request(limit_time))
         .with_state(context)
+}
+
+/// A backup may take any time to arrive, and its handler has limits of its own.
+async fn limit_time(request: Request) -> Request {
+    match request.uri().path() {
+        backups::UPLOAD_PATH => request,
+        _ => request.map(|body| Body::new(DeadlineBody::new(MAX_BODY_TIME, body))),
+    }
 }
 
 /// Refuses strangers, and leaves in the request what each route's own guard needs.
