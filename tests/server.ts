@@ -14,6 +14,7 @@ export const REPOSITORY = fileURLToPath(new URL("..", import.meta.url));
 export const BINARY = resolve(REPOSITORY, process.env.INNKEEP_BIN ?? "target/debug/innkeep");
 export const ADMIN_TOKEN = "the-admin-token-of-a-test-server";
 
+const ANY_PORT = "127.0.0.1:0";
 const REPOSITORY_GAME = ["innkeep.toml", "zones", "extensions", "examples"];
 
 export interface ServerOptions {
@@ -32,12 +33,15 @@ export class Server {
   output = "";
   #process: ChildProcess | undefined;
 
-  private constructor(readonly dir: string) {}
+  private constructor(
+    readonly dir: string,
+    private readonly env: Record<string, string>,
+  ) {}
 
   /** Resolves once the server is ready. The caller must `stop` it. */
   static async start({ copyOf, files = {}, env = {} }: ServerOptions = {}): Promise<Server> {
     if (!existsSync(BINARY)) throw new Error(`${BINARY} is missing: run \`cargo build\`, or set INNKEEP_BIN`);
-    const server = new Server(await mkdtemp(join(tmpdir(), "innkeep-test-")));
+    const server = new Server(await mkdtemp(join(tmpdir(), "innkeep-test-")), env);
     try {
       if (copyOf === "repository") {
         for (const name of REPOSITORY_GAME) await copy(join(REPOSITORY, name), join(server.dir, name));
@@ -45,7 +49,7 @@ export class Server {
         await copy(copyOf, server.dir);
       }
       for (const [path, text] of Object.entries(files)) await server.write(path, text);
-      await server.#launch(env);
+      await server.#launch();
       return server;
     } catch (error) {
       await server.stop();
@@ -74,18 +78,24 @@ export class Server {
     await once(child, "exit");
   }
 
+  /** Ends the process if it runs, and starts another on the same folder and addresses. */
+  async restart(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+    await this.kill(signal);
+    await this.#launch(new URL(this.url).host, new URL(this.adminUrl).host);
+  }
+
   /** Ends the process and deletes the game folder. */
   async stop(): Promise<void> {
     await this.kill("SIGKILL");
     await rm(this.dir, { recursive: true, force: true });
   }
 
-  #launch(env: Record<string, string>): Promise<void> {
+  #launch(listen = ANY_PORT, adminListen = ANY_PORT): Promise<void> {
     // The developer's own settings must not reach a test's server.
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("INNKEEP_"));
-    const addresses = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"];
+    const addresses = ["--listen", listen, "--admin-listen", adminListen];
     const child = spawn(BINARY, ["serve", "--dir", this.dir, ...addresses], {
-      env: { ...Object.fromEntries(inherited), INNKEEP_ADMIN_TOKEN: ADMIN_TOKEN, ...env },
+      env: { ...Object.fromEntries(inherited), INNKEEP_ADMIN_TOKEN: ADMIN_TOKEN, ...this.env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.#process = child;

@@ -80,4 +80,5 @@ test("options that cannot work are refused in words", async ({ server }) => {
     expect((await refusal(connect({ url, zone: "test" }))).message).toContain("is not an http");
   }
   expect(await codeOf(connect({ url: server.url, zone: "test", timeoutSeconds: 0 }))).toBe("bad_request");
+  expect(await codeOf(connect({ url: server.url, zone: "test", reconnectSeconds: NaN }))).toBe("bad_request");
 });

@@ -6,6 +6,7 @@ import {
   connect,
   InnkeepError,
   type Client,
+  type ClientState,
   type ConnectOptions,
   type Dialect,
   type Unsubscribe,
@@ -37,7 +38,7 @@ export const test = base.extend<Fixtures>({
   tunnel: async ({ server }, use) => {
     const tunnel = await Tunnel.to(server.url);
     await use(tunnel);
-    tunnel.cut();
+    tunnel.close();
   },
 });
 
@@ -60,6 +61,17 @@ export function next<Args extends unknown[]>(listen: (listener: (...args: Args) 
       resolve(args);
     });
   });
+}
+
+/** A list that grows by each of the client's changes of state, with the code of its cause. */
+export function statesOf(client: Client): string[] {
+  const states: string[] = [];
+  client.on("state", (state, cause) => states.push(cause ? `${state}: ${cause.code}` : state));
+  return states;
+}
+
+export async function reaches(client: Client, state: ClientState): Promise<void> {
+  while (client.state !== state) await next((fn) => client.on("state", fn));
 }
 
 export async function refusal(request: Promise<unknown>): Promise<InnkeepError> {

@@ -39,3 +39,26 @@ test("a tab whose timers fire once a minute keeps its link", async ({ page, serv
 
   expect(await client.evaluate((client) => client.call("echo", "still here"))).toBe("still here");
 });
+
+test("a page tries again at once when it comes online or is shown", async ({ page, server, tunnel }) => {
+  await page.clock.install();
+  await page.goto(server.url);
+  // With the page's timers standing still, nothing else can start an attempt.
+  await page.clock.pauseAt(Date.now() + 3_600_000);
+  const client = await page.evaluateHandle(
+    async ([module, url]) => ((await import(module)) as typeof Sdk).connect({ url, zone: "test" }),
+    [MODULE, tunnel.url] as const,
+  );
+  const state = () => client.evaluate((client) => client.state);
+
+  const wakings = [
+    () => dispatchEvent(new Event("online")),
+    () => document.dispatchEvent(new Event("visibilitychange")),
+  ];
+  for (const wake of wakings) {
+    tunnel.cut();
+    await expect.poll(state).toBe("reconnecting");
+    await page.evaluate(wake);
+    await expect.poll(state).toBe("connected");
+  }
+});

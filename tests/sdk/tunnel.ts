@@ -1,12 +1,42 @@
-// A loopback TCP proxy that a test can silence or cut.
+// A loopback TCP proxy whose connections a test can cut, stall, silence or leave half open.
 
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 
+/** `up` is from the client to the server. */
+export type Direction = "up" | "down";
+
+/** How one connection breaks. The client sees it close in each case. */
+export interface Fault {
+  direction: Direction;
+  /** How many chunks pass whole in that direction first. The first of all is the WebSocket handshake. */
+  after: number;
+  /** How much of the next chunk passes, from 0 to 1. */
+  part: number;
+  /** Whether the server's side stays open. The rest of a chunk that goes up then waits for `release`. */
+  halfOpen: boolean;
+}
+
+interface Wire {
+  near: Socket;
+  far: Socket;
+  /** Directions in which everything vanishes, even a close. */
+  deaf: Set<Direction>;
+  fault: Fault | undefined;
+}
+
 export class Tunnel {
-  readonly #listener = createServer((near) => this.#forward(near));
-  readonly #sockets = new Set<Socket>();
-  #silent = false;
+  /** What becomes of new connections. */
+  admits: "all" | "none" | "silently" = "all";
+  /** Asked once for each new connection. */
+  nextFault: () => Fault | undefined = () => undefined;
+  /** When each connection came, in milliseconds. */
+  readonly arrivals: number[] = [];
+  faults = 0;
+
+  readonly #listener = createServer((near) => this.#admit(near));
+  readonly #wires = new Set<Wire>();
+  #held: (() => void)[] = [];
 
   private constructor(private readonly port: number) {}
 
@@ -21,27 +51,73 @@ export class Tunnel {
     return `http://127.0.0.1:${(this.#listener.address() as AddressInfo).port}`;
   }
 
-  /** From now on nothing passes either way, not even a close. */
-  silence(): void {
-    this.#silent = true;
+  /** What the present connections carry from now on is lost, one way or both. */
+  silence(direction?: Direction): void {
+    for (const { deaf } of this.#wires) {
+      for (const each of direction ? [direction] : (["up", "down"] as const)) deaf.add(each);
+    }
   }
 
-  /** Drops every connection and takes no more. */
+  /** What the present connections carry waits for `release`. */
+  stall(): void {
+    for (const { near, far } of this.#wires) {
+      for (const socket of [near, far]) this.#held.push(socket.pause().resume.bind(socket));
+    }
+  }
+
+  release(): void {
+    for (const go of this.#held.splice(0)) go();
+  }
+
+  /** Breaks the present connections, at both ends. */
   cut(): void {
+    for (const { near, far } of this.#wires) for (const socket of [near, far]) socket.destroy();
+    this.#wires.clear();
+  }
+
+  /** Cuts, and refuses new connections until `mend`. */
+  block(): void {
+    this.admits = "none";
+    this.cut();
+  }
+
+  mend(): void {
+    this.admits = "all";
+  }
+
+  close(): void {
     this.#listener.close();
-    for (const socket of this.#sockets) socket.destroy();
+    this.cut();
   }
 
-  #forward(near: Socket): void {
+  #admit(near: Socket): void {
+    this.arrivals.push(performance.now());
+    if (this.admits === "none") return void near.destroy();
     const far = connect(this.port, "127.0.0.1");
-    this.#pass(near, far);
-    this.#pass(far, near);
+    const deaf = new Set<Direction>(this.admits === "silently" ? ["up", "down"] : []);
+    const wire = { near, far, deaf, fault: this.nextFault() };
+    this.#wires.add(wire);
+    this.#pass(wire, "up", near, far);
+    this.#pass(wire, "down", far, near);
   }
 
-  #pass(from: Socket, to: Socket): void {
-    this.#sockets.add(from.setNoDelay());
-    from.on("data", (bytes) => this.#silent || to.write(bytes));
-    from.on("close", () => this.#silent || to.end());
+  #pass(wire: Wire, direction: Direction, from: Socket, to: Socket): void {
+    let chunks = 0;
+    from.setNoDelay();
     from.on("error", () => from.destroy());
+    from.on("close", () => wire.deaf.has(direction) || to.end());
+    from.on("data", (bytes: Buffer) => {
+      const { fault } = wire;
+      if (wire.deaf.has(direction)) return;
+      if (fault?.direction !== direction || chunks++ < fault.after) return void to.write(bytes);
+
+      const length = Math.round(bytes.length * fault.part);
+      to.write(bytes.subarray(0, length));
+      wire.deaf.add("up").add("down");
+      wire.near.end();
+      if (!fault.halfOpen) wire.far.end();
+      else if (direction === "up") this.#held.push(() => to.write(bytes.subarray(length)));
+      this.faults += 1;
+    });
   }
 }

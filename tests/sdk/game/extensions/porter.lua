@@ -11,3 +11,7 @@ end
 function cmd_echo(zone, user, args)
   return args
 end
+
+function cmd_kick(zone, user)
+  user:kick("Out you go")
+end

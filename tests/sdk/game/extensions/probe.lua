@@ -46,3 +46,25 @@ end
 function cmd_close(room)
   room:close()
 end
+
+function cmd_step(room, user, args)
+  user.vars.steps = (user.vars.steps or 0) + 1
+  room:broadcast("stepped", { by = user.name, step = args.step })
+  return user.vars.steps
+end
+
+function cmd_shout(room, user, args)
+  room:broadcast("shout", string.rep("a", args.bytes))
+end
+
+function cmd_save(room)
+  room:save()
+end
+
+function on_drop(room, user)
+  user.vars.away = true
+end
+
+function on_resume(room, user)
+  user.vars.away = nil
+end
