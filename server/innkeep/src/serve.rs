@@ -1,6 +1,7 @@
 //! `innkeep serve`: starts each part in order, and stops them cleanly on a signal.
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::path::Path;
 use std::thread::available_parallelism;
 use std::time::Duration;
@@ -19,16 +20,15 @@ use crate::folder::Watcher;
 use crate::history::History;
 use crate::log::{self, Logs};
 use crate::metrics::Metrics;
-use crate::public;
+use crate::replay::Recorder;
 use crate::settings::{Flags, LiveSettings, Settings, Watch};
 use crate::transport::{Gateway, Listener};
 use crate::zone::Zones;
+use crate::{backup, public};
 
 /// More than a small machine has cores, so that the system can take turns between a slow script
 /// and the others.
 const MIN_SCRIPT_THREADS: usize = 4;
-/// For rooms to run `on_leave` and `on_close`.
-const ROOMS_GRACE: Duration = Duration::from_secs(10);
 /// For clients to be told.
 const CLIENTS_GRACE: Duration = Duration::from_secs(1);
 const SETTINGS_POLL_TIME: Duration = Duration::from_secs(1);
@@ -64,7 +64,8 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         warn!("cannot raise the limit of open files: {error}");
     }
 
-    let zones = Zones::new(database.clone(), Handle::current(), scripts);
+    backup::finish_restore(&database, &settings.data)?;
+    let zones = Zones::new(database.clone(), Recorder::start(live.clone())?, Handle::current(), scripts);
     let history = History::new(database.clone());
     history.spare_versions_in(&zones);
     let watcher = Watcher::start(dir, settings.watch, {
@@ -77,45 +78,52 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
     if zones.all().is_empty() {
         warn!("there is no zone to log in to yet: an empty file such as zones/game.toml is one");
     }
-    let metrics = Metrics::start(zones.clone(), database.clone(), &settings.data)?;
+    zones.restored().await;
     let gateway = Gateway::new(zones.clone(), live.clone());
-    let admin = Admin {
-        zones: zones.clone(),
-        watcher,
-        logs,
-        database: database.clone(),
-        history,
-        metrics: metrics.clone(),
-        settings: live.clone(),
-        gateway: gateway.clone(),
-        game_address: game.address,
-        address: dashboard.address,
-    };
-    let (admin_routes, setup_path) = admin::start(admin)?;
-
-    // On stdout alone, which keeps the link out of every log. Nobody need be reading it.
-    let mut banner = format!("Game: http://{}\nDashboard: http://{}\n", game.address, dashboard.address);
-    if let Some(path) = setup_path {
-        banner +=
-            &format!("Set the admin password with this one-time link: http://{}{path}\n", dashboard.address);
+    // The rooms are off the disk by now, so even a start that fails has to end in a clean stop.
+    let served = async {
+        let metrics = Metrics::start(zones.clone(), database.clone(), &settings.data)?;
+        let admin = Admin {
+            zones: zones.clone(),
+            watcher,
+            logs,
+            database: database.clone(),
+            history,
+            metrics: metrics.clone(),
+            settings: live.clone(),
+            gateway: gateway.clone(),
+            game_address: game.address,
+            address: dashboard.address,
+        };
+        let (admin_routes, setup_path) = admin::start(admin)?;
+        print_banner(game.address, dashboard.address, setup_path);
+        tokio::select! {
+            () = game.serve(game_routes(&gateway, &settings.public)) => {}
+            () = dashboard.serve(admin_routes) => {}
+            () = follow_settings(&live), if settings.watch != Watch::Off => {}
+            () = stop => {}
+        }
+        anyhow::Ok(metrics)
     }
-    io::stdout().write_all(banner.as_bytes()).ok();
-
-    tokio::select! {
-        () = game.serve(game_routes(&gateway, &settings.public)) => {}
-        () = dashboard.serve(admin_routes) => {}
-        () = follow_settings(&live), if settings.watch != Watch::Off => {}
-        () = stop => {}
-    }
+    .await;
 
     info!("stopping");
-    let why = Code::SHUTTING_DOWN.because("the server is stopping");
-    if tokio::time::timeout(ROOMS_GRACE, zones.shut(&why)).await.is_err() {
-        warn!("some rooms had not closed after {ROOMS_GRACE:?}");
-    }
+    let saved = zones.stop(&Code::SHUTTING_DOWN.because("the server is stopping")).await;
     tokio::time::timeout(CLIENTS_GRACE, gateway.shut()).await.ok();
-    metrics.save();
-    Ok(database.flush()?)
+    zones.recorder().sync();
+    served?.save();
+    saved
+        .and_then(|()| database.flush())
+        .context("the stop was not saved, so the next start will see a crash")
+}
+
+/// On stdout alone, which keeps the link out of every log. Nobody need be reading it.
+fn print_banner(game: SocketAddr, dashboard: SocketAddr, setup_path: Option<String>) {
+    let mut banner = format!("Game: http://{game}\nDashboard: http://{dashboard}\n");
+    if let Some(path) = setup_path {
+        banner += &format!("Set the admin password with this one-time link: http://{dashboard}{path}\n");
+    }
+    io::stdout().write_all(banner.as_bytes()).ok();
 }
 
 async fn follow_settings(settings: &LiveSettings) {

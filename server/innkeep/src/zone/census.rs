@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use innkeep_core::config::{Name, RoomConfig};
-use innkeep_core::directory::{Listing, Login};
+use innkeep_core::directory::{Listing, Login, Presence};
 use innkeep_core::extension::Version;
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::value::{Focus, Glimpse, Text};
@@ -22,6 +22,9 @@ pub struct RoomRow {
     pub users: usize,
     pub is_locked: bool,
     pub is_listed: bool,
+    pub is_asleep: bool,
+    /// Why it is on disk and cannot come back.
+    pub stranded: Option<String>,
     pub script: ScriptRow,
 }
 
@@ -39,6 +42,7 @@ pub struct UserRow {
     pub id: UserId,
     pub name: Text,
     pub is_test: bool,
+    pub is_connected: bool,
     pub peer: Arc<Peer>,
 }
 
@@ -59,9 +63,21 @@ impl State {
         })
     }
 
-    fn room_row(&self, zone: &Name, id: RoomId, listing: &Listing) -> Option<RoomRow> {
+    fn room_row(&self, zone: &Zone, id: RoomId, listing: &Listing) -> Option<RoomRow> {
+        let saved = match &listing.presence {
+            Presence::Asleep(header) => Some(&**header),
+            Presence::Stranded(stranding) => Some(&stranding.header),
+            Presence::Awake | Presence::Drowsy(_) => None,
+        };
+        // It is not outdated, since it takes the newest version as it comes back.
+        let script = saved.map(|header| ScriptRow {
+            version: header.script.as_ref().map(|&(_, version)| version),
+            newest: None,
+            opened_at: zone.time_of(header.epoch),
+            handler_time: Duration::ZERO,
+        });
         Some(RoomRow {
-            zone: zone.clone(),
+            zone: zone.name.clone(),
             id,
             name: listing.name.clone(),
             room_type: listing.room_type.clone(),
@@ -69,13 +85,16 @@ impl State {
             users: listing.seats.len(),
             is_locked: listing.is_locked,
             is_listed: self.directory.is_listed(id),
-            script: self.script_row(id, listing.config.extension.as_ref())?,
+            is_asleep: listing.is_asleep(),
+            stranded: listing.stranding().map(|stranding| stranding.cause.clone()),
+            script: script.or_else(|| self.script_row(id, listing.config.extension.as_ref()))?,
         })
     }
 
     fn user_row(&self, zone: &Arc<Zone>, id: UserId, login: &Login) -> Option<UserRow> {
         let peer = self.peers.get(&id)?.clone();
-        Some(UserRow { zone: zone.clone(), id, name: login.name.clone(), is_test: login.is_test, peer })
+        let (name, is_test, is_connected) = (login.name.clone(), login.is_test, login.is_connected());
+        Some(UserRow { zone: zone.clone(), id, name, is_test, is_connected, peer })
     }
 }
 
@@ -86,28 +105,31 @@ impl Zone {
             .directory
             .rooms()
             .iter()
-            .filter_map(|(&id, listing)| state.room_row(&self.name, id, listing))
+            .filter_map(|(&id, listing)| state.room_row(self, id, listing))
             .collect()
     }
 
     pub fn room_row(&self, room: RoomId) -> Option<RoomRow> {
         let state = self.state.lock();
-        state.room_row(&self.name, room, state.directory.rooms().get(&room)?)
+        state.room_row(self, room, state.directory.rooms().get(&room)?)
     }
 
     /// The zone's own script, dressed as a room whose members are the logins.
     pub fn script_row(&self) -> Option<RoomRow> {
         let state = self.state.lock();
         let (zone, id) = (&state.directory.plan().config, innkeep_core::directory::ZONE_ROOM);
+        let (extension, persistent) = (zone.extension.clone(), zone.extension.is_some());
         Some(RoomRow {
             zone: self.name.clone(),
             id,
             name: self.name.as_str().into(),
             room_type: None,
-            config: RoomConfig { extension: zone.extension.clone(), ..RoomConfig::default() }.into(),
+            config: RoomConfig { extension, persistent, ..RoomConfig::default() }.into(),
             users: state.directory.logins().len(),
             is_locked: false,
             is_listed: true,
+            is_asleep: false,
+            stranded: None,
             script: state.script_row(id, zone.extension.as_ref())?,
         })
     }

@@ -3,8 +3,9 @@
 //! Requests, posts and visits are refused once too much is waiting. All other mail is always taken:
 //! there is only so much of it per seat, and losing any would leave a seat in limbo.
 
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use innkeep_core::extension::Version;
@@ -13,7 +14,7 @@ use innkeep_core::protocol::{RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::{Arrival, Input, Setup};
 use parking_lot::Mutex;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{Sender, UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::visit::{Unreached, Visit};
 use crate::session::Peer;
@@ -36,12 +37,15 @@ pub enum Mail {
     Input(Input),
     Update(Box<Setup>),
     Visit(Box<Visit>),
+    /// The room flushes, and drops the sender once all that it had to say has gone out.
+    Settle(Sender<Infallible>),
+    /// Only wakes the task, to see that its zone has halted.
+    Halt,
 }
 
 struct Shared {
     waiting_bytes: AtomicUsize,
     waiting_visits: AtomicUsize,
-    is_closing: AtomicBool,
     opened_at: SystemTime,
     handler_ns: AtomicU64,
     running: Mutex<Option<Version>>,
@@ -58,13 +62,12 @@ pub(super) struct Inbox {
     shared: Arc<Shared>,
 }
 
-pub(super) fn new() -> (Mailbox, Inbox) {
+pub(super) fn new(opened_at: SystemTime) -> (Mailbox, Inbox) {
     let (sender, receiver) = unbounded_channel();
     let shared = Arc::new(Shared {
         waiting_bytes: 0.into(),
         waiting_visits: 0.into(),
-        is_closing: false.into(),
-        opened_at: SystemTime::now(),
+        opened_at,
         handler_ns: 0.into(),
         running: Mutex::default(),
     });
@@ -95,15 +98,12 @@ impl Mailbox {
             waiting.fetch_sub(1, Ordering::Relaxed);
             return Err(Unreached::Busy);
         }
-        self.sender.send((Mail::Visit(visit.into()), 0)).map_err(|_| Unreached::Gone)
+        // The visitor learns of a room that has gone by the visit being dropped.
+        self.tell(Mail::Visit(visit.into()));
+        Ok(())
     }
 
-    /// True only for the first to ask, so that the room is told once.
-    pub(super) fn begin_closing(&self) -> bool {
-        !self.shared.is_closing.swap(true, Ordering::Relaxed)
-    }
-
-    /// Ready once the room has closed, and the directory knows.
+    /// Ready once the room has closed or gone to sleep, and the directory knows.
     pub(super) async fn closed(&self) {
         self.sender.closed().await;
     }

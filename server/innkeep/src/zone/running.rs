@@ -1,25 +1,32 @@
-//! One running zone: its directory, and carrying out what the directory orders.
+//! One running zone: its directory, its clock, and following the game folder.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Arguments;
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-
 use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
-use innkeep_core::directory::{Directory, Effect, Order, Plan};
+use innkeep_core::directory::{Directory, Effect, Plan};
 use innkeep_core::extension::Extension;
-use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::id::{ResumeKey, RoomId, UserId};
 use innkeep_core::protocol::RequestId;
-use innkeep_core::refusal::{Refusal, quoted};
-use innkeep_core::room::Input;
+use innkeep_core::refusal::Refusal;
+use innkeep_core::replay::Archive;
+use innkeep_core::store::StoreError;
 use innkeep_core::value::Value;
 use parking_lot::Mutex;
-use tracing::{debug, info, warn};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::{info, warn};
 
+use super::clock::Clock;
+use super::loading::Saved;
 use super::troubles::Troubles;
-use super::{Facilities, Mail, Mailbox, Meters, room_task};
+use super::{Facilities, Mailbox, Meters};
 use crate::session::Peer;
 
 const WARNINGS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(100).unwrap();
@@ -32,6 +39,14 @@ pub struct Zone {
     pub(super) state: Mutex<State>,
     pub(crate) meters: Arc<Meters>,
     pub(super) troubles: Troubles,
+    pub(super) archive: Arc<dyn Archive>,
+    pub(super) clock: Clock,
+    pub(super) alarm_changed: Notify,
+    pub(super) room_tasks: TaskTracker,
+    pub(super) timekeeper: TaskTracker,
+    /// Tells the timekeeper to finish.
+    pub(super) ending: CancellationToken,
+    pub(super) is_halted: AtomicBool,
     warnings: DefaultDirectRateLimiter,
 }
 
@@ -39,6 +54,14 @@ pub(super) struct State {
     pub directory: Directory,
     pub mailboxes: HashMap<RoomId, Mailbox>,
     pub peers: HashMap<UserId, Arc<Peer>>,
+    /// The members of rooms that are being restored, until their tasks fetch them.
+    pub seated: HashMap<RoomId, HashMap<UserId, Arc<Peer>>>,
+    /// Those of saved logins, while the zone starts.
+    pub streams: HashMap<UserId, Vec<u8>>,
+    /// The directory's next alarm, as the timekeeper has been told it.
+    pub alarm: Option<Duration>,
+    /// How many orders have given a room something to do.
+    pub told: u64,
     /// The newest that loaded. With `reload = "manual"` the directory's plan may be behind them.
     pub newest: Extensions,
 }
@@ -73,28 +96,64 @@ impl State {
 }
 
 impl Zone {
+    /// Brings back what the zone has on disk. It blocks while it reads that, but not for the rooms.
     pub(super) fn start(
         name: &Name,
         config: &Arc<ZoneConfig>,
         extensions: &Extensions,
         facilities: Arc<Facilities>,
-    ) -> Arc<Self> {
+    ) -> Result<Arc<Self>, StoreError> {
         let database = facilities.database.clone();
+        let Saved { headers, handover, streams } = facilities.load(name)?;
+        let clock = Clock::resume(&database, name, &headers)?;
+        if !headers.is_empty() {
+            info!(zone = %name, snapshots = headers.len(), clean = handover.is_some(), "zone comes back from disk");
+        }
         let plan = Plan { config: config.clone(), extensions: used_by(config, extensions) };
-        let directory = Directory::new(name.clone(), plan, Box::new(move || database.next_id()));
-        let state =
-            State { directory, mailboxes: HashMap::new(), peers: HashMap::new(), newest: extensions.clone() };
-        let warnings = RateLimiter::direct(Quota::per_minute(WARNINGS_PER_MINUTE));
+        let ids = Box::new(move || database.next_id());
+        let state = State {
+            directory: Directory::restore(name.clone(), plan, ids, headers, handover),
+            mailboxes: HashMap::new(),
+            peers: HashMap::new(),
+            seated: HashMap::new(),
+            streams,
+            alarm: None,
+            told: 0,
+            newest: extensions.clone(),
+        };
         let zone = Arc::new(Self {
             name: name.clone(),
-            facilities,
             state: Mutex::new(state),
             meters: Arc::default(),
             troubles: Troubles::default(),
-            warnings,
+            archive: facilities.recorder.archive(name),
+            clock,
+            alarm_changed: Notify::new(),
+            room_tasks: TaskTracker::new(),
+            timekeeper: TaskTracker::new(),
+            ending: CancellationToken::new(),
+            is_halted: false.into(),
+            warnings: RateLimiter::direct(Quota::per_minute(WARNINGS_PER_MINUTE)),
+            facilities,
         });
-        zone.carry_out_orders(&mut zone.state.lock());
-        zone
+        zone.timekeeper.spawn_on(zone.clone().keep_time(), &zone.facilities.network);
+        zone.timekeeper.close();
+        let mut state = zone.state.lock();
+        zone.carry_out_orders(&mut state);
+        state.streams = HashMap::new();
+        drop(state);
+        Ok(zone)
+    }
+
+    pub(super) fn is_halted(&self) -> bool {
+        self.is_halted.load(Ordering::Relaxed)
+    }
+
+    /// The date at which the clock read `epoch`, had the server never been down since.
+    pub(super) fn time_of(&self, epoch: Duration) -> SystemTime {
+        SystemTime::now()
+            .checked_sub(self.clock.now().saturating_sub(epoch))
+            .unwrap_or(SystemTime::UNIX_EPOCH)
     }
 
     pub fn name(&self) -> &Name {
@@ -120,11 +179,12 @@ impl Zone {
         id: RequestId,
         name: Option<&str>,
         data: Value,
+        key: ResumeKey,
     ) -> Result<UserId, Refusal> {
         let mut state = self.state.lock();
         let user = match peer.is_test {
-            true => state.directory.login_for_testing(id, name, data),
-            false => state.directory.login(id, name, data),
+            true => state.directory.login_for_testing(id, name, data, key),
+            false => state.directory.login(id, name, data, key),
         };
         if let Ok(user) = user {
             peer.begin_login(self.meters.clone());
@@ -178,53 +238,5 @@ impl Zone {
         }
         state.directory.configure(plan);
         self.carry_out_orders(state);
-    }
-
-    fn carry_out_orders(self: &Arc<Self>, state: &mut State) {
-        while let Some(order) = state.directory.poll_order() {
-            self.carry_out(state, order);
-        }
-    }
-
-    /// An order for a room or user that is gone by now needs no carrying out.
-    fn carry_out(self: &Arc<Self>, state: &mut State, order: Order) -> Option<()> {
-        match order {
-            Order::Open { opening, again } => {
-                state.mailboxes.insert(opening.id, room_task::spawn(self.clone(), *opening, again));
-            }
-            Order::Tell(room, Input::Join(mut arrival)) => {
-                let (mailbox, peer) = (state.mailboxes.get(&room)?, state.peers.get(&arrival.user)?);
-                arrival.ping_ms = peer.ping_ms();
-                peer.add_room(room, mailbox.clone());
-                mailbox.tell(Mail::Join(arrival, peer.clone()));
-            }
-            Order::Tell(room, Input::Post { name, data, from }) => {
-                let (shown, bytes) = (quoted(&name), name.len() + data.size());
-                if let Err(refusal) =
-                    state.mailboxes.get(&room)?.offer(Mail::Input(Input::Post { name, data, from }), bytes)
-                {
-                    self.warn(format_args!(
-                        "the post {shown} to {room} was not delivered: {}",
-                        refusal.message
-                    ));
-                }
-            }
-            Order::Tell(room, input) => state.mailboxes.get(&room)?.tell(Mail::Input(input)),
-            Order::Update(room, setup) => state.mailboxes.get(&room)?.tell(Mail::Update(setup.into())),
-            Order::Forget(room) => drop(state.mailboxes.remove(&room)),
-            Order::Unseat(user, room) => state.peers.get(&user)?.remove_room(room),
-            Order::Send(user, event) => state.peers.get(&user)?.send(event),
-            Order::LoggedIn(user) => {
-                let peer = state.peers.get(&user)?;
-                peer.logged_in(state.directory.plan().config.limits);
-                debug!(zone = %self.name, %user, "logged in from {}", peer.address);
-            }
-            Order::LoggedOut(user, last_word) => {
-                state.peers.remove(&user)?.logged_out(last_word);
-                debug!(zone = %self.name, %user, "logged out");
-            }
-            Order::Warn(message) => self.warn(format_args!("{message}")),
-        }
-        Some(())
     }
 }

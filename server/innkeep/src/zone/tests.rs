@@ -24,13 +24,18 @@ use super::Zones;
 use super::troubles::{Patient, Troubles};
 use crate::budget::{CpuBudget, Throttle};
 use crate::folder::{GameFolder, Scan};
+use crate::replay::Recorder;
 use crate::session::Session;
 
 /// The zone `inn` with the room type `den`, all on the test's own thread.
 fn start(adjust: impl FnOnce(&mut Scan)) -> (Zones, TempDir) {
     let dir = tempfile::tempdir().unwrap();
     let files = [
-        ("zones", "inn.toml", "auto_types = true\n[limits]\nmessages_per_second = 100000"),
+        (
+            "zones",
+            "inn.toml",
+            "auto_types = true\nresume_seconds = 0\n[limits]\nmessages_per_second = 100000",
+        ),
         ("extensions", "den.rhai", "fn on_create(room) { room.every(60, \"on_create\"); }"),
         ("extensions", "mill.lua", "function on_tick() end function cmd_trip() error('tripped') end"),
     ];
@@ -39,7 +44,8 @@ fn start(adjust: impl FnOnce(&mut Scan)) -> (Zones, TempDir) {
         std::fs::write(dir.path().join(folder).join(file), text).unwrap();
     }
     let database = Database::open(&dir.path().join("data"), 1 << 20).unwrap();
-    let zones = Zones::new(database, Handle::current(), Handle::current());
+    let recorder = Recorder::in_folder(&dir.path().join("data")).unwrap();
+    let zones = Zones::new(database, recorder, Handle::current(), Handle::current());
     let mut scan = GameFolder::new(dir.path()).scan();
     adjust(&mut scan);
     zones.apply(&scan);
@@ -58,7 +64,7 @@ async fn ask(session: &mut Session, mut request: Json) -> Json {
     session.receive_text(&request.to_string());
     poll_fn(|cx| {
         ready!(session.poll_ready(cx));
-        let events = session.peer().take_unsent();
+        let events = session.take_unsent();
         let mut events = events.iter().map(|event| serde_json::from_slice::<Json>(event).unwrap());
         events.find(|event| event["re"] == 1).map_or(Poll::Pending, Poll::Ready)
     })
@@ -208,6 +214,9 @@ impl Vm for Buggy {
     fn merge(&mut self, _: &Slot, _: &Value) {}
     fn forget(&mut self, _: &Slot) {}
     fn save(&self) -> (Heap, LeftBehind) {
+        unreachable!()
+    }
+    fn save_state(&self) -> (Heap, LeftBehind) {
         unreachable!()
     }
     fn restore(&mut self, _: &Heap) -> Result<LeftBehind, String> {

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use innkeep_core::directory::ZONE_ROOM;
+use innkeep_core::directory::{Presence, ZONE_ROOM};
 use innkeep_core::id::RoomId;
 use innkeep_core::room::{Answer, Intervention, Room};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
+use super::running::State;
 use super::{Mailbox, RoomKey, Zone, Zones};
 
 /// How long a visit may wait for its turn.
@@ -21,6 +22,8 @@ type Look = Box<dyn FnOnce(&Room, Duration) + Send>;
 pub enum Purpose {
     Look(Look),
     Intervene(Intervention, oneshot::Sender<Answer>),
+    /// To keep it from falling asleep for a while.
+    Stay(oneshot::Sender<()>),
 }
 
 pub struct Visit {
@@ -34,13 +37,15 @@ pub enum Unreached {
     /// Nothing was done, and nothing will be.
     Busy,
     Gone,
+    Asleep,
+    /// It is on disk, and this is why it cannot come back.
+    Stranded(String),
 }
 
-/// A room that was open a moment ago.
+/// A room that was there a moment ago, awake or not.
 pub struct Door {
     pub zone: Arc<Zone>,
     pub room: RoomId,
-    mailbox: Mailbox,
 }
 
 impl Visit {
@@ -50,11 +55,22 @@ impl Visit {
     }
 }
 
+impl State {
+    fn mailbox(&self, room: RoomId) -> Result<Mailbox, Unreached> {
+        let listing = self.directory.rooms().get(&room);
+        match (self.directory.stranding(room), listing.map(|listing| &listing.presence)) {
+            (Some(stranding), _) => Err(Unreached::Stranded(stranding.cause.clone())),
+            (_, Some(Presence::Asleep(_) | Presence::Drowsy(_))) => Err(Unreached::Asleep),
+            _ => self.mailboxes.get(&room).cloned().ok_or(Unreached::Gone),
+        }
+    }
+}
+
 impl Zones {
     pub fn door(&self, key: &RoomKey) -> Option<Door> {
         let door = |zone: Arc<Zone>, room| {
-            let mailbox = zone.state.lock().mailboxes.get(&room)?.clone();
-            Some(Door { zone, room, mailbox })
+            let is_gone = zone.state.lock().mailbox(room).is_err_and(|why| why == Unreached::Gone);
+            (!is_gone).then_some(Door { zone, room })
         };
         match key {
             RoomKey::Room(room) => self.all().into_iter().find_map(|zone| door(zone, *room)),
@@ -64,7 +80,7 @@ impl Zones {
 }
 
 impl Door {
-    /// `look` runs between two of the room's inputs, and so must be quick.
+    /// `look` runs between two of the room's inputs, and so must be quick. It wakes no room.
     pub async fn look<T: Send + 'static>(
         &self,
         look: impl FnOnce(&Room, Duration) -> T + Send + 'static,
@@ -75,26 +91,65 @@ impl Door {
 
     /// Answers once all that it did is on disk, and on its way to the clients.
     pub async fn intervene(&self, intervention: Intervention) -> Result<Answer, Unreached> {
+        if self.zone.room_row(self.room).is_some_and(|row| row.config.persistent && row.stranded.is_none()) {
+            self.wake().await?;
+        }
         let (reply, answer) = oneshot::channel();
         self.visit(Purpose::Intervene(intervention, reply), answer).await
     }
 
+    /// It then stays awake for as long as it is looked at. A stranded room is tried again.
+    pub async fn wake(&self) -> Result<(), Unreached> {
+        self.zone.direct(|directory| directory.wake(self.room));
+        match self.stay().await {
+            // It was falling asleep, and gets up again as soon as it has.
+            Err(Unreached::Asleep) => {
+                self.zone.direct(|directory| directory.wake(self.room));
+                timeout(PATIENCE, self.while_drowsy()).await.map_err(|_| Unreached::Busy)?;
+                self.stay().await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn stay(&self) -> Result<(), Unreached> {
+        let (reply, answer) = oneshot::channel();
+        self.visit(Purpose::Stay(reply), answer).await
+    }
+
+    async fn while_drowsy(&self) {
+        let drowsy = {
+            let state = self.zone.state.lock();
+            state.mailboxes.get(&self.room).filter(|_| state.mailbox(self.room).is_err()).cloned()
+        };
+        if let Some(mailbox) = drowsy {
+            mailbox.closed().await;
+        }
+    }
+
     /// Nobody can join from now on, however busy the room is. Returns whether it has closed already.
     pub async fn close(&self) -> bool {
-        if self.mailbox.begin_closing() {
-            self.zone.direct(|directory| directory.close_room(self.room));
-        }
-        timeout(PATIENCE, self.mailbox.closed()).await.is_ok()
+        self.zone.direct(|directory| directory.close_room(self.room));
+        let closing = async {
+            self.while_drowsy().await;
+            let mailbox = self.zone.state.lock().mailbox(self.room);
+            if let Ok(mailbox) = mailbox {
+                mailbox.closed().await;
+            }
+        };
+        timeout(PATIENCE, closing).await.is_ok()
     }
 
     async fn visit<T>(&self, purpose: Purpose, mut answer: oneshot::Receiver<T>) -> Result<T, Unreached> {
+        let what_became_of_it = || self.zone.state.lock().mailbox(self.room).err().unwrap_or(Unreached::Gone);
         let is_claimed = Arc::new(AtomicBool::new(false));
-        self.mailbox.admit(Visit { purpose, is_claimed: is_claimed.clone() })?;
+        let mailbox = self.zone.state.lock().mailbox(self.room)?;
+        mailbox.admit(Visit { purpose, is_claimed: is_claimed.clone() })?;
         let answered = match timeout(PATIENCE, &mut answer).await {
             Ok(answered) => answered,
             Err(_) if is_claimed.swap(true, Ordering::Relaxed) => answer.await,
             Err(_) => return Err(Unreached::Busy),
         };
-        answered.map_err(|_| Unreached::Gone)
+        answered.map_err(|_| what_became_of_it())
     }
 }

@@ -1,4 +1,4 @@
-//! Closing a room, kicking a user and making an announcement.
+//! Closing or waking a room, kicking a user and making an announcement.
 
 use std::sync::Arc;
 
@@ -73,7 +73,8 @@ fn check_length(field: &str, text: &str, max_chars: usize) -> Result<(), ApiErro
 
 /// Close a room
 ///
-/// Its members get `left` with the reason `closed`, and its `on_leave` and `on_close` run.
+/// Its members get `left` with the reason `closed`, and its `on_leave` and `on_close` run. A persistent
+/// room is deleted from disk, and a stranded one without any handler.
 #[utoipa::path(post, path = "/api/rooms/{room}/close", tag = "monitor", params(("room" = String, Path)),
     responses((status = OK, body = RoomClosing)))]
 pub(super) async fn close_room(
@@ -89,6 +90,20 @@ pub(super) async fn close_room(
     let did = Did(format!("closed {}", reach::name_of(&door)));
     let reopens = door.zone.room_row(door.room).is_some_and(|row| row.room_type.is_none());
     Ok((did, Json(RoomClosing { closed: door.close().await, reopens })))
+}
+
+/// Wake a sleeping room, or try a stranded one again
+///
+/// It stays awake for as long as it is read at least every 10 seconds.
+#[utoipa::path(post, path = "/api/rooms/{room}/wake", tag = "monitor", params(("room" = String, Path)),
+    responses((status = NO_CONTENT), (status = CONFLICT, body = ApiError), (status = SERVICE_UNAVAILABLE, body = ApiError)))]
+pub(super) async fn wake_room(
+    State(context): State<Arc<Context>>,
+    Path(room): Path<String>,
+) -> Result<(Did, StatusCode), ApiError> {
+    let door = reach::room(&context, &room)?;
+    door.wake().await?;
+    Ok((Did(format!("woke {}", reach::name_of(&door))), StatusCode::NO_CONTENT))
 }
 
 /// Kick a user from the zone, or from one room

@@ -45,6 +45,7 @@ pub(super) fn routes() -> Routes {
         .read(Role::Viewer, routes!(users::list_users))
         .read(Role::Viewer, routes!(users::read_user))
         .write(Role::Operator, routes!(actions::close_room))
+        .write(Role::Operator, routes!(actions::wake_room))
         .write(Role::Operator, routes!(actions::kick_user))
         .write(Role::Operator, routes!(actions::announce))
 }

@@ -76,6 +76,16 @@ impl From<Unreached> for ApiError {
     fn from(unreached: Unreached) -> Self {
         match unreached {
             Unreached::Gone => Self::not_found("The room has closed."),
+            Unreached::Asleep => Self::new(
+                StatusCode::CONFLICT,
+                "room_asleep",
+                "The room is empty, and sleeps on disk. Wake it to look inside.",
+            ),
+            Unreached::Stranded(cause) => Self::new(
+                StatusCode::CONFLICT,
+                "room_stranded",
+                format!("The room is on disk, and cannot come back: {cause}"),
+            ),
             Unreached::Busy => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "room_busy",

@@ -70,6 +70,8 @@ pub(super) struct RoomMember {
     name: String,
     /// Whether this is a player of the playground.
     test: bool,
+    /// False while their seat waits for them to resume.
+    connected: bool,
     ping_ms: u32,
     /// Text, an integer or null.
     team: serde_json::Value,
@@ -202,10 +204,12 @@ impl RoomMember {
         context: &Context,
         MemberSight { user, name, ping_ms, team, vars, profile, secret }: MemberSight,
     ) -> Self {
+        let login = context.zones.user_row(user);
         Self {
             id: user.to_string(),
             name: name.into(),
-            test: context.zones.user_row(user).is_some_and(|row| row.is_test),
+            test: login.as_ref().is_some_and(|row| row.is_test),
+            connected: login.is_some_and(|row| row.is_connected),
             ping_ms,
             team: serde_json::json!(team),
             vars: vars.into(),
@@ -217,10 +221,12 @@ impl RoomMember {
 
 /// Read one room, or a zone's own script
 ///
-/// A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`.
+/// A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`. One that is on
+/// disk alone is not woken, and gives 409 with `room_asleep` or `room_stranded`.
 #[utoipa::path(get, path = "/api/rooms/{room}", tag = "monitor",
     params(("room" = String, Path, description = "Such as `r.12`, or `z.` and a zone's name"), RoomInterest),
-    responses((status = OK, body = RoomDetail), (status = SERVICE_UNAVAILABLE, body = ApiError)))]
+    responses((status = OK, body = RoomDetail), (status = CONFLICT, body = ApiError),
+        (status = SERVICE_UNAVAILABLE, body = ApiError)))]
 pub(super) async fn read_room(
     State(context): State<Arc<Context>>,
     caller: Caller,

@@ -30,16 +30,25 @@ pub(super) struct RoomSummary {
     locked: bool,
     /// False once it is closing, or its type has left the zone file.
     listed: bool,
+    /// Whether it outlives being empty, and a crash.
+    persistent: bool,
+    /// It is empty and on disk, until a join, a post or its next timer.
+    asleep: bool,
+    /// Why it is on disk and cannot come back, if it is.
+    stranded: Option<String>,
+    /// Whether its inputs are kept for `innkeep replay`.
+    recorded: bool,
     /// Null for a relay room.
     extension: Option<String>,
     /// The version of the extension that this room runs.
     version: Option<String>,
     /// Whether a newer version has loaded.
     outdated: bool,
+    /// As if the server had never been down since.
     #[schema(format = DateTime)]
     opened_at: String,
     age_seconds: u64,
-    /// Time in handlers since the room opened.
+    /// Time in handlers since the room opened, or last came back from disk.
     handler_ms: f64,
     /// What has gone wrong in the last 30 seconds.
     troubles: Vec<RoomTroubleKind>,
@@ -85,6 +94,7 @@ pub(super) struct RoomQuery {
     #[serde(rename = "type")]
     room_type: Option<String>,
     outdated: Option<bool>,
+    asleep: Option<bool>,
     #[param(inline)]
     sort: Option<RoomSort>,
     #[param(inline)]
@@ -118,6 +128,10 @@ impl RoomSummary {
             max_users: if row.id == ZONE_ROOM { zone.config().max_users.0 } else { row.config.max_users.0 },
             locked: row.is_locked,
             listed: row.is_listed,
+            persistent: row.config.persistent,
+            asleep: row.is_asleep,
+            stranded: row.stranded.clone(),
+            recorded: row.config.record,
             extension: row.config.extension.as_ref().map(ToString::to_string),
             version: row.script.version.map(|version| version.to_string()),
             outdated: row.script.is_outdated(),
@@ -135,6 +149,7 @@ impl RoomQuery {
         passes(&self.extension, row.config.extension.as_deref())
             && passes(&self.room_type, row.room_type.as_deref())
             && self.outdated.is_none_or(|wanted| wanted == row.script.is_outdated())
+            && self.asleep.is_none_or(|wanted| wanted == row.is_asleep)
             && given(&self.version)
                 .is_none_or(|wanted| row.script.version.is_some_and(|version| version.to_string() == wanted))
     }

@@ -18,7 +18,7 @@ use crate::admin::api::paging::{Page, page_size};
 use crate::admin::error::ApiError;
 use crate::zone::{RoomKey, UserRow};
 
-/// Messages and bytes are those of the user's connection, without the WebSocket's framing.
+/// Messages and bytes are those of all the login's connections, without the WebSocket's framing.
 #[derive(Serialize, ToSchema)]
 pub(super) struct UserSummary {
     /// Such as `u.7`. It names one login.
@@ -27,9 +27,12 @@ pub(super) struct UserSummary {
     zone: String,
     /// Whether this is a player of the playground.
     test: bool,
+    /// False while the login waits for its client to resume.
+    connected: bool,
     rooms: Vec<UserSeat>,
     /// The round trip, to within 3 ms.
     ping_ms: u32,
+    /// Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart.
     address: String,
     dialect: UserDialect,
     #[schema(format = DateTime)]
@@ -108,10 +111,11 @@ impl UserSummary {
             name: row.name.to_string(),
             zone: row.zone.name().to_string(),
             test: row.is_test,
+            connected: row.is_connected,
             rooms: seats.collect(),
             ping_ms: row.peer.ping_ms(),
-            address: row.peer.address.to_string(),
-            dialect: match row.peer.dialect {
+            address: row.peer.address().to_string(),
+            dialect: match row.peer.dialect() {
                 Dialect::Json => UserDialect::Json,
                 Dialect::Binary => UserDialect::Binary,
             },
@@ -150,7 +154,7 @@ pub(super) async fn list_users(
             UserSort::Name => rows.sort_by_cached_key(|row| folded(&row.name)),
             UserSort::Zone => rows.sort_by_cached_key(|row| folded(row.zone.name())),
             UserSort::Ping => rows.sort_by_cached_key(|row| row.peer.ping_ms()),
-            UserSort::Address => rows.sort_by_cached_key(|row| row.peer.address),
+            UserSort::Address => rows.sort_by_cached_key(|row| row.peer.address()),
             UserSort::BytesIn => rows.sort_by_cached_key(|row| row.peer.traffic().bytes_in),
             UserSort::BytesOut => rows.sort_by_cached_key(|row| row.peer.traffic().bytes_out),
         }

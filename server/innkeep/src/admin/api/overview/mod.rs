@@ -3,6 +3,7 @@
 mod first_steps;
 mod problems;
 mod rooms;
+mod snapshots;
 
 use std::sync::Arc;
 

@@ -1,10 +1,13 @@
 //! Gathers whatever is wrong just now into one short list. It reads no file and disturbs no room.
 
+use std::sync::Arc;
+
 use innkeep_core::fault::Fault;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::rooms::in_rooms;
+use super::snapshots;
 use crate::admin::Context;
 use crate::admin::auth::Role;
 use crate::zone::Zone;
@@ -29,6 +32,9 @@ pub(super) enum Severity {
 pub(super) enum Kind {
     StoreFailed,
     BrokenFile,
+    SnapshotSetAside,
+    RoomStranded,
+    BackupFailed,
     ReloadFailed,
     Overrun,
     ScriptError,
@@ -82,7 +88,8 @@ impl Problem {
     pub fn new(kind: Kind, title: impl Into<String>, cause: impl Into<String>) -> Self {
         use Kind::*;
         let severity = match kind {
-            StoreFailed | BrokenFile | ReloadFailed | Overrun | ScriptError => Severity::Error,
+            StoreFailed | BrokenFile | SnapshotSetAside | RoomStranded | BackupFailed => Severity::Error,
+            ReloadFailed | Overrun | ScriptError => Severity::Error,
             CallsSkipped | TicksBehind | ZoneFull => Severity::Warning,
             Maintenance | ReloadWaiting | RestartWaiting | More => Severity::Notice,
         };
@@ -96,7 +103,14 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
     let faults = context.settings.faults().into_iter().chain(context.watcher.faults());
     let mut problems: Vec<Problem> = faults.map(|fault| in_file(fault, role)).collect();
     problems.extend(in_rooms(&context.zones.troubles()));
-    problems.extend(context.zones.all().iter().flat_map(|zone| in_zone(zone)));
+    problems.extend(context.zones.all().iter().flat_map(in_zone));
+    problems.extend(snapshots::set_aside(context));
+    problems.extend(
+        context
+            .backups
+            .failure()
+            .map(|cause| Problem::new(Kind::BackupFailed, "A backup or restore has failed", cause)),
+    );
     if context.database.durable().borrow().failed {
         let cause = "The disk refused a write, so nothing more is stored. Make room on it or mend it, and \
                      restart the server.";
@@ -110,7 +124,7 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
             waiting.join(", "),
         ));
     }
-    problems.sort_by_key(|problem| problem.kind);
+    problems.sort_by_key(|problem| (problem.severity, problem.kind));
     problems
 }
 
@@ -132,9 +146,9 @@ fn in_file(Fault { file, line, cause }: Fault, role: Role) -> Problem {
     Problem { file: Some(file), line: Some(line), ..problem }
 }
 
-fn in_zone(zone: &Zone) -> Vec<Problem> {
+fn in_zone(zone: &Arc<Zone>) -> Vec<Problem> {
     let (summary, name) = (zone.summary(), zone.name());
-    let mut problems = Vec::new();
+    let mut problems = snapshots::stranded(zone);
     let mut add = |kind, title: String, cause: String| {
         problems.push(Problem { zone: Some(name.to_string()), ..Problem::new(kind, title, cause) });
     };

@@ -7,7 +7,7 @@ use innkeep_core::room::TroubleKind;
 use super::problems::{Example, Kind, Problem, Rooms};
 use crate::zone::RoomTrouble;
 
-const MAX_EXAMPLES: usize = 3;
+pub(super) const MAX_EXAMPLES: usize = 3;
 
 /// Troubles are the same if they are of one kind and at one place. Their words may differ, since
 /// those can hold a room's own values. The order does not depend on time, so that the list keeps still.

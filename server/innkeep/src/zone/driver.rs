@@ -1,0 +1,329 @@
+//! Drives one room: feeds it mail and the time, and lets its flushes out once the store has caught up.
+
+use std::collections::{HashMap, VecDeque};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use innkeep_core::config::Name;
+use innkeep_core::directory::{Directory, ZONE_ROOM};
+use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::protocol::{Event, RequestId};
+use innkeep_core::refusal::{Refusal, quoted};
+use innkeep_core::replay::Recorded;
+use innkeep_core::room::{Answer, Flush, Input, Level, LogLine, Now, Report, Setup, Ticket};
+use innkeep_core::value::Text;
+use innkeep_store::Durable;
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::Instant;
+use tracing::{error, info, warn};
+
+use super::dozing::Dozing;
+use super::mailbox::Inbox;
+use super::troubles::Patient;
+use super::visit::Purpose;
+use super::{Mail, Zone};
+use crate::session::Peer;
+
+/// A turn takes mail for this long at most, before ticks, flushes and other rooms get theirs.
+const MAX_TURN: Duration = Duration::from_millis(2);
+/// With this many flushes waiting for the disk, the room stands still until it catches up.
+const MAX_HELD_FLUSHES: usize = 1024;
+
+pub(super) struct Driver {
+    zone: Arc<Zone>,
+    pub id: RoomId,
+    name: Text,
+    /// What the zone's clock read at room time 0.
+    epoch: Duration,
+    /// The latest room time that the room has been told.
+    pub time: Duration,
+    pub peers: HashMap<UserId, Arc<Peer>>,
+    held: VecDeque<Flush>,
+    /// For log lines, which may outlive the script.
+    extension: Option<Name>,
+    /// Who is owed an answer, should the room panic.
+    asking: Option<(Arc<Peer>, RequestId)>,
+    /// Operators who wait for an answer.
+    visitors: Vec<(Ticket, oneshot::Sender<Answer>)>,
+    last_ticket: u64,
+    /// Dropped once no flush is held.
+    receipt: Option<mpsc::Sender<Infallible>>,
+    dozing: Dozing,
+    /// The directory knows that the room has closed, or is on disk alone.
+    pub has_ended: bool,
+    /// The room has panicked, and is to come back from its snapshot.
+    pub is_left_on_disk: bool,
+    was_troubled: bool,
+}
+
+impl Driver {
+    pub fn new(zone: Arc<Zone>, id: RoomId, name: Text, setup: &Setup, epoch: Duration) -> Self {
+        Self {
+            zone,
+            id,
+            name,
+            epoch,
+            time: Duration::ZERO,
+            peers: HashMap::new(),
+            held: VecDeque::new(),
+            extension: setup.config.extension.clone(),
+            asking: None,
+            visitors: Vec::new(),
+            last_ticket: 0,
+            receipt: None,
+            dozing: Dozing::default(),
+            has_ended: false,
+            is_left_on_disk: false,
+            was_troubled: false,
+        }
+    }
+
+    pub fn now(&mut self) -> Now {
+        self.time = self.time.max(self.zone.clock.now().saturating_sub(self.epoch));
+        Now { room: self.time, utc: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() }
+    }
+
+    pub fn may_run(&self) -> bool {
+        self.held.len() < MAX_HELD_FLUSHES
+    }
+
+    pub fn waits_for_disk(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    pub fn next_wake(&self, room: &Recorded) -> Option<Instant> {
+        let clock = &self.zone.clock;
+        let own = room.next_wake().map(|time| clock.instant_of(self.epoch + time));
+        own.into_iter().chain(self.dozing.ends_at()).min().filter(|_| !clock.is_stopped())
+    }
+
+    /// Returns whether it ran out of time, and so should let other rooms go first.
+    pub fn take_turn(&mut self, room: &mut Recorded, mut mail: Option<Mail>, inbox: &mut Inbox) -> bool {
+        let began = Instant::now();
+        while let Some(next) = mail {
+            self.hand_in(room, next, inbox);
+            mail = if began.elapsed() < MAX_TURN { inbox.try_next() } else { None };
+        }
+        if self.zone.clock.is_stopped() {
+            return began.elapsed() >= MAX_TURN;
+        }
+        if self.dozing.ends_at().is_some_and(|time| time <= began) {
+            self.dozing.is_idle = false;
+            self.zone.direct(|directory| directory.report(self.id, Report::Idle));
+        }
+        // Timers get a share of their own, so that a stream of mail cannot starve them.
+        let (now, timers_began) = (self.now(), Instant::now());
+        let mut step_began = timers_began;
+        loop {
+            let (ticked, ended) = (room.advance(now), Instant::now());
+            if ticked {
+                self.zone.meters.ticked(ended - step_began);
+            }
+            if room.next_wake().is_none_or(|time| time > now.room) || ended - timers_began >= MAX_TURN {
+                return ended - began >= MAX_TURN;
+            }
+            step_began = ended;
+        }
+    }
+
+    fn hand_in(&mut self, room: &mut Recorded, mail: Mail, inbox: &Inbox) {
+        match mail {
+            mail if room.is_closed() => self.refuse(mail),
+            Mail::Request { peer, user, id, request } if room.has_member(user) => {
+                self.asking = Some((peer, id));
+                room.handle(self.now(), Input::Request { user, id, request });
+                self.asking = None;
+            }
+            Mail::Request { .. } | Mail::Halt => self.refuse(mail),
+            Mail::Join(arrival, peer) => {
+                self.peers.insert(arrival.user, peer);
+                room.handle(self.now(), Input::Join(arrival));
+            }
+            Mail::Input(input) => {
+                match input {
+                    Input::Post { .. } => self.dozing.used(),
+                    Input::Resume { user, fresh: true } => {
+                        self.held.iter_mut().for_each(|flush| flush.discard_for(user))
+                    }
+                    _ => {}
+                }
+                room.handle(self.now(), input);
+            }
+            Mail::Settle(receipt) => {
+                self.receipt = Some(receipt);
+                room.handle(self.now(), Input::Flush);
+            }
+            Mail::Visit(visit) => match visit.claim() {
+                Some(Purpose::Look(look)) => {
+                    self.dozing.looked_at();
+                    look(room, self.now().room);
+                }
+                Some(Purpose::Stay(reply)) => {
+                    self.dozing.visited();
+                    reply.send(()).ok();
+                }
+                Some(Purpose::Intervene(intervention, reply)) => {
+                    self.last_ticket += 1;
+                    let ticket = Ticket(self.last_ticket);
+                    self.visitors.push((ticket, reply));
+                    room.handle(self.now(), Input::Intervene(ticket, intervention.into()));
+                }
+                None => {}
+            },
+            Mail::Update(setup) => {
+                self.extension.clone_from(&setup.config.extension);
+                room.update(self.now(), *setup);
+                inbox.show_version(room.extension().map(|extension| extension.version));
+            }
+        }
+    }
+
+    /// For mail that the room cannot take. The directory deals with joins, and visitors see it gone.
+    fn refuse(&mut self, mail: Mail) {
+        match mail {
+            Mail::Request { peer, id, .. } => peer.send(Event::refusal(id, Refusal::not_a_member())),
+            Mail::Input(Input::Post { name, .. }) => {
+                let (name, room) = (quoted(&name), self.id);
+                self.zone.warn(format_args!("the post {name} was not delivered: {room} is not running"));
+            }
+            Mail::Settle(receipt) => self.receipt = Some(receipt),
+            _ => {}
+        }
+    }
+
+    /// At the task's end.
+    pub fn turn_away(&mut self, inbox: &mut Inbox) {
+        inbox.close();
+        while let Some(mail) = inbox.try_next() {
+            self.refuse(mail);
+        }
+        self.receipt = None;
+    }
+
+    /// After a panic.
+    pub fn abandon(&mut self, room: &mut Recorded) {
+        error!(zone = %self.zone.name, room = %self.id, "the room is closed after a fault in the server");
+        if let Some((peer, id)) = self.asking.take() {
+            peer.send(Event::refusal(id, Refusal::script_error()));
+        }
+        self.is_left_on_disk = room.is_persistent();
+        room.abandon();
+    }
+
+    /// Takes what the room has to say, and sends as much of it as is on disk.
+    pub fn collect(&mut self, room: &mut Recorded, durable: &mut watch::Receiver<Durable>, inbox: &Inbox) {
+        // A copy: the borrow holds up the store's flusher, for which the holder of the zone's lock may wait.
+        let durable = *durable.borrow_and_update();
+        while let Some(line) = room.poll_log() {
+            self.log(&line);
+        }
+        let tally = room.take_tally();
+        self.zone.meters.ran(tally);
+        inbox.add_handler_time(tally.time);
+        while let Some(symptom) = room.poll_symptom() {
+            let (zone, extension) = (&self.zone.name, self.extension.as_ref());
+            let patient = Patient { zone, room: self.id, name: &self.name, extension };
+            self.zone.troubles.note(patient, symptom, Instant::now().into_std());
+            self.was_troubled = true;
+        }
+        self.held.extend(std::iter::from_fn(|| room.poll_flush()));
+        while let Some(mut flush) =
+            self.held.pop_front_if(|flush| flush.waits_for <= durable.up_to || durable.failed)
+        {
+            if flush.waits_for > durable.up_to {
+                flush.disown();
+            }
+            if room.is_persistent() {
+                self.put_off_sleep(&mut flush.reports);
+            }
+            let answers = std::mem::take(&mut flush.answers);
+            for user in self.release(flush) {
+                room.handle(self.now(), Input::Lagging(user));
+            }
+            for (ticket, answer) in answers {
+                if let Some((_, reply)) = self.visitors.extract_if(.., |(held, _)| *held == ticket).next() {
+                    reply.send(answer).ok();
+                }
+            }
+        }
+        if self.held.is_empty() {
+            self.receipt = None;
+        }
+    }
+
+    fn put_off_sleep(&mut self, reports: &mut Vec<Report>) {
+        for report in reports.iter().filter(|report| matches!(report, Report::Idle | Report::Seated(_))) {
+            self.dozing.is_idle = matches!(report, Report::Idle);
+            self.dozing.used();
+        }
+        reports.retain(|report| !matches!(report, Report::Idle));
+    }
+
+    /// Returns the members who are lagging.
+    fn release(&mut self, Flush { deliveries, reports, .. }: Flush) -> Vec<UserId> {
+        let deliver = || {
+            let lagging = deliveries.chunk_by(|a, b| a.0 == b.0).filter_map(|events| {
+                let user = events[0].0;
+                self.peers
+                    .get(&user)?
+                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing))
+                    .then_some(user)
+            });
+            lagging.collect()
+        };
+        if reports.is_empty() {
+            return deliver();
+        }
+        let is_last =
+            |report: &Report| matches!(report, Report::Closed | Report::Asleep(_) | Report::Stopped { .. });
+        let has_ended = reports.iter().any(is_last);
+        let as_gone = |report: &Report| {
+            if let Report::Left(user) | Report::Refused(user, _) = *report { Some(user) } else { None }
+        };
+        let gone: Vec<UserId> = reports.iter().filter_map(as_gone).collect();
+        // Under the zone's lock, so that a client who sees a seat come free finds it free.
+        let lagging = self.zone.direct(|directory| {
+            let lagging = deliver();
+            reports.into_iter().for_each(|report| self.report(directory, report));
+            lagging
+        });
+        self.has_ended |= has_ended;
+        gone.iter().for_each(|user| drop(self.peers.remove(user)));
+        lagging
+    }
+
+    fn report(&self, directory: &mut Directory, report: Report) {
+        if matches!(report, Report::Closed)
+            && self.is_left_on_disk
+            && let Ok(Ok(header)) = self.zone.facilities.read_header(&self.zone.name, self.id)
+        {
+            return directory.strand(header, "a fault in the server".into());
+        }
+        directory.report(self.id, report);
+    }
+
+    fn log(&self, LogLine { level, message, user, place }: &LogLine) {
+        let zone = self.zone.name.as_str();
+        let room = (self.id != ZONE_ROOM).then(|| self.id.to_string());
+        let (user, extension) = (user.map(|user| user.to_string()), self.extension.as_deref());
+        let (file, line) = place.as_ref().map(|(file, line)| (file.as_str(), *line)).unzip();
+        match level {
+            Level::Info => info!(zone, room, user, extension, file, line, "{message}"),
+            Level::Warn => warn!(zone, room, user, extension, file, line, "{message}"),
+            Level::Error => error!(zone, room, user, extension, file, line, "{message}"),
+        }
+    }
+}
+
+/// If the task ends any other way, even by a panic, the directory still takes its seats back.
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if self.was_troubled {
+            self.zone.troubles.room_closed(self.id);
+        }
+        if std::thread::panicking() && !self.has_ended {
+            self.zone.direct(|directory| directory.report(self.id, Report::Closed));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Carrying out what a zone's directory orders.
+
+use std::sync::Arc;
+
+use innkeep_core::directory::Order;
+use innkeep_core::id::UserId;
+use innkeep_core::refusal::quoted;
+use innkeep_core::room::Input;
+use tracing::debug;
+
+use super::room_task::{self, Beginning};
+use super::running::State;
+use super::{Mail, Zone};
+use crate::session::Peer;
+
+impl Zone {
+    pub(super) fn carry_out_orders(self: &Arc<Self>, state: &mut State) {
+        while let Some(order) = state.directory.poll_order() {
+            let is_work = matches!(
+                order,
+                Order::Open { .. } | Order::Restore { .. } | Order::Tell(..) | Order::Update(..)
+            );
+            state.told += u64::from(is_work);
+            if !self.is_halted() {
+                self.carry_out(state, order);
+            }
+        }
+        let alarm = state.directory.next_alarm();
+        if std::mem::replace(&mut state.alarm, alarm) != alarm {
+            self.alarm_changed.notify_one();
+        }
+    }
+
+    /// An order for a room or user that is gone by now needs no carrying out.
+    fn carry_out(self: &Arc<Self>, state: &mut State, order: Order) -> Option<()> {
+        match order {
+            Order::Open { mut opening, again } => {
+                opening.epoch = self.clock.now();
+                state
+                    .mailboxes
+                    .insert(opening.id, room_task::spawn(self.clone(), Beginning::Open { opening, again }));
+            }
+            Order::Restore { room, comeback, header } => {
+                let (comeback, token) = (comeback.into(), self.facilities.restoring.token());
+                let beginning = Beginning::Restore { header, comeback, token };
+                state.mailboxes.insert(room, room_task::spawn(self.clone(), beginning));
+            }
+            Order::Discard(room) => {
+                if let Err(error) = self.facilities.database.delete_room(&self.name, room) {
+                    self.warn(format_args!("the snapshot of {room} could not be deleted: {error}"));
+                }
+            }
+            Order::Tell(room, Input::Join(mut arrival)) => {
+                let (mailbox, peer) = (state.mailboxes.get(&room)?, state.peers.get(&arrival.user)?);
+                arrival.ping_ms = peer.ping_ms();
+                peer.add_room(room, mailbox.clone());
+                mailbox.tell(Mail::Join(arrival, peer.clone()));
+            }
+            Order::Tell(room, Input::Post { name, data, from }) => {
+                let (shown, bytes) = (quoted(&name), name.len() + data.size());
+                if let Err(refusal) =
+                    state.mailboxes.get(&room)?.offer(Mail::Input(Input::Post { name, data, from }), bytes)
+                {
+                    self.warn(format_args!(
+                        "the post {shown} to {room} was not delivered: {}",
+                        refusal.message
+                    ));
+                }
+            }
+            Order::Tell(room, input) => state.mailboxes.get(&room)?.tell(Mail::Input(input)),
+            Order::Update(room, setup) => state.mailboxes.get(&room)?.tell(Mail::Update(setup.into())),
+            Order::Forget(room) => drop(state.mailboxes.remove(&room)),
+            Order::Seat(user, room) => {
+                let peer = state.peers.get(&user)?;
+                peer.add_room(room, state.mailboxes.get(&room)?.clone());
+                state.seated.entry(room).or_default().insert(user, peer.clone());
+            }
+            Order::Recall(user) => {
+                let peer = self.recall(state, user)?;
+                state.peers.insert(user, peer.into());
+            }
+            Order::Unseat(user, room) => state.peers.get(&user)?.remove_room(room),
+            Order::Send(user, event) => state.peers.get(&user)?.send(event),
+            Order::LoggedIn(user) => {
+                let peer = state.peers.get(&user)?;
+                peer.logged_in(state.directory.plan().config.limits);
+                debug!(zone = %self.name, %user, "logged in from {}", peer.address());
+            }
+            Order::LoggedOut(user, last_word) => {
+                state.peers.remove(&user)?.logged_out(last_word);
+                debug!(zone = %self.name, %user, "logged out");
+            }
+            Order::Warn(message) => self.warn(format_args!("{message}")),
+        }
+        Some(())
+    }
+
+    fn recall(&self, state: &mut State, user: UserId) -> Option<Peer> {
+        let limits = state.directory.plan().config.limits;
+        let restore = |stream| Peer::restored(stream, limits, self.meters.clone());
+        let stream = state.streams.remove(&user);
+        let peer = restore(stream.as_deref()).or_else(|cause| {
+            self.warn(format_args!("{user} can resume only with fresh views: {cause}"));
+            restore(None)
+        });
+        peer.ok()
+    }
+}
