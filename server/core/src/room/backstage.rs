@@ -1,6 +1,7 @@
 //! What a game's tests may do to a room, and the server never does.
 
 use super::{Now, Room};
+use crate::api::{self, Owner};
 use crate::extension::{Heap, Item, Node, Slot};
 use crate::id::EntityId;
 use crate::value::{Peek, Value, merge};
@@ -41,6 +42,10 @@ impl Room {
 
     /// Applies a merge patch to one field of an entity.
     pub fn arrange_field(&mut self, now: Now, id: EntityId, name: &str, patch: &Value) -> Result<(), String> {
+        if api::properties().any(|property| property.name == name && property.owners.contains(&Owner::Entity))
+        {
+            return Err(format!("an entity's `{name}` is not one of its fields"));
+        }
         self.set_time(now);
         let mut value = self.world.entities.get(id)?.field(name).clone();
         merge(&mut value, patch);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use innkeep_core::config::Name;
 use innkeep_core::directory::{Directory, Handover, Ids, Order, Plan};
@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use rand::rngs::ChaCha12Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::allowance::Allowance;
 use super::journal::Journal;
 use super::player::{Link, Player};
 use super::scratch::{Disk, Scratch};
@@ -41,12 +42,12 @@ pub struct Game {
     disk: Arc<Mutex<Disk>>,
     last_id: Arc<AtomicU64>,
     seeds: ChaCha12Rng,
-    /// In real time. Scripts can keep each other busy for ever, with posts or timers.
-    deadline: Instant,
+    /// Scripts can keep each other busy for ever, with posts or timers.
+    allowance: Allowance,
 }
 
 impl Game {
-    pub fn start(name: Name, plan: Plan, disk: Arc<Mutex<Disk>>, seed: u64, deadline: Instant) -> Self {
+    pub fn start(name: Name, plan: Plan, disk: Arc<Mutex<Disk>>, seed: u64, allowance: Allowance) -> Self {
         let last_id = Arc::default();
         Self {
             directory: Directory::new(name.clone(), plan, ids(&last_id)),
@@ -59,7 +60,7 @@ impl Game {
             disk,
             last_id,
             seeds: ChaCha12Rng::seed_from_u64(seed),
-            deadline,
+            allowance,
         }
     }
 
@@ -77,7 +78,7 @@ impl Game {
     }
 
     fn carry_out_orders(&mut self) {
-        while let Some(order) = self.directory.poll_order().filter(|_| Instant::now() < self.deadline) {
+        while let Some(order) = self.directory.poll_order().filter(|_| !self.allowance.is_spent()) {
             self.carry_out(order);
         }
     }
@@ -112,7 +113,7 @@ impl Game {
 
     /// Stops early, at that moment, if a script has an error.
     pub fn run_until(&mut self, mut end: Duration) {
-        while Instant::now() < self.deadline {
+        while !self.allowance.is_spent() {
             if self.journal.has_errors() {
                 end = self.clock;
             }

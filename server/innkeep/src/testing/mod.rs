@@ -1,5 +1,6 @@
 //! `innkeep test`: runs a game's own tests against its zone files and scripts, in memory.
 
+mod allowance;
 pub mod calls;
 mod compare;
 mod game;
@@ -37,7 +38,7 @@ pub struct Arguments {
     /// What the rooms' random numbers start from
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How long one test may take, in real time
+    /// The processor time that one test may take
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
 }

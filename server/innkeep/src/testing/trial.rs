@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use innkeep_core::api::{Function, Stop};
 use innkeep_core::config::{Name, ZoneConfig};
@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
+use super::allowance::Allowance;
 use super::calls;
 use super::compare::Lists;
 use super::game::Game;
@@ -70,8 +71,8 @@ pub struct Trial<'a> {
     pub unexpected: Vec<String>,
     /// Why the test was stopped.
     pub stopped: Option<String>,
-    pub time_advancing: Duration,
-    began: Instant,
+    pub own_time: Allowance,
+    whole_time: Allowance,
 }
 
 impl<'a> Trial<'a> {
@@ -89,8 +90,8 @@ impl<'a> Trial<'a> {
             raised: None,
             unexpected: Vec::new(),
             stopped: None,
-            time_advancing: Duration::ZERO,
-            began: Instant::now(),
+            own_time: Allowance::new(OWN_TIME),
+            whole_time: Allowance::new(setting.timeout),
         }
     }
 
@@ -98,11 +99,11 @@ impl<'a> Trial<'a> {
         let game = match self.game.take() {
             Some(game) => game,
             None => {
-                let Setting { scan, seed, timeout, .. } = self.setting;
+                let Setting { scan, seed, .. } = self.setting;
                 let (name, config) = self.zone.clone()?;
                 let config = ZoneConfig { maintenance: None, guests: true, ..(*config).clone() }.into();
                 let plan = Plan { config, extensions: scan.extensions.clone() };
-                let mut game = Game::start(name, plan, self.disk.clone(), *seed, self.began + *timeout);
+                let mut game = Game::start(name, plan, self.disk.clone(), *seed, self.whole_time.clone());
                 game.journal = std::mem::take(&mut self.prologue);
                 game.settle();
                 game
@@ -154,12 +155,12 @@ impl Bench for Trial<'_> {
     }
 
     fn must_stop(&mut self) -> bool {
-        let (spent, timeout) = (self.began.elapsed(), self.setting.timeout);
-        if spent >= timeout {
+        let timeout = self.setting.timeout;
+        if self.whole_time.is_spent() {
             let cause =
                 || format!("the test was stopped after {timeout:?}; if it needs longer, give --timeout");
             self.stopped.get_or_insert_with(cause);
-        } else if spent >= OWN_TIME + self.time_advancing {
+        } else if self.own_time.is_spent() {
             let cause = || {
                 format!("the test was stopped after {OWN_TIME:?} outside `advance`; does it loop for ever?")
             };

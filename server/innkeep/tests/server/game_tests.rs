@@ -84,7 +84,8 @@ const CASES: &[(&str, &str, &[&str])] = &[
         "arranging",
         r#"room.arrange(#{ state: #{ deep: #{ x: 7 } }, vars: #{ n: 4 } }); expect::equal(ann.cmd("state"), 7);
         expect::equal(ann.cmd("add"), 5); room.run("room.state.me = room.vars.n");
-        expect::equal(room.state, #{ deep: #{ x: 7 }, me: 5 })"#,
+        expect::equal(room.state, #{ deep: #{ x: 7 }, me: 5 });
+        room.arrange(#{ vars: #{ n: ann, all: [ann] } }); expect::equal(room.vars, #{ n: ann.id, all: [ann.id] })"#,
         &[],
     ),
     (

@@ -162,8 +162,8 @@ fn invoke(
 ) -> Result<LuaValue> {
     let (mut values, mut action_error) = (vec![Value::Null; args.len()], None);
     for ((param, arg), value) in call.params.unwrap_or_default().iter().zip(&args).zip(&mut values) {
-        let exported = match (param.of, arg, thing_of(arg)) {
-            (Kind::Action, LuaValue::Function(action), _) => {
+        let exported = match (param.of, arg) {
+            (Kind::Action, LuaValue::Function(action)) => {
                 action_error = action.call::<()>(()).err();
                 Ok(action_error.as_ref().map(errors::message).as_deref().into())
             }
@@ -172,9 +172,7 @@ fn invoke(
                 arg,
                 LuaValue::Nil | LuaValue::Boolean(false) | LuaValue::LightUserData(_)
             ))),
-            (_, _, Some(thing)) => Ok(thing.id()),
-            (Kind::Patch, ..) => patch(bridge, arg, &mut Export::strict()),
-            _ => bridge.export(arg, &mut Export::strict(), &Value::Null),
+            _ => plain(bridge, arg, &mut Export::strict(), matches!(param.of, Kind::Patch)),
         };
         *value =
             exported.map_err(|fault| raise(lua, format!("{}: {}", call.name, fault.describe(param.name))))?;
@@ -189,19 +187,35 @@ fn invoke(
     }
 }
 
-/// As any value, but `null` in a map stays.
-fn patch(bridge: &Bridge, value: &LuaValue, export: &mut Export) -> std::result::Result<Value, Unsendable> {
-    let Some(table) = value.as_table().filter(|table| table.raw_len() == 0 && !bridge.is_marked(table))
-    else {
-        return bridge.export(value, export, &Value::Null);
+/// As a script's value, but a player or a room is its id, and `null` stays in the maps of a patch.
+fn plain(
+    bridge: &Bridge,
+    value: &LuaValue,
+    export: &mut Export,
+    is_patch: bool,
+) -> std::result::Result<Value, Unsendable> {
+    let Some(table) = value.as_table().filter(|table| !table.is_empty()) else {
+        return thing_of(value)
+            .map_or_else(|| bridge.export(value, export, &Value::Null), |thing| Ok(thing.id()));
     };
+    let entries: Vec<(LuaValue, LuaValue)> = table.pairs().flatten().collect();
+    let items: Vec<LuaValue> = table.sequence_values().flatten().collect();
     export.container(|export| {
-        let mut map = Map::new();
-        for (key, value) in table.pairs::<LuaValue, LuaValue>().flatten() {
+        let (mut list, mut map) = (Vec::new(), Map::new());
+        if items.len() == entries.len() {
+            for item in &items {
+                export.item(&mut list, 1, &Value::Null, |export, _| plain(bridge, item, export, false))?;
+            }
+            return Ok(Value::List(list));
+        }
+        for (key, value) in &entries {
             let key = key.as_string().and_then(|key| key.to_str().ok());
-            let key = key.ok_or_else(|| Unsendable::new("has a key that is not text"))?;
-            export.entry(&mut map, &key, &Value::Null, |export, _| patch(bridge, &value, export))?;
-            map.entry((*key).into()).or_default();
+            let key = key
+                .ok_or_else(|| Unsendable::new("is neither a list without gaps nor a map with text keys"))?;
+            export.entry(&mut map, &key, &Value::Null, |export, _| plain(bridge, value, export, is_patch))?;
+            if is_patch {
+                map.entry((*key).into()).or_default();
+            }
         }
         Ok(Value::Map(map))
     })

@@ -145,16 +145,14 @@ fn invoke(at: &NativeCallContext, call: &Call, this: Option<Thing>, args: &[&mut
     };
     let (mut values, mut action_error) = (vec![Value::Null; args.len()], None);
     for ((param, arg), value) in call.params.unwrap_or_default().iter().zip(args).zip(&mut values) {
-        let exported = match (param.of, thing_of(arg)) {
-            (Kind::Action, _) if let Some(action) = arg.flatten_clone().try_cast::<FnPtr>() => {
+        let exported = match param.of {
+            Kind::Action if let Some(action) = arg.flatten_clone().try_cast::<FnPtr>() => {
                 action_error = action.call_within_context::<Dynamic>(at, ()).err();
                 Ok(action_error.as_ref().map(|error| error.unwrap_inner().to_string()).as_deref().into())
             }
-            (Kind::Action, _) => Err(Unsendable::new(format!("must be a function, not {}", noun(arg)))),
-            (Kind::Condition, _) => Ok(Value::Bool(arg.as_bool().unwrap_or(!arg.is_unit()))),
-            (_, Some(thing)) => Ok(thing.id()),
-            (Kind::Patch, _) => patch(arg, &mut Export::strict()),
-            _ => export(arg, &mut Export::strict(), &Value::Null),
+            Kind::Action => Err(Unsendable::new(format!("must be a function, not {}", noun(arg)))),
+            Kind::Condition => Ok(Value::Bool(arg.as_bool().unwrap_or(!arg.is_unit()))),
+            _ => plain(arg, &mut Export::strict(), matches!(param.of, Kind::Patch)),
         };
         *value = exported
             .map_err(|fault| place(format!("{}: {}", call.name, fault.describe(param.name)).into()))?;
@@ -167,14 +165,27 @@ fn invoke(at: &NativeCallContext, call: &Call, this: Option<Thing>, args: &[&mut
     }
 }
 
-/// As any value, but `()` in a map stays.
-fn patch(value: &Dynamic, rules: &mut Export) -> Result<Value, Unsendable> {
-    let Ok(entries) = value.as_map_ref() else { return export(value, rules, &Value::Null) };
+/// As a script's value, but a player or a room is its id, and `()` stays in the maps of a patch.
+fn plain(value: &Dynamic, rules: &mut Export, is_patch: bool) -> Result<Value, Unsendable> {
+    if let Ok(items) = value.as_array_ref() {
+        return rules.container(|rules| {
+            let mut list = Vec::new();
+            for item in items.iter() {
+                rules.item(&mut list, 0, &Value::Null, |rules, _| plain(item, rules, false))?;
+            }
+            Ok(Value::List(list))
+        });
+    }
+    let Ok(entries) = value.as_map_ref() else {
+        return thing_of(value).map_or_else(|| export(value, rules, &Value::Null), |thing| Ok(thing.id()));
+    };
     rules.container(|rules| {
         let mut map = value::Map::new();
         for (key, entry) in entries.iter() {
-            rules.entry(&mut map, key, &Value::Null, |rules, _| patch(entry, rules))?;
-            map.entry(key.as_str().into()).or_default();
+            rules.entry(&mut map, key, &Value::Null, |rules, _| plain(entry, rules, is_patch))?;
+            if is_patch {
+                map.entry(key.as_str().into()).or_default();
+            }
         }
         Ok(Value::Map(map))
     })

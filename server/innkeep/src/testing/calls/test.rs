@@ -1,6 +1,6 @@
 //! `test`: the server as a whole, with its zone, its clock and its mishaps.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use innkeep_core::api::Type;
 use innkeep_core::config::Name;
@@ -14,6 +14,7 @@ use innkeep_script::testing::{Given, Kind, Owner, Param, Thing};
 
 use super::{DONE, Entry, MAYBE_ANY, MAYBE_TEXT, NOTHING, NUMBER, Outcome, TEXT, function, param, text};
 use crate::folder;
+use crate::testing::allowance::processor_time;
 use crate::testing::player::Player;
 use crate::testing::trial::{Raised, Trial};
 
@@ -44,9 +45,9 @@ pub(super) const CALLS: &[Entry] = &[
         |trial, _, args| {
             let seconds = args[0].as_f64().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
             let seconds = seconds.ok_or("`seconds` must be from 0 to ten years' worth")?;
-            let (began, game) = (Instant::now(), trial.game()?);
+            let (began, game) = (processor_time(), trial.game()?);
             game.run_until(game.clock + Duration::from_secs_f64(seconds));
-            trial.time_advancing += began.elapsed();
+            trial.own_time.extend(processor_time() - began);
             DONE
         },
     ),
