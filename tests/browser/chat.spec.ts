@@ -3,7 +3,7 @@
 import type { Page } from "@playwright/test";
 
 import { expect } from "../server.js";
-import { enter, test } from "./players.js";
+import { enter, test, withoutResume } from "./players.js";
 
 async function say(page: Page, text: string): Promise<void> {
   await page.getByLabel("Message", { exact: true }).fill(text);
@@ -11,7 +11,7 @@ async function say(page: Page, text: string): Promise<void> {
 }
 
 test("people see each other come, type, talk and go, and markup stays text", async ({ serve, open }) => {
-  const { url } = await serve({ copyOf: "repository" });
+  const { url } = await serve(await withoutResume("chat", { copyOf: "repository" }));
   const ada = await enter(await open(), `${url}/chat/`, "Ada");
   const bob = await enter(await open(), `${url}/chat/`, "<u>Bob</u>");
   await expect(ada.locator("#people bdi")).toHaveText(["Ada", "<u>Bob</u>"]);
@@ -74,4 +74,20 @@ test("a room added to the zone file appears, and a full one costs nobody their s
 
   await say(bob, "still here");
   await expect(bob.locator("#log article p")).toHaveText(["still here"]);
+});
+
+test("what is said during a restart arrives, and a reload keeps the room", async ({ serve, open }) => {
+  const server = await serve({ copyOf: "repository" });
+  const ada = await enter(await open(), `${server.url}/chat/`, "Ada");
+  await ada.getByRole("button", { name: "#garden" }).click();
+  await expect(ada.getByRole("button", { name: "#garden 1" })).toBeVisible();
+
+  await server.kill();
+  await expect(ada.getByText("Reconnecting…")).toBeVisible();
+  await say(ada, "anybody there?");
+  await server.restart();
+  await expect(ada.locator("#log article p")).toHaveText(["anybody there?"]);
+
+  await ada.reload();
+  await expect(ada.locator(".note")).toHaveText(["You joined #garden"]);
 });

@@ -4,7 +4,7 @@ import type { Page } from "@playwright/test";
 
 import { connect } from "../../sdk/typescript/src/index.js";
 import { expect } from "../server.js";
-import { enter, examplesWith, test } from "./players.js";
+import { enter, examplesWith, test, withoutResume } from "./players.js";
 
 const SCRIPT = "extensions/eights/main.rhai";
 const NO_HURRY = { TURN_SECONDS: 3600, DEAL_SECONDS: 3600 };
@@ -100,7 +100,7 @@ test("a round goes on without a player who leaves, and a walkover is not recorde
   serve,
   open,
 }) => {
-  const server = await serve(await examplesWith(SCRIPT, NO_HURRY));
+  const server = await serve(await withoutResume("eights", await examplesWith(SCRIPT, NO_HURRY)));
   const players = [];
   for (const name of ["Ada", "Bob", "Cy"]) players.push(await sitDown(open, server.url, name));
   await deal(players);
@@ -113,6 +113,23 @@ test("a round goes on without a player who leaves, and a walkover is not recorde
   await second.page.close();
   await expect(last.page.getByRole("status")).toHaveText(`${last.name} is the last one playing`);
   await expect(last.page.locator("#winners")).toHaveText("Nobody has won yet.");
+});
+
+test("a reload keeps the hand, and a closed tab shows as away", async ({ serve, open }) => {
+  const server = await serve(await examplesWith(SCRIPT, NO_HURRY));
+  const players = [await sitDown(open, server.url, "Ada"), await sitDown(open, server.url, "Bob")];
+  await deal(players);
+  const [first, second] = (await byTurn(players)) as [Player, Player];
+  const cards = await cardsOnShow(first.page);
+
+  await first.page.reload();
+  await expect(first.page.getByRole("dialog")).toHaveCount(0);
+  await expect.poll(() => cardsOnShow(first.page)).toEqual(cards);
+  await takeTurn(first);
+  await expect(second.page.getByRole("status")).toHaveText("Your turn");
+
+  await first.page.close();
+  await expect(second.page.locator("#seats .away bdi")).toHaveText(first.name);
 });
 
 test("idle players hold up neither the deal nor the round", async ({ serve, open }) => {

@@ -28,7 +28,10 @@ test("the index leads to each example, which fits a phone and needs no other hos
   expect(missing).toEqual([]);
 });
 
-test("the door says that a name is taken, and later that the connection is lost", async ({ serve, open }) => {
+test("the door says that a name is taken, and later that a crash has ended the game", async ({
+  serve,
+  open,
+}) => {
   const server = await serve({ copyOf: "repository" });
   await enter(await open(), `${server.url}/tag/`, "Ada");
   const page = await open();
@@ -40,7 +43,26 @@ test("the door says that a name is taken, and later that the connection is lost"
   await expect(page.locator("#scores li")).toHaveCount(2);
 
   await server.kill("SIGKILL");
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await server.restart();
   await expect(page.getByRole("dialog")).toContainText("The connection was lost");
+});
+
+test("a copy of a tab takes the game over, and the first tab lets it", async ({ serve, open }) => {
+  const { url } = await serve({ copyOf: "repository" });
+  const first = await enter(await open(), `${url}/tag/`, "Ada");
+  // As with a duplicated tab, the new one starts with a copy of the session's storage.
+  const [copy] = await Promise.all([
+    first.waitForEvent("popup"),
+    first.evaluate(() => void window.open("/tag/")),
+  ]);
+  await giveName(copy, "Ada");
+  await expect(first.getByRole("dialog")).toContainText("another tab");
+
+  await first.getByRole("button", { name: "Join again" }).click();
+  await expect(first.getByRole("alert")).toHaveText(/has that name/);
+  await expect(copy.locator("#scores li")).toHaveText([/Ada.*you/]);
+  await expect(copy.getByRole("dialog")).toHaveCount(0);
 });
 
 test("the door says so when the server cannot be reached", async ({ serve, open }) => {

@@ -11,7 +11,7 @@ import { setConstants, test, withConstants } from "./players.js";
 const run = promisify(execFile);
 
 for (const language of ["lua", "rhai"]) {
-  test(`a new ${language} game passes its check, plays, and takes a live edit`, async ({
+  test(`a new ${language} game passes its check, plays, and outlasts an edit, a reload and a restart`, async ({
     serve,
     open,
   }, info) => {
@@ -36,5 +36,13 @@ for (const language of ["lua", "rhai"]) {
     await setConstants(server, script, { SIZE: 6 });
     await expect(rival.getByRole("button")).toHaveCount(36);
     await expect(rival.getByRole("listitem")).toHaveText([/: 1$/, /: 0$/]);
+
+    await player.reload();
+    await expect(player.locator(".me")).toHaveText(/: 1$/);
+    await server.kill();
+    await expect(player.getByText("Reconnecting…")).toBeVisible();
+    await player.getByRole("button", { name: "Star" }).click();
+    await server.restart();
+    await expect(player.locator(".me")).toHaveText(/: 2$/);
   });
 }

@@ -47,6 +47,13 @@ export async function setConstants(
   await server.write(script, withConstants(await server.read(script), constants));
 }
 
+/** The same game, but a player of this zone who drops is gone at once. */
+export async function withoutResume(zone: string, game: ServerOptions): Promise<ServerOptions> {
+  const path = `zones/${zone}.toml`;
+  const source = (await readFile(join(REPOSITORY, path), "utf8")).replace(/^resume_seconds.*$/gm, "");
+  return { ...game, files: { ...game.files, [path]: `resume_seconds = 0\n${source}` } };
+}
+
 /** The repository's own game, with other constants in one script from the start. */
 export async function examplesWith(
   script: string,
