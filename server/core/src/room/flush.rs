@@ -69,6 +69,12 @@ impl Room {
         }
     }
 
+    /// The messages and replies that wait for the next flush.
+    pub(crate) fn queued(&self) -> impl Iterator<Item = (UserId, &Arc<Outgoing>)> {
+        let members = self.world.members.iter();
+        members.flat_map(|(&user, member)| member.queue.iter().map(move |outgoing| (user, outgoing)))
+    }
+
     pub(super) fn fall_behind(&mut self, user: UserId) {
         let Some(member) = self.world.members.get_mut(&user).filter(|_| !self.world.is_zone) else { return };
         member.feed = match replace(&mut member.feed, Feed::Live) {

@@ -3,6 +3,8 @@
 //! Its driver calls [`Room::handle`] for each input and [`Room::advance`] after a batch of them or at
 //! [`Room::next_wake`], then takes what [`Room::poll_flush`] and [`Room::poll_log`] have. A zone's own
 //! script runs in a room too: one whose members are the zone's logins, and which has no views.
+//!
+//! A room is saved by `saving`, which says when, and `pack`, which says what. `restore` brings it back.
 
 mod backstage;
 mod clock;
@@ -24,6 +26,7 @@ mod saving;
 mod script;
 mod seats;
 mod timers;
+mod transaction;
 mod unpack;
 mod unsaved;
 mod view;

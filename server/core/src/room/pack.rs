@@ -10,7 +10,7 @@ use rand::rngs::ChaCha12Rng;
 use super::member::{Feed, SeenView};
 use super::script::Deferred;
 use super::unsaved::page_of;
-use super::{Member, Room, Stage};
+use super::{Level, Member, Room, Stage};
 use crate::id::{ResumeKey, UserId};
 use crate::snapshot::codec::{Stored, encode, stored_enum, stored_struct};
 use crate::snapshot::{
@@ -155,7 +155,7 @@ impl Room {
         let (heap, left_behind) = saved.unwrap_or_default();
         draft.put(HEAP, encode(&heap));
         for sentence in left_behind.named {
-            self.log.once(super::Level::Warn, format!("left out of the saved room: {sentence}"));
+            self.log.once(Level::Warn, format!("left out of the saved room: {sentence}"));
         }
     }
 

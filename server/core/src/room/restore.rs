@@ -1,6 +1,7 @@
 //! A room coming back from a snapshot: from disk, or in place for a recording.
 
 use std::mem::{replace, take};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rand::SeedableRng;
@@ -8,13 +9,14 @@ use rand::rngs::ChaCha12Rng;
 
 use super::member::Feed;
 use super::unpack::{Unpacked, unpack};
-use super::{Level, Now, Room, Script, Setup, Stage, Trouble, TroubleKind};
+use super::{Level, Now, Report, Room, Script, Setup, Stage, Trouble, TroubleKind, World};
 use crate::budget::Budget;
 use crate::config::Name;
 use crate::extension::{Extension, Heap};
 use crate::id::UserId;
 use crate::snapshot::{Occasion, Parts, Unreadable, from_blob};
 use crate::store::Store;
+use crate::value::Value;
 
 /// What a stored room comes back to.
 #[derive(Clone, Debug)]
@@ -61,7 +63,7 @@ impl Room {
         (saved.pulse.idle_at, saved.pulse.save_at, saved.epoch) = (None, None, epoch);
 
         let (version, ledger) = (saved.script.as_ref().map(|(_, version)| *version), take(&mut saved.ledger));
-        let mut room = Self::new(super::World::blank(setup.limits, now.utc), &setup, store, budget);
+        let mut room = Self::new(World::blank(setup.limits, now.utc), &setup, store, budget);
         let heap = room.take_over(saved);
         (room.saving.ledger, room.saving.has_parts) = (ledger, true);
         room.note_expired_logins();
@@ -80,7 +82,7 @@ impl Room {
             other => {
                 room.world.timers = Default::default();
                 if let Some(extension) = other {
-                    room.create(extension, crate::value::Value::empty_map(), Default::default());
+                    room.create(extension, Value::empty_map(), Value::Null);
                 }
             }
         }
@@ -107,7 +109,7 @@ impl Room {
     fn note_expired_logins(&mut self) {
         let expired =
             self.world.members.iter().filter(|(_, member)| !member.connected && member.dropped_at.is_none());
-        self.unsent.reports.extend(expired.map(|(&user, _)| super::Report::Expired(user)));
+        self.unsent.reports.extend(expired.map(|(&user, _)| Report::Expired(user)));
     }
 
     /// The room just as [`Self::restart`] left the one that gave the blob. No handler runs.
@@ -121,7 +123,7 @@ impl Room {
         let mut saved = unpack(&from_blob(blob)?, &setup)?;
         saved.world.now = now;
         let has_script = saved.script.is_some();
-        let mut room = Self::new(super::World::blank(setup.limits, now.utc), &setup, store, budget);
+        let mut room = Self::new(World::blank(setup.limits, now.utc), &setup, store, budget);
         let heap = room.take_over(saved);
         if let Some(extension) = setup.extension.filter(|_| has_script) {
             room.revive(&extension, &heap)?;
@@ -178,7 +180,7 @@ impl Room {
         heap
     }
 
-    fn revive(&mut self, extension: &std::sync::Arc<Extension>, heap: &Heap) -> Result<(), RestoreError> {
+    fn revive(&mut self, extension: &Arc<Extension>, heap: &Heap) -> Result<(), RestoreError> {
         let mut vm = self.start_vm(extension).map_err(|fault| RestoreError::Refused(fault.to_string()))?;
         for sentence in vm.restore(heap).map_err(RestoreError::Refused)?.sentences() {
             self.log.trouble(Level::Warn, format!("left behind as the room came back: {sentence}"));

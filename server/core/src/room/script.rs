@@ -1,16 +1,14 @@
-//! Running a handler as a transaction, and acting on what it asked for.
+//! Running a handler, and what follows each input: kicks, closing and the plan for a flush.
 
 use std::sync::Arc;
 
-use super::{Level, Report, Room, Script, Stage, Trouble, TroubleKind};
-use crate::api::{Effects, Failure, Handler, Ran, Reach, Staged};
+use super::{Level, Room, Script, Stage, Trouble, TroubleKind};
+use crate::api::{Effects, Failure, Handler, Ran, Reach};
 use crate::extension::{Extension, Vm};
 use crate::fault::Fault;
 use crate::id::{Handle, UserId};
-use crate::protocol::{LeaveReason, Outgoing};
+use crate::protocol::LeaveReason;
 use crate::refusal::Refusal;
-use crate::snapshot::Occasion;
-use crate::store::{Commit, StoreError};
 use crate::value::{Export, Text, Value};
 
 #[derive(Clone)]
@@ -145,54 +143,6 @@ impl Room {
         self.plan_save();
     }
 
-    pub(super) fn rests_on_store(&self, effects: &Effects) -> bool {
-        effects.used_store || (effects.wants_save && self.is_persistent())
-    }
-
-    /// Ends a handler's transaction and, if all went well, does what the handler asked for.
-    pub(super) fn conclude<T>(
-        &mut self,
-        outcome: Result<T, Failure>,
-        effects: Effects,
-    ) -> Result<T, Failure> {
-        let rests_on_store = self.rests_on_store(&effects);
-        if outcome.is_err() {
-            let read = if effects.used_store { self.store.discard() } else { Commit::default() };
-            self.unsent.waits_for = self.unsent.waits_for.max(read);
-            return outcome;
-        }
-        // These are saved with the room, so that a crash cannot part them from the handler's writes.
-        let deferred_before = self.deferred.len();
-        self.deferred.extend(effects.staged.iter().filter_map(|staged| match staged {
-            Staged::Kick(user, reason) if !self.world.is_zone => Some(Deferred::Kick(*user, reason.clone())),
-            Staged::Close => Some(Deferred::Close),
-            _ => None,
-        }));
-        if rests_on_store && let Err(error) = self.commit(&effects) {
-            self.deferred.truncate(deferred_before);
-            return Err(self.commit_failed(&error));
-        }
-        effects.staged.into_iter().for_each(|staged| self.carry_out(staged, rests_on_store));
-        outcome
-    }
-
-    fn commit(&mut self, effects: &Effects) -> Result<(), StoreError> {
-        let commit = if (effects.wrote_store || effects.wants_save) && self.concerns_disk() {
-            let outcome = self.commit_with_room(Occasion::Running, effects.wants_save);
-            self.saving.is_spoiled |= outcome.is_err() && effects.wrote_store;
-            outcome
-        } else {
-            self.store.commit()
-        };
-        self.unsent.waits_for = self.unsent.waits_for.max(commit?);
-        Ok(())
-    }
-
-    fn commit_failed(&mut self, error: &StoreError) -> Failure {
-        self.log.trouble(Level::Error, error.to_string());
-        Failure::Refused(Refusal::store_failed())
-    }
-
     /// Logs what the operator should know, and gives what the client may.
     pub(super) fn refusal_for(&mut self, function: &str, failure: Failure) -> Refusal {
         match failure {
@@ -206,19 +156,6 @@ impl Room {
             }
         }
         Refusal::script_error()
-    }
-
-    fn carry_out(&mut self, staged: Staged, used_store: bool) {
-        match staged {
-            Staged::Send(recipients, event) => {
-                self.send(&recipients, &Outgoing::from_handler(event, used_store))
-            }
-            Staged::Report(report) => self.unsent.reports.push(report),
-            Staged::Kick(user, reason) if self.world.is_zone => {
-                self.unsent.reports.push(Report::Kick(user, reason))
-            }
-            Staged::Kick(..) | Staged::Close => {}
-        }
     }
 
     /// Ends the handling of one input, tick or timer.

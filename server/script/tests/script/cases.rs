@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::api::Case;
-use crate::harness::{EPOCH, Game, script_error};
+use crate::harness::{EPOCH, Game, HALL, script_error};
 
 macro_rules! cases {
     ($($name:ident { lua: $lua:expr, rhai: $rhai:expr, play: $play:expr, gives: $gives:tt, })*) => {
@@ -929,6 +929,66 @@ cases! {
             game.heard("Ann")
         },
         gives: ["joined booth", ["news", "zone"], "left kicked", "left kicked", "bye kicked closing time"],
+    }
+
+    // Drops and crashes, of which `drops.rs` and `snapshots.rs` have the rest
+
+    a_room_hears_of_a_drop_and_a_resume {
+        lua: r#"
+            function on_drop(room, user) room:broadcast(room.name, { "drop", user.connected }) end
+            function on_resume(room, user) room:broadcast(room.name, { "resume", user.connected }) end"#,
+        rhai: r#"
+            fn on_drop(room, user) { room.broadcast(room.name, ["drop", user.connected]); }
+            fn on_resume(room, user) { room.broadcast(room.name, ["resume", user.connected]); }"#,
+        play: |game| {
+            game.drop_link("Ann");
+            game.resume("Ann", false);
+            let heard = game.heard("Ann");
+            heard.as_array().unwrap().iter().filter(|message| message[0] == "hall").cloned().collect()
+        },
+        gives: [["hall", ["drop", false]], ["hall", ["resume", true]]],
+    }
+    the_zone_hears_of_drops_and_comes_back_from_a_crash {
+        lua: r#"
+            function on_start(zone) zone.state.log = { "start" } end
+            function note(zone, word) if zone.name == "test" then table.insert(zone.state.log, word) end end
+            function on_drop(zone, user) note(zone, "drop") end
+            function on_resume(zone, user) note(zone, "resume") end
+            function on_restore(zone, crashed) note(zone, crashed) end
+            function cmd_run(zone) zone:save() return zone.state.log end"#,
+        rhai: r#"
+            fn on_start(zone) { zone.state.log = ["start"]; }
+            fn note(zone, word) { if zone.name == "test" { zone.state.log.push(word); } }
+            fn on_drop(zone, user) { note(zone, "drop"); }
+            fn on_resume(zone, user) { note(zone, "resume"); }
+            fn on_restore(zone, crashed) { note(zone, crashed); }
+            fn cmd_run(zone) { zone.save(); zone.state.log }"#,
+        play: |game| {
+            game.call_zone("Ann", "run", json!({}));
+            game.crash();
+            game.resume("Ann", true);
+            game.call_zone("Ann", "run", json!({}))
+        },
+        gives: ["start", true, "drop", "resume"],
+    }
+    a_persistent_room_comes_back_as_it_was_saved {
+        lua: r#"
+            function cmd_save(room) room.vars.gold = 1 room:save() end
+            function cmd_run(room) room.vars.gold += 1 end
+            function on_restore(room, crashed) if room.name == "hall" then room.vars.crashed = crashed end end"#,
+        rhai: r#"
+            fn cmd_save(room) { room.vars.gold = 1; room.save(); }
+            fn cmd_run(room) { room.vars.gold += 1; }
+            fn on_restore(room, crashed) { if room.name == "hall" { room.vars.crashed = crashed; } }"#,
+        play: |game| {
+            game.configure(&format!("extension = 'game'\n{HALL}persistent = true")).unwrap();
+            game.ask("save");
+            run(game);
+            game.crash();
+            game.resume("Ann", true);
+            game.view("Ann")["vars"].clone()
+        },
+        gives: {"gold": 1, "crashed": true},
     }
 
     // Reloading, of which `reload.rs` has the rest

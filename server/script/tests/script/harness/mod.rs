@@ -3,17 +3,20 @@
 //! Players are known by name. In all that they receive, the id of a user or a room is written as
 //! its name in angle brackets: `<Ann>`, `<hall>`.
 
+pub mod rig;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use innkeep_core::budget::Budget;
 use innkeep_core::config::{Name, ZoneFile};
-use innkeep_core::directory::{Directory, Order, Plan, ZONE_ROOM};
+use innkeep_core::directory::{Directory, Ids, Order, Plan, ZONE_ROOM};
 use innkeep_core::extension::Version;
-use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::id::{ResumeKey, RoomId, UserId};
 use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request};
 use innkeep_core::room::{Answer, Input, Intervention, Now, Room, Ticket};
+use innkeep_core::snapshot::Header;
 use innkeep_core::value::{Glimpse, Key, Value, merge};
 use innkeep_script::{STACK_BYTES, Source};
 use innkeep_store::Database;
@@ -43,7 +46,7 @@ pub fn in_both<const N: usize>(lua: [&str; N], rhai: [&str; N], test: impl Fn(&s
 
 /// Counts how often a VM asks instead of reading a clock, so a busy machine fails no test.
 #[derive(Default)]
-struct StepBudget {
+pub struct StepBudget {
     steps_left: u128,
 }
 
@@ -68,7 +71,7 @@ impl Budget for StepBudget {
 type Files = BTreeMap<String, String>;
 
 /// Loads a zone file and extensions, or gives their faults as `file:line: cause`.
-fn plan(zone: &str, files: &Files) -> Result<Plan, Vec<String>> {
+pub fn plan(zone: &str, files: &Files) -> Result<Plan, Vec<String>> {
     let config = ZoneFile::parse("zones/test.toml", zone.as_bytes()).expect("a good zone file").config;
     let mut sources = BTreeMap::<&str, Source>::new();
     for (path, text) in files {
@@ -96,7 +99,7 @@ fn plan(zone: &str, files: &Files) -> Result<Plan, Vec<String>> {
     Ok(Plan { extensions: loaded.collect::<Result<_, _>>()?, config })
 }
 
-fn owned(files: &[(&str, &str)]) -> Files {
+pub fn owned(files: &[(&str, &str)]) -> Files {
     files.iter().map(|&(path, text)| (path.to_owned(), text.to_owned())).collect()
 }
 
@@ -153,16 +156,11 @@ impl Game {
     pub fn new(zone: &str, files: &[(&str, &str)]) -> Self {
         let files = owned(files);
         let plan = plan(zone, &files).unwrap_or_else(|faults| panic!("{faults:#?}"));
-        let mut ids = 1..;
         let data = TempDir::new().unwrap();
         let mut game = Self {
             zone: zone.to_owned(),
             files,
-            directory: Directory::new(
-                Name::new("test").unwrap(),
-                plan,
-                Box::new(move || Ok(ids.next().unwrap())),
-            ),
+            directory: Directory::new(Name::new("test").unwrap(), plan, ids_after(0)),
             rooms: BTreeMap::new(),
             clients: BTreeMap::new(),
             users: BTreeMap::new(),
@@ -193,10 +191,11 @@ impl Game {
         {
             request["room"] = json!(self.seat(name).0);
         }
-        let Incoming { id, request } = Incoming::from_json(&request.to_string());
+        let Incoming { id, request, .. } = Incoming::from_json(&request.to_string());
         match request.expect("a well-formed request") {
             Request::Login { data, .. } => {
-                let user = self.directory.login(id, Some(name), data).expect("a free name");
+                let user =
+                    self.directory.login(id, Some(name), data, ResumeKey::of(name)).expect("a free name");
                 self.users.insert(name.to_owned(), user);
                 self.names.insert(user.to_string(), name.to_owned());
                 self.clients.insert(user, Client::default());
@@ -254,7 +253,32 @@ impl Game {
         self.request(name, json!({"op": "leave"}))
     }
 
-    /// As when the connection is lost.
+    pub fn drop_link(&mut self, name: &str) {
+        self.directory.drop_link(self.users[name], false);
+        self.settle();
+    }
+
+    /// A fresh resume is that of a client which has forgotten everything.
+    pub fn resume(&mut self, name: &str, fresh: bool) {
+        if fresh {
+            *self.client(name) = Client::default();
+        }
+        self.directory.resume(self.users[name], fresh).expect("a login that has not ended");
+        self.settle();
+    }
+
+    /// Forgets all but the store, and starts again from that.
+    pub fn crash(&mut self) {
+        self.rooms.clear();
+        let saved = self.database.saved_rooms("test").unwrap().into_iter();
+        let headers =
+            saved.map(|room| Header::read(&self.database.header_parts("test", room).unwrap()).unwrap());
+        let (plan, ids) = (plan(&self.zone, &self.files).unwrap(), ids_after(self.names.len() as u64));
+        self.directory = Directory::restore(Name::new("test").unwrap(), plan, ids, headers.collect(), None);
+        self.settle();
+    }
+
+    /// As when a dropped user's time is up everywhere at once.
     pub fn vanish(&mut self, name: &str) {
         self.directory.logout(self.users[name], LeaveReason::Timeout, None);
         self.settle();
@@ -371,7 +395,8 @@ impl Game {
         let end = self.now + Duration::from_secs_f64(seconds);
         while self.now < end {
             let wakes = self.rooms.values().filter_map(|(opened, room)| Some(*opened + room.next_wake()?));
-            self.now = wakes.fold(end, Duration::min);
+            self.now = wakes.chain(self.directory.next_alarm()).fold(end, Duration::min).max(self.now);
+            self.directory.wake_due(self.now);
             self.settle();
         }
     }
@@ -454,7 +479,8 @@ impl Game {
 
     fn carry_out(&mut self, order: Order) {
         match order {
-            Order::Open { opening, .. } => {
+            Order::Open { mut opening, .. } => {
+                opening.epoch = self.now;
                 let (id, budget) = (opening.id, Box::new(StepBudget::default()));
                 self.names.insert(id.to_string(), opening.name.to_string());
                 let room =
@@ -462,6 +488,17 @@ impl Game {
                 self.rooms.insert(id, (self.now, room));
                 self.take_log(id);
             }
+            Order::Restore { room: id, comeback, .. } => {
+                let (parts, epoch) = (self.database.room_parts("test", id).unwrap(), comeback.epoch);
+                let (store, budget) = (self.database.store("test"), Box::new(StepBudget::default()));
+                let now = Now { room: self.now - epoch, utc: EPOCH + self.now };
+                self.rooms.insert(
+                    id,
+                    (epoch, Room::restore(&parts, comeback, store, budget, [8; 32], now).unwrap()),
+                );
+                self.take_log(id);
+            }
+            Order::Discard(room) => drop(self.database.delete_room("test", room).unwrap()),
             Order::Tell(room, input) => self.tell(room, input),
             Order::Update(id, setup) => {
                 if let Some((now, room)) = self.room(id) {
@@ -474,10 +511,17 @@ impl Game {
                 self.clients.entry(user).or_default().views.retain(|(seat, _)| *seat != room)
             }
             Order::Send(user, event) | Order::LoggedOut(user, Some(event)) => self.deliver(user, &event),
-            Order::LoggedIn(_) | Order::LoggedOut(_, None) => {}
+            Order::LoggedIn(_) | Order::Recall(_) | Order::Seat(..) | Order::LoggedOut(_, None) => {}
             Order::Warn(message) => self.log.push(format!("Warn: {message}")),
         }
     }
+}
+
+fn ids_after(mut last: u64) -> Ids {
+    Box::new(move || {
+        last += 1;
+        Ok(last)
+    })
 }
 
 fn text(json: &Json) -> &str {
