@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Dialect, RequestId};
 use crate::id::{RoomId, UserId};
@@ -11,8 +11,7 @@ use crate::refusal::Refusal;
 use crate::value::codec::to_msgpack;
 use crate::value::{Text, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeaveReason {
     Left,
     Moved,
@@ -146,9 +145,14 @@ impl Outgoing {
     pub fn encoded(&self, dialect: Dialect) -> &Bytes {
         match dialect {
             Dialect::Json => self.json.get_or_init(|| {
-                serde_json::to_vec(&self.event).expect("only values without handles are sent").into()
+                fitted(serde_json::to_vec(&self.event).expect("only values without handles are sent"))
             }),
-            Dialect::Binary => self.binary.get_or_init(|| self.event.to_binary().into()),
+            Dialect::Binary => self.binary.get_or_init(|| fitted(self.event.to_binary())),
         }
     }
+}
+
+/// A message may be kept for a resume, where it should cost no more than its length.
+fn fitted(message: Vec<u8>) -> Bytes {
+    message.into_boxed_slice().into()
 }
