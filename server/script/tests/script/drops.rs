@@ -37,7 +37,9 @@ fn with_two(zone: &str, test: impl Fn(Rig, &dyn Fn(&mut Rig, &str)) + Sync) {
     in_both([LUA], [RHAI], |path, [script]| {
         let mut rig = Rig::with_ann(zone, path, script);
         rig.join(BOB);
-        (rig.events(ANN), rig.events(BOB), rig.reports());
+        rig.events(ANN);
+        rig.events(BOB);
+        rig.reports();
         test(rig, &|rig, zone| rig.update(setup(zone, path, script)));
     });
 }

@@ -266,7 +266,8 @@ fn a_restarted_room_and_one_made_from_its_blob_do_the_same() {
         assert_eq!(keys(Header::read(&from_blob(&blob).unwrap()).unwrap()), [ResumeKey::default(); 2]);
         let mut copy = Rig::from_blob(&blob, live.setup.clone(), live.now()).unwrap();
         live.tell(Input::Flush);
-        (live.events(ANN), live.events(BOB));
+        live.events(ANN);
+        live.events(BOB);
 
         let play = |rig: &mut Rig| {
             let first = rig.ask("odd");

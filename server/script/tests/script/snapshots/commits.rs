@@ -159,7 +159,8 @@ fn a_save_that_fails_is_refused_and_made_up_for() {
 fn persistence_follows_the_zone_file() {
     in_both([COUNTER_LUA], [COUNTER_RHAI], |path, [script]| {
         let mut rig = Rig::with_ann(HALL, path, script);
-        (rig.ask("count"), rig.ask("save"));
+        rig.ask("count");
+        rig.ask("save");
         rig.pass(5.0);
         assert_eq!(rig.commits(), 0);
         for count in [1, 2] {
@@ -240,7 +241,8 @@ fn a_small_change_to_a_large_room_writes_little() {
         let mut rig = Rig::with_ann(&format!("limits.handler_ms = 1000\n{PERSISTENT}"), path, script);
         assert_eq!([rig.ask("fill"), rig.ask("save")].map(|reply| reply.is_string()), [false; 2]);
         assert!(bytes_written(&rig) > 500_000);
-        (rig.ask("change"), rig.ask("save"));
+        rig.ask("change");
+        rig.ask("save");
         assert!(bytes_written(&rig) < 100_000, "{}", bytes_written(&rig));
         let names: Vec<_> = rig
             .disk
@@ -256,7 +258,8 @@ fn a_small_change_to_a_large_room_writes_little() {
         let mut back = rig.after_crash();
         back.resume(ANN, true);
         assert_eq!(back.room.checksum(), rig.room.checksum());
-        (back.ask("empty"), back.ask("save"));
+        back.ask("empty");
+        back.ask("save");
         assert!(back.image().parts.keys().all(|name| !name.contains('/')), "no chunk is left over");
     });
 }
