@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::rooms::Fate;
+use super::plan::Fate;
 use super::{Directory, Listing, Plan};
 use crate::config::Name;
 

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use caseless::Caseless;
 use compact_str::format_compact;
-use unicode_normalization::UnicodeNormalization;
 
 use super::links::Link;
+use super::names::{folded, tidy};
 use super::seats::{Doing, Errand};
 use super::zone_room::ZoneRoom;
 use super::{Directory, Order, ZONE_ROOM};
@@ -16,7 +15,6 @@ use crate::refusal::{Code, Refusal, quoted};
 use crate::room::{Arrival, Input};
 use crate::value::{Text, Value};
 
-const MAX_NAME_CHARS: usize = 64;
 const MAINTENANCE_MESSAGE: &str = "this game is closed for maintenance; try again later";
 
 pub struct Login {
@@ -96,28 +94,6 @@ impl Login {
     pub(super) fn begin_departure(&mut self, reason: LeaveReason, last_word: Option<Event>) {
         self.departure.get_or_insert(Departure { reason, last_word });
     }
-}
-
-/// Characters that show as nothing, or reorder the text around them. Joiners are left alone, as
-/// emoji and several scripts need them.
-fn is_invisible(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
-}
-
-fn tidy(name: &str) -> Result<Text, Refusal> {
-    let name: Text = name.trim().nfc().take(MAX_NAME_CHARS + 1).collect();
-    if folded(&name).is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(is_invisible) {
-        return Err(Code::BAD_REQUEST
-            .because(format!("a name has 1 to {MAX_NAME_CHARS} characters, all of them visible")));
-    }
-    Ok(name)
-}
-
-/// Equal for names that differ only in case, normal form, joiners or direction marks.
-pub(super) fn folded(name: &str) -> String {
-    let letters = name.chars().filter(|c| !matches!(c, '\u{200c}'..='\u{200f}'));
-    letters.nfkd().default_case_fold().nfkc().collect()
 }
 
 impl Directory {

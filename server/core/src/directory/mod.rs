@@ -6,6 +6,8 @@
 mod impact;
 mod links;
 mod logins;
+mod names;
+mod plan;
 mod rooms;
 mod saved;
 mod seats;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::logins::Stage;
-use super::rooms::Fate;
+use super::plan::Fate;
 use super::zone_room::ZoneRoom;
 use super::{Directory, Listing, Login, Order, Presence, ZONE_ROOM};
 use crate::extension::Version;

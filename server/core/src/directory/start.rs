@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::links::Link;
-use super::logins::{Stage, folded};
+use super::logins::Stage;
+use super::names::folded;
 use super::saved::not_restored;
 use super::stop::Note;
 use super::{Directory, Handover, Ids, Login, Order, Plan, ZONE_ROOM};
@@ -34,6 +35,12 @@ impl Directory {
         }
         let own = directory.shelved.remove(&ZONE_ROOM);
         let mut awake = directory.unshelve();
+        if let Some(Header { name, .. }) = directory.shelved.values().next() {
+            let count = directory.shelved.len();
+            directory.orders.push_back(Order::Warn(format!(
+                "saved rooms stay on disk until their entry and script are back: {count}, such as `{name}`"
+            )));
+        }
         // A crash can leave someone in two rooms that exclude each other. The later word counts.
         awake.sort_by_key(|header| Reverse(header.epoch.saturating_add(header.saved_at.room)));
 

@@ -54,12 +54,7 @@ async fn run(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox) {
     if let Beginning::Open { again: true, .. } = beginning {
         alarm.as_mut().await;
     }
-    let (mut driver, room) = match beginning {
-        _ if zone.is_halted() => return,
-        Beginning::Open { opening, .. } => open(&zone, *opening),
-        Beginning::Restore { header, comeback, token: _token } => restore(&zone, *header, *comeback),
-    };
-    let Some(mut room) = room else { return driver.turn_away(&mut inbox) };
+    let Some((mut driver, mut room)) = begin(&zone, beginning, &mut inbox) else { return };
     inbox.show_version(room.extension().map(|extension| extension.version));
     let mut durable = zone.facilities.database.durable();
 
@@ -102,16 +97,29 @@ async fn run(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox) {
     }
 }
 
-fn open(zone: &Arc<Zone>, opening: Opening) -> (Driver, Option<Recorded>) {
+fn begin(zone: &Arc<Zone>, beginning: Beginning, inbox: &mut Inbox) -> Option<(Driver, Recorded)> {
+    match beginning {
+        _ if zone.is_halted() => None,
+        Beginning::Open { opening, .. } => Some(open(zone, *opening)),
+        Beginning::Restore { header, comeback, token: _token } => restore(zone, *header, *comeback, inbox),
+    }
+}
+
+fn open(zone: &Arc<Zone>, opening: Opening) -> (Driver, Recorded) {
     let mut driver =
         Driver::new(zone.clone(), opening.id, opening.name.clone(), &opening.setup, opening.epoch);
     let (store, budget) = (zone.facilities.database.store(&zone.name), zone.budget());
     let room = Recorded::open(opening, store, budget, rand::random(), driver.now(), zone.archive.clone());
-    (driver, Some(room))
+    (driver, room)
 }
 
 /// If it gives no room, it has told the directory why.
-fn restore(zone: &Arc<Zone>, header: Header, comeback: Comeback) -> (Driver, Option<Recorded>) {
+fn restore(
+    zone: &Arc<Zone>,
+    header: Header,
+    comeback: Comeback,
+    inbox: &mut Inbox,
+) -> Option<(Driver, Recorded)> {
     let (id, facilities) = (header.id, &zone.facilities);
     let mut driver = Driver::new(zone.clone(), id, header.name.clone(), &comeback.setup, comeback.epoch);
     // The lock is free only once all the seats that came with the order are there.
@@ -126,7 +134,7 @@ fn restore(zone: &Arc<Zone>, header: Header, comeback: Comeback) -> (Driver, Opt
         }))
     });
     let cause = match restored {
-        Ok(Ok(Ok(room))) => return (driver, Some(room)),
+        Ok(Ok(Ok(room))) => return Some((driver, room)),
         Ok(Ok(Err(RestoreError::Unreadable(cause)))) => {
             facilities.set_aside(&zone.name, id, &cause).err().map(|error| error.to_string())
         }
@@ -143,7 +151,11 @@ fn restore(zone: &Arc<Zone>, header: Header, comeback: Comeback) -> (Driver, Opt
         }
         None => zone.direct(|directory| directory.lose(id)),
     }
-    (driver, None)
+    // The fix may have come while the old script was being tried.
+    if driver.turn_away(inbox) {
+        zone.direct(|directory| directory.wake(id));
+    }
+    None
 }
 
 impl Zone {

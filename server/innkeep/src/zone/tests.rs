@@ -97,6 +97,7 @@ async fn ten_thousand_rooms_with_timers_leave_no_task_mailbox_or_listing_behind(
             Arc::strong_count(&zone),
         )
     };
+    settle().await;
     let at_first = census();
 
     let mut session = log_in(&zones).await;
@@ -214,33 +215,28 @@ impl Vm for Buggy {
     fn merge(&mut self, _: &Slot, _: &Value) {}
     fn forget(&mut self, _: &Slot) {}
     fn save(&self) -> (Heap, LeftBehind) {
-        unreachable!()
+        Default::default()
     }
     fn save_state(&self) -> (Heap, LeftBehind) {
-        unreachable!()
+        Default::default()
     }
     fn restore(&mut self, _: &Heap) -> Result<LeftBehind, String> {
-        unreachable!()
+        Ok(LeftBehind::default())
     }
     fn set_memory_limit(&mut self, _: usize) {}
 }
 
+fn add_buggy(scan: &mut Scan) {
+    let (name, mut budget) = (Name::new("buggy").unwrap(), CpuBudget::new(Throttle::default()));
+    let (code, assets, limits) = (Box::new(Buggy), Assets::default(), Limits::default());
+    let buggy =
+        Extension::try_out(name.clone(), Version([0; 6]), code, assets, limits, &mut budget, Duration::ZERO);
+    scan.extensions.insert(name, buggy.unwrap().into());
+}
+
 #[tokio::test]
 async fn a_panic_answers_its_request_and_closes_that_room_alone() {
-    let (zones, _dir) = start(|scan| {
-        let (name, mut budget) = (Name::new("buggy").unwrap(), CpuBudget::new(Throttle::default()));
-        let (code, assets, limits) = (Box::new(Buggy), Assets::default(), Limits::default());
-        let buggy = Extension::try_out(
-            name.clone(),
-            Version([0; 6]),
-            code,
-            assets,
-            limits,
-            &mut budget,
-            Duration::ZERO,
-        );
-        scan.extensions.insert(name, buggy.unwrap().into());
-    });
+    let (zones, _dir) = start(add_buggy);
     let mut session = log_in(&zones).await;
     let (healthy, doomed) = (open_room(&mut session, "den").await, open_room(&mut session, "buggy").await);
 
@@ -254,4 +250,26 @@ async fn a_panic_answers_its_request_and_closes_that_room_alone() {
     );
     let chat = ask(&mut session, json!({ "op": "chat", "room": healthy, "text": "still here" })).await;
     assert_eq!(chat, json!({ "re": 1, "ok": null }));
+}
+
+#[tokio::test]
+async fn a_persistent_room_comes_back_from_its_snapshot_after_a_panic() {
+    let config =
+        "limits.messages_per_second = 100000\nrooms.vault = { extension = 'buggy', persistent = true }";
+    let (zones, _dir) = start(|scan| {
+        add_buggy(scan);
+        scan.zones.values_mut().for_each(|zone| *zone = toml::from_str(config).unwrap());
+    });
+    let (mut session, join) = (log_in(&zones).await, json!({ "op": "join", "room": "vault" }));
+    let room = ask(&mut session, join.clone()).await["ok"]["room"].clone();
+    ask(&mut session, json!({ "op": "call", "room": room, "cmd": "trip" })).await;
+
+    let mut other = log_in(&zones).await;
+    let seat = loop {
+        match ask(&mut other, join.clone()).await {
+            reply if reply["error"]["code"] == "script_error" => settle().await,
+            reply => break reply,
+        }
+    };
+    assert_eq!(seat["ok"]["room"], room);
 }

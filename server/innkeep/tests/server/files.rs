@@ -365,14 +365,14 @@ async fn a_signal_stops_the_server_cleanly() {
     let script = "function on_leave() store.increment('counts', 'leaves', 1) end\n\
                   function cmd_ask() return store.get('counts', 'leaves') or 0 end";
     let mut server = Server::start(&[("zones/arcade.toml", TABLES), ("extensions/rules.lua", script)]);
-    for (leaves, signal) in [(1, "TERM"), (2, "INT")] {
-        let (mut ann, _) = sit(&server, "arcade", "Ann").await;
+    let mut ann = sit(&server, "arcade", "Ann").await;
+    for signal in ["TERM", "INT"] {
         assert!(server.stop(signal).success());
-        assert_eq!(ann.bye().await, "shutting_down");
+        assert_eq!(ann.0.bye().await, "shutting_down");
 
         server.restart();
-        assert_eq!(ask(&mut sit(&server, "arcade", "Bob").await).await, leaves);
-        server.restart();
+        ann.0.resume(&server.address).await.unwrap();
+        assert_eq!(ask(&mut ann).await, 0);
     }
 }
 

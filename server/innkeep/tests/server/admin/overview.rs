@@ -233,8 +233,11 @@ async fn a_zone_that_goes_takes_its_label_along_and_counts_from_zero_when_it_is_
 #[tokio::test]
 async fn the_history_outlives_a_restart() {
     let mut server = Server::start(&GAME);
-    let _players = [server.login("arcade", "Ada").await, server.login("arcade", "Bo").await];
+    let players = [server.login("arcade", "Ada").await, server.login("arcade", "Bo").await];
     until(|| highest(&server, "hour", "/players/peak"), |&peak| peak == 2.0);
+    for mut player in players {
+        player.ok(json!({ "op": "logout" })).await;
+    }
     assert!(server.stop("TERM").success());
     server.restart();
     assert_eq!(read(&server, "/api/figures")["figures"]["players"]["peak"], 0.0);

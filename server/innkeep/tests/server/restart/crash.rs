@@ -1,5 +1,7 @@
 //! A kill, and the start after it.
 
+use innkeep_store::Database;
+
 use super::*;
 
 #[tokio::test]
@@ -66,4 +68,25 @@ async fn a_login_that_the_zones_snapshot_missed_passes_its_script_again() {
         assert_eq!(online, 1);
         server.wait_for_log("Bob is out: kicked");
     }
+}
+
+#[tokio::test]
+async fn a_stop_that_is_killed_before_its_last_write_is_a_crash() {
+    let mut server = start(IN_LUA);
+    let (mut ann, vault) = seat(&server, "Ann", "vault").await;
+    ann.join(json!({ "type": "match" })).await;
+    assert!(server.stop("TERM").success());
+
+    // Commits reach the disk in order, and the last is the one with no user's id.
+    let database = Database::open(&server.game.path("data"), 1 << 20).unwrap();
+    let [_, (user, stream)] = &database.saved_logins("inn").unwrap()[..] else { panic!("not one login") };
+    database.delete_logins("inn").unwrap();
+    database.save_login("inn", *user, stream).unwrap();
+    drop(database);
+    server.restart();
+
+    assert_eq!(ann.resume(&server.address).await.unwrap_err()["code"], "resume_expired");
+    assert_eq!(ann.resume_fresh(&server.address).await.unwrap()["rooms"], json!([vault]));
+    assert_eq!(life(&mut ann, &vault).await, "create crashed drop resume");
+    assert_eq!(read(&server, "/api/rooms")["total"], 1);
 }

@@ -46,19 +46,25 @@ async fn a_sleeping_room_stays_listed_and_wakes_for_a_post_a_join_or_its_closing
 async fn a_timer_wakes_its_room_also_after_a_restart() {
     let mut server = start(IN_LUA);
     let (mut ann, plot) = seat(&server, "Ann", "plot").await;
-    ann.call(&plot, "alarm", json!({ "seconds": 3 })).await.unwrap();
-    ann.call(&plot, "alarm", json!({ "seconds": 6 })).await.unwrap();
+    let younger = ann.join(json!({ "type": "match" })).await;
+    for seconds in [3, 7] {
+        ann.call(&plot, "alarm", json!({ "seconds": seconds })).await.unwrap();
+    }
     put_to_sleep(&server, &mut ann, &plot).await;
     server.wait_for_log("rang at");
     wait_until_asleep(&server, &plot);
+    let rings = |server: &Server| server.lines().iter().filter(|line| line.contains("rang at")).count();
     assert!(server.stop("TERM").success());
-    let rung = server.lines().iter().filter(|line| line.contains("rang at")).count();
+    let rung = rings(&server);
     server.restart();
-    if rung == 1 {
-        let line = server.wait_for_log("rang at");
-        let seconds = line.split("rang at ").nth(1).unwrap().split(' ').next().unwrap();
-        assert!(seconds.parse::<u32>().unwrap() >= 6, "{line}");
-    }
+    // On a slow machine both have rung by now.
+    (rung..2).for_each(|_| drop(server.wait_for_log("rang at")));
+
+    ann.resume(&server.address).await.unwrap();
+    let awake = call(&mut ann, &younger, "now").await.as_f64();
+    ann.join(json!({ "room": plot })).await;
+    assert!(call(&mut ann, &plot, "now").await.as_f64() > awake, "time has passed it by");
+    assert_eq!(rung + rings(&server), 2);
 }
 
 #[tokio::test]
@@ -114,4 +120,19 @@ async fn a_persistent_room_outlives_its_entry_and_its_zone() {
         change(&server, &gone);
     }
     assert!(!has_logged(&server, "closed after"));
+}
+
+#[tokio::test]
+async fn turning_persistence_on_puts_an_empty_room_to_sleep_and_turning_it_off_closes_one() {
+    let fleeting = ZONE.replace("persistent = true", "");
+    let server = Server::start(&[("zones/inn.toml", &fleeting), IN_LUA]);
+    server.game.write("zones/inn.toml", ZONE);
+    read_until(&server, "/api/rooms?asleep=true", |rooms| rooms["total"] == 1);
+    let (mut ann, plot) = seat(&server, "Ann", "plot").await;
+    put_to_sleep(&server, &mut ann, &plot).await;
+
+    server.game.write("zones/inn.toml", fleeting);
+    server.wait_for_log("closed after create left restore");
+    let rooms = read_until(&server, "/api/rooms", |rooms| rooms["total"] == 1);
+    assert_eq!([&rooms["items"][0]["persistent"], &rooms["items"][0]["asleep"]], [false, false]);
 }

@@ -1,0 +1,120 @@
+//! What a room has to say: its log and figures at once, and its flushes once the store has caught up.
+
+use innkeep_core::directory::{Directory, ZONE_ROOM};
+use innkeep_core::id::UserId;
+use innkeep_core::replay::Recorded;
+use innkeep_core::room::{Flush, Input, Level, LogLine, Report};
+use innkeep_store::Durable;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tracing::{error, info, warn};
+
+use super::Driver;
+use crate::zone::mailbox::Inbox;
+use crate::zone::troubles::Patient;
+
+impl Driver {
+    /// Takes what the room has to say, and sends as much of it as is on disk.
+    pub fn collect(&mut self, room: &mut Recorded, durable: &mut watch::Receiver<Durable>, inbox: &Inbox) {
+        // A copy: the borrow holds up the store's flusher, for which the holder of the zone's lock may wait.
+        let durable = *durable.borrow_and_update();
+        while let Some(line) = room.poll_log() {
+            self.log(&line);
+        }
+        let tally = room.take_tally();
+        self.zone.meters.ran(tally);
+        inbox.add_handler_time(tally.time);
+        while let Some(symptom) = room.poll_symptom() {
+            let (zone, extension) = (&self.zone.name, self.extension.as_ref());
+            let patient = Patient { zone, room: self.id, name: &self.name, extension };
+            self.zone.troubles.note(patient, symptom, Instant::now().into_std());
+            self.was_troubled = true;
+        }
+        self.held.extend(std::iter::from_fn(|| room.poll_flush()));
+        while let Some(mut flush) =
+            self.held.pop_front_if(|flush| flush.waits_for <= durable.up_to || durable.failed)
+        {
+            if flush.waits_for > durable.up_to {
+                flush.disown();
+            }
+            if room.is_persistent() {
+                self.put_off_sleep(&mut flush.reports);
+            }
+            let answers = std::mem::take(&mut flush.answers);
+            for user in self.release(flush) {
+                room.handle(self.now(), Input::Lagging(user));
+            }
+            for (ticket, answer) in answers {
+                if let Some((_, reply)) = self.visitors.extract_if(.., |(held, _)| *held == ticket).next() {
+                    reply.send(answer).ok();
+                }
+            }
+        }
+        if self.held.is_empty() {
+            self.receipt = None;
+        }
+    }
+
+    fn put_off_sleep(&mut self, reports: &mut Vec<Report>) {
+        for report in reports.iter().filter(|report| matches!(report, Report::Idle | Report::Seated(_))) {
+            self.dozing.is_idle = matches!(report, Report::Idle);
+            self.dozing.used();
+        }
+        reports.retain(|report| !matches!(report, Report::Idle));
+    }
+
+    /// Returns the members who are lagging.
+    fn release(&mut self, Flush { deliveries, reports, .. }: Flush) -> Vec<UserId> {
+        let deliver = || {
+            let lagging = deliveries.chunk_by(|a, b| a.0 == b.0).filter_map(|events| {
+                let user = events[0].0;
+                self.peers
+                    .get(&user)?
+                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing))
+                    .then_some(user)
+            });
+            lagging.collect()
+        };
+        if reports.is_empty() {
+            return deliver();
+        }
+        let is_last =
+            |report: &Report| matches!(report, Report::Closed | Report::Asleep(_) | Report::Stopped { .. });
+        let has_ended = reports.iter().any(is_last);
+        let as_gone = |report: &Report| {
+            if let Report::Left(user) | Report::Refused(user, _) = *report { Some(user) } else { None }
+        };
+        let gone: Vec<UserId> = reports.iter().filter_map(as_gone).collect();
+        // Under the zone's lock, so that a client who sees a seat come free finds it free.
+        let lagging = self.zone.direct(|directory| {
+            let lagging = deliver();
+            reports.into_iter().for_each(|report| self.report(directory, report));
+            lagging
+        });
+        self.has_ended |= has_ended;
+        gone.iter().for_each(|user| drop(self.peers.remove(user)));
+        lagging
+    }
+
+    fn report(&self, directory: &mut Directory, report: Report) {
+        if matches!(report, Report::Closed)
+            && self.is_left_on_disk
+            && let Ok(Ok(header)) = self.zone.facilities.read_header(&self.zone.name, self.id)
+        {
+            return directory.strand(header, "a fault in the server".into());
+        }
+        directory.report(self.id, report);
+    }
+
+    fn log(&self, LogLine { level, message, user, place }: &LogLine) {
+        let zone = self.zone.name.as_str();
+        let room = (self.id != ZONE_ROOM).then(|| self.id.to_string());
+        let (user, extension) = (user.map(|user| user.to_string()), self.extension.as_deref());
+        let (file, line) = place.as_ref().map(|(file, line)| (file.as_str(), *line)).unzip();
+        match level {
+            Level::Info => info!(zone, room, user, extension, file, line, "{message}"),
+            Level::Warn => warn!(zone, room, user, extension, file, line, "{message}"),
+            Level::Error => error!(zone, room, user, extension, file, line, "{message}"),
+        }
+    }
+}
