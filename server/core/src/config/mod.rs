@@ -22,7 +22,7 @@ use crate::fault::{Fault, did_you_mean};
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ZoneConfig {
-    /// Whether the zone runs. Turning it off closes its rooms and ends its logins; its store stays.
+    /// Whether the zone runs. Turning it off closes its rooms and ends its logins; its store and persistent rooms stay.
     pub enabled: bool,
     /// While this is set, a new login is refused with `maintenance` and this message. Those online play on.
     #[schemars(title = "Maintenance message")]
@@ -110,7 +110,7 @@ pub struct Limits {
     /// Memory for one room's script. Its entities and timers may take as much again.
     #[schemars(title = "Script memory")]
     pub script_memory_mb: Ranged<1, 4096>,
-    /// Rooms open at once. Past it, making one more gets `zone_full`.
+    /// Rooms open or asleep at once. Past it, making one more gets `zone_full`.
     #[schemars(title = "Rooms at once")]
     pub max_rooms: Ranged<1, 1_000_000>,
     /// Rooms that one user may be in at once.
@@ -177,7 +177,7 @@ pub struct RoomConfig {
     pub exclusive: Option<Name>,
     /// A label by which clients can filter the list of rooms.
     pub group: Option<Name>,
-    /// How long a room of a type keeps running once it is empty.
+    /// How long a room keeps running once it is empty, before one of a type closes or a persistent one sleeps.
     #[schemars(title = "Stay open when empty")]
     pub empty_seconds: Ranged<0, 604_800>,
     /// How long a player whose connection is lost keeps their seat here. Unless set, as the zone has it.
