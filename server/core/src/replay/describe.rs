@@ -7,14 +7,17 @@ use crate::refusal::quoted;
 use crate::room::{Input, Intervention};
 use crate::value::{Text, Value};
 
-/// `handlers` are those that the recorded script ran.
-pub(super) fn step(action: &Action, handlers: &[Text]) -> String {
+/// `handlers` are those that the recorded script ran in it, and `earlier` in the last step that ran any.
+pub(super) fn step(action: &Action, handlers: &[Text], earlier: &[Text]) -> String {
     let what = cut(match action {
         Action::Open { .. } => "the room opens".into(),
         Action::Restore { .. } => "the room comes back from disk".into(),
         Action::Snapshot { .. } | Action::Reloaded => "the room goes on from a snapshot".into(),
         Action::Input(input) => describe(input),
-        Action::Advance if handlers.is_empty() => "time passes".into(),
+        Action::Advance if handlers.is_empty() => match earlier.last() {
+            Some(handler) => format!("the room flushes after {handler}"),
+            None => "the room flushes".into(),
+        },
         Action::Advance if handlers[0] == "on_tick" => "the room ticks".into(),
         Action::Advance => "a timer is due".into(),
         Action::Update(_) => "the script or the zone file changes".into(),

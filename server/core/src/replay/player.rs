@@ -7,10 +7,11 @@ use super::difference::{self, Difference};
 use super::effects::{checksum, checksum_of_state};
 use super::entry::{Action, Entry, Outcome};
 use super::rerun::{Loader, Ran, Rerun};
-use super::{Blocks, Ending, Files, Label, Unreadable};
+use super::{Blocks, Ending, Files, Label, Unreadable, describe};
 use crate::config::Name;
 use crate::room::{Now, RestoreError, Room};
 use crate::snapshot::codec::Reader;
+use crate::value::Text;
 
 /// Gives today's files of an extension.
 pub type Today<'a> = &'a dyn Fn(&Name) -> Result<Files, String>;
@@ -101,6 +102,7 @@ pub fn replay(source: impl Read, loader: &dyn Loader, wishes: Wishes) -> Result<
         now: Now::default(),
         span: None,
         last_match: None,
+        last_handlers: Vec::new(),
         counts: Counts::default(),
         last_state: None,
     };
@@ -116,6 +118,7 @@ struct Player<'a> {
     now: Now,
     span: Option<[Duration; 2]>,
     last_match: Option<Duration>,
+    last_handlers: Vec<Text>,
     counts: Counts,
     /// From before the step that closed the room.
     last_state: Option<serde_json::Value>,
@@ -172,12 +175,20 @@ impl Player<'_> {
         if let Some(today) = self.today.as_mut().filter(|_| parting.is_none()) {
             let ran = today.run(now, action, &outcome.answers)?;
             let dumps = [dump, today.room.as_ref().map(Room::dump).unwrap_or_default()];
-            parting = compare(&recorded, &ran, &dumps).map(|finding| (finding, ran.errors));
+            // A room that ticks sends later, by when the step to blame has passed.
+            let in_queues = || difference::in_effects(&self.recorded.queued(), &today.queued());
+            parting = compare(&recorded, &ran, &dumps)
+                .or_else(|| in_queues().map(Finding::Today))
+                .map(|finding| (finding, ran.errors));
         }
-        Ok(parting.map(|(finding, errors)| {
-            let step = super::describe::step(action, &recorded.handlers);
+        let stop = parting.map(|(finding, errors)| {
+            let step = describe::step(action, &recorded.handlers, &self.last_handlers);
             Stop::Parted(Point { now: now.room, step, last_match: self.last_match, errors }, finding)
-        }))
+        });
+        if !recorded.handlers.is_empty() {
+            self.last_handlers = recorded.handlers;
+        }
+        Ok(stop)
     }
 
     fn verify(&mut self, ran: &Ran, dump: &str, outcome: &Outcome) -> Option<Finding> {

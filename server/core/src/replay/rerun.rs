@@ -77,6 +77,12 @@ impl<'a> Rerun<'a> {
         Ok(Ran { effects, store_calls, handlers: heard.handlers, was_cut_short: heard.was_cut_short, errors })
     }
 
+    /// What waits for the next flush.
+    pub fn queued(&self) -> Vec<Effect> {
+        let queued = self.room.iter().flat_map(Room::queued);
+        queued.map(|(user, outgoing)| Effect::Delivery(user, outgoing.clone())).collect()
+    }
+
     fn act(&mut self, now: Now, action: &Action) -> Result<(), ReplayError> {
         match action {
             Action::Open { birth, setup, seed } => {

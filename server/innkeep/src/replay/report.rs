@@ -9,7 +9,7 @@ use jiff::Timestamp;
 const CAUSES: [&str; 4] = [
     "  - iterating a Lua table that is keyed by tables, functions, users or entities, whose order follows",
     "    their addresses; key it by ids instead",
-    "  - using an address, as `tostring` of a table or function does, or the amount of memory in use",
+    "  - using an address, as `tostring` of a table or function does, or a weak table",
     "  - another kind of machine, whose functions such as `sin` and `exp` may round another way",
 ];
 

@@ -45,7 +45,8 @@ fn past_the_limit_the_oldest_files_go_and_those_still_running_go_last() {
     assert_eq!(rooms(&recorder), [5, 4, 1]);
     assert_eq!(fs::read_dir(data.path().join("recordings")).unwrap().count(), 3);
 
-    running.write(&noise(80)).unwrap();
+    let file_bytes = running.write(&noise(80)).unwrap();
+    assert_eq!(file_bytes >> 10, 30);
     assert_eq!(rooms(&recorder), [0; 0]);
     assert_eq!(running.write(b"more"), Err(Stopped::Deleted));
 }

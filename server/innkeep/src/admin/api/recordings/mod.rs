@@ -81,7 +81,7 @@ impl Recording {
 #[into_params(parameter_in = Query)]
 struct RecordingQuery {
     zone: Option<String>,
-    /// A room's id or name.
+    /// A room's id, or a part of its name in any case.
     room: Option<String>,
     offset: Option<usize>,
     #[param(minimum = 1, maximum = 1000, default = 100)]
@@ -97,9 +97,13 @@ async fn list_recordings(
 ) -> Result<Json<Page<Recording>>, ApiError> {
     let limit = page_size(limit)?;
     let [zone, room] = [zone, room].map(|filter| filter.filter(|text| !text.is_empty()));
+    let room = room.map(|room| room.to_lowercase());
     let is_wanted = move |label: &Label| {
         zone.as_ref().is_none_or(|zone| *zone == label.zone)
-            && room.as_ref().is_none_or(|room| *room == label.name || room.parse() == Ok(RoomId(label.room)))
+            && room.as_ref().is_none_or(|room| match room.parse() {
+                Ok(RoomId(id)) => id == label.room,
+                Err(()) => label.name.to_lowercase().contains(room.as_str()),
+            })
     };
     let list = move || context.zones.recorder().list(is_wanted, offset.unwrap_or(0), limit);
     let (files, total) = blocking(list).await?;
