@@ -78,10 +78,9 @@ impl Directory {
         };
         if note.is_none() && !crashed {
             login.begin_departure(LeaveReason::Timeout, None);
-        } else if self.names.contains_key(&name) {
+        } else if *self.names.entry(name).or_insert(user) != user {
             login.begin_departure(LeaveReason::Replaced, None);
         } else {
-            self.names.insert(name, user);
             self.keys.insert(seat.key, user);
         }
         self.logins.insert(user, login);
