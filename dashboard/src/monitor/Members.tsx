@@ -14,7 +14,7 @@ import { Table, type Column } from "../ui/Table";
 import { useParams } from "../ui/useParams";
 import { preview } from "../value/spell";
 import { Announce } from "./Announce";
-import { TestBadge } from "./badges";
+import { UserBadges } from "./badges";
 import { Kick } from "./dialogs";
 import { RoomContext } from "./ExcerptTree";
 import { ListPager } from "./listing";
@@ -42,11 +42,11 @@ export function Members({ room }: { room: RoomDetail }) {
   const columns: Column<RoomMember>[] = [
     {
       title: "Name",
-      cell: ({ id, name, test }) => (
+      cell: ({ id, name, ...user }) => (
         <span className="row monitor-name">
           <Link href={userLink(id)}>{name}</Link>
           <span className="mono muted">{id}</span>
-          <TestBadge test={test} />
+          <UserBadges user={user} />
         </span>
       ),
     },
@@ -55,7 +55,7 @@ export function Members({ room }: { room: RoomDetail }) {
       title: isZone ? "Profile" : "Vars",
       cell: ({ id, vars, profile }) => <Peek excerpt={isZone ? profile : vars} onOpen={() => choose(id)} />,
     },
-    { title: "Ping", kind: "number", cell: ({ ping_ms }) => `${count(ping_ms)} ms` },
+    { title: "Ping", kind: "number", cell: ({ ping_ms, connected }) => connected && `${count(ping_ms)} ms` },
     {
       title: "Actions",
       kind: "actions",

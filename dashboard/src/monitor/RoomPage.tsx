@@ -17,6 +17,7 @@ import { useParams, withParams } from "../ui/useParams";
 import { Announce } from "./Announce";
 import { RoomBadges } from "./badges";
 import { CloseRoom } from "./dialogs";
+import { Dormant } from "./Dormant";
 import { RoomContext } from "./ExcerptTree";
 import { wholeNumber } from "./listing";
 import { LookDialog } from "./Look";
@@ -54,6 +55,10 @@ export function RoomPage({ id }: { id: string }) {
       ]
     : [{ label: "Rooms", href: "/rooms" }];
 
+  if (error?.code === "room_asleep" || error?.code === "room_stranded")
+    return (
+      <Dormant {...{ id, crumbs }} stranded={error.code === "room_stranded" ? error.message : undefined} />
+    );
   if (query.data)
     return <Room room={query.data} {...{ crumbs, isGone }} isBusy={error?.code === "room_busy"} />;
   const log = (

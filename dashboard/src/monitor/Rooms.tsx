@@ -101,7 +101,7 @@ export function Rooms() {
   ];
 
   return (
-    <Page title="Rooms" description="The rooms that are open now.">
+    <Page title="Rooms" description="The rooms that are open now, and those that sleep on disk.">
       <div className="card">
         <div className="toolbar">
           <SearchFilter label="Search by name or id" />

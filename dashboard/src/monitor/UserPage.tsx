@@ -19,7 +19,7 @@ import { Table, type Column } from "../ui/Table";
 import { useParams, withParams } from "../ui/useParams";
 import { age } from "./age";
 import { Announce } from "./Announce";
-import { TestBadge } from "./badges";
+import { UserBadges } from "./badges";
 import { Kick } from "./dialogs";
 import { ExcerptTree, RoomContext } from "./ExcerptTree";
 import { LookDialog, MemberDialog } from "./Look";
@@ -86,7 +86,7 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
       <Page
         title={name}
         crumbs={CRUMBS}
-        badges={isGone ? <Badge>Offline</Badge> : <TestBadge test={user.test} />}
+        badges={isGone ? <Badge>Offline</Badge> : <UserBadges user={user} />}
         actions={actions}
       >
         {isGone && (
@@ -96,9 +96,15 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
             </Notice>
           </div>
         )}
+        {!isGone && !user.connected && (
+          <Notice tone="info">
+            Their connection is lost. They keep their seats until they resume, or <code>resume_seconds</code>{" "}
+            run out.
+          </Notice>
+        )}
         <Stats
           stats={[
-            { label: "Ping", value: `${count(user.ping_ms)} ms` },
+            { label: "Ping", value: user.connected ? `${count(user.ping_ms)} ms` : "None" },
             { label: "Online for", value: age(user.online_seconds) },
             { label: "From them", value: bytes(user.bytes_in), note: plural(user.messages_in, "message") },
             { label: "To them", value: bytes(user.bytes_out), note: plural(user.messages_out, "message") },

@@ -16,7 +16,7 @@ import { Empty, Page } from "../ui/Page";
 import { Table, type Column } from "../ui/Table";
 import { age } from "./age";
 import { Announce } from "./Announce";
-import { TestBadge } from "./badges";
+import { UserBadges } from "./badges";
 import { Kick } from "./dialogs";
 import { FilterChip, ListPager, NoMatch, SearchFilter, useListing, ZoneFilter } from "./listing";
 import "./monitor.css";
@@ -70,13 +70,13 @@ export function Users() {
     {
       title: "User",
       sort: sortBy("name"),
-      cell: ({ id, name, test }) => (
+      cell: ({ id, name, ...user }) => (
         <span className="row monitor-name">
           <Link className="row-link" href={userLink(id)}>
             {name}
           </Link>
           <span className="mono muted">{id}</span>
-          <TestBadge test={test} />
+          <UserBadges user={user} />
         </span>
       ),
     },
@@ -87,7 +87,12 @@ export function Users() {
       sort: sortBy("address"),
       cell: ({ address }) => <span className="mono">{address}</span>,
     },
-    { title: "Ping", kind: "number", sort: sortBy("ping"), cell: ({ ping_ms }) => `${count(ping_ms)} ms` },
+    {
+      title: "Ping",
+      kind: "number",
+      sort: sortBy("ping"),
+      cell: ({ ping_ms, connected }) => connected && `${count(ping_ms)} ms`,
+    },
     { title: "In", kind: "number", sort: sortBy("bytes_in"), cell: (user) => bytes(user.bytes_in) },
     { title: "Out", kind: "number", sort: sortBy("bytes_out"), cell: (user) => bytes(user.bytes_out) },
     {
@@ -115,7 +120,11 @@ export function Users() {
   );
 
   return (
-    <Page title="Users" description="The players who are logged in now." actions={canAct && announce}>
+    <Page
+      title="Users"
+      description="The players who are logged in now, or have dropped and may yet resume."
+      actions={canAct && announce}
+    >
       <div className="card monitor-wide">
         <div className="toolbar">
           <SearchFilter label="Search by name or id" />

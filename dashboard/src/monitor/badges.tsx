@@ -19,13 +19,22 @@ export function RoomBadges({ room }: { room: RoomSummary }) {
           {TROUBLES[kind]}
         </Badge>
       ))}
+      {room.stranded && <Badge tone="error">Stranded</Badge>}
       {room.outdated && <Badge tone="warn">Outdated</Badge>}
+      {room.persistent && <Badge>Persistent</Badge>}
+      {room.asleep && !room.stranded && <Badge>Asleep</Badge>}
+      {room.recorded && <Badge tone="info">Recorded</Badge>}
       {room.locked && <Badge>Locked</Badge>}
       {!room.listed && !room.id.startsWith("z.") && <Badge>Takes nobody new</Badge>}
     </>
   );
 }
 
-export function TestBadge({ test }: { test: boolean }) {
-  return test && <Badge tone="info">Test player</Badge>;
+export function UserBadges({ user }: { user: { test: boolean; connected: boolean } }) {
+  return (
+    <>
+      {!user.connected && <Badge tone="warn">Dropped</Badge>}
+      {user.test && <Badge tone="info">Test player</Badge>}
+    </>
+  );
 }

@@ -26,6 +26,7 @@ interface Props {
 const BADGES = {
   connecting: <Badge>Connecting…</Badge>,
   online: <Badge tone="good">Online</Badge>,
+  dropped: <Badge tone="warn">Dropped</Badge>,
   offline: <Badge tone="error">Offline</Badge>,
 };
 
@@ -56,7 +57,7 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
               label={`Actions for ${name}`}
               items={[
                 { label: "Log in differently", icon: Pencil, onSelect: () => setEditing(true) },
-                status.is !== "offline" && {
+                status.is === "online" && {
                   label: "Drop the link",
                   icon: Unplug,
                   onSelect: () => player.drop(),
@@ -66,8 +67,8 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
             />
           </header>
           <div className="stack playground-notices" aria-live="polite">
-            {status.is === "offline" && (
-              <Notice tone="warn" action={<button onClick={() => player.connect()}>Reconnect</button>}>
+            {(status.is === "dropped" || status.is === "offline") && (
+              <Notice tone="warn" action={<WaysBack player={player} />}>
                 <strong>{status.title}.</strong>{" "}
                 {status.refusal && <RefusalText refusal={status.refusal} zone={login.zone} />}
               </Notice>
@@ -103,6 +104,21 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
     </article>
   );
 });
+
+function WaysBack({ player }: Props) {
+  return (
+    <>
+      {player.status.is === "dropped" && (
+        <button title="As the same user, with all that was missed" onClick={() => void player.resume()}>
+          Resume
+        </button>
+      )}
+      <button title="As a new user, who joins the same rooms" onClick={() => player.connect()}>
+        Log in again
+      </button>
+    </>
+  );
+}
 
 function Seats({ player, catalogue }: Props) {
   const seat = player.seats.find(({ id }) => id === player.shown);

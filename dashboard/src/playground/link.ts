@@ -1,7 +1,8 @@
-// One connection in the protocol's JSON dialect: it pairs replies with requests, and logs every frame.
+// One login's connection, in the JSON dialect: it pairs replies with requests, logs every frame, and resumes.
 
 import { isObject, type Fields } from "../value/json";
 import { preview } from "../value/spell";
+import { Counts } from "./counts";
 import type { FrameLog } from "./frames";
 
 export interface Refusal {
@@ -26,7 +27,6 @@ export type ServerEvent =
   | ({ ev: "error" | "bye" } & Refusal);
 
 interface Listener {
-  opened(): void;
   /** Runs before the next frame is read, which a promise would not promise. */
   succeeded(request: Fields, ok: unknown): void;
   event(event: ServerEvent): void;
@@ -59,29 +59,56 @@ function summaryOf(message: Fields, without: string[]): string {
 }
 
 export class Link {
-  readonly #socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/playground`);
-  readonly #listening = new AbortController();
+  #socket: WebSocket | undefined;
+  #listening = new AbortController();
   /** By id, oldest first: raw frames may use an id twice. */
   readonly #waiting = new Map<number, Waiting[]>();
   #lastId = 0;
+  #counts: Counts | undefined;
 
   constructor(
     private readonly log: FrameLog,
     private readonly listener: Listener,
-  ) {
-    const options = { signal: this.#listening.signal };
+  ) {}
+
+  get hasLogin(): boolean {
+    return this.#counts !== undefined;
+  }
+
+  /** Opens a socket, in place of any other. */
+  open(): Promise<boolean> {
+    this.drop();
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/playground`);
+    const { signal } = (this.#listening = new AbortController());
     let hadOpened = false;
-    const opened = () => {
-      hadOpened = true;
-      listener.opened();
-    };
     const closed = () => {
-      this.close();
-      listener.lost(hadOpened);
+      this.drop();
+      this.listener.lost(hadOpened);
     };
-    this.#socket.addEventListener("open", opened, options);
-    this.#socket.addEventListener("message", ({ data }) => this.#receive(String(data)), options);
-    this.#socket.addEventListener("close", closed, options);
+    this.#socket = socket;
+    socket.addEventListener("message", ({ data }) => this.#receive(String(data)), { signal });
+    socket.addEventListener("close", closed, { signal });
+    return new Promise((resolve) => {
+      socket.addEventListener("open", () => resolve((hadOpened = true)), { signal });
+      signal.addEventListener("abort", () => resolve(false));
+    });
+  }
+
+  /** Exact if the server can do that, and otherwise fresh. Undefined if this socket is lost too. */
+  async resume(): Promise<Reply | undefined> {
+    const counts = this.#counts;
+    if (!counts || !(await this.open())) return undefined;
+    const { token, received, stream } = counts;
+    let reply = await this.request("resume", { token, received, stream });
+    if (reply.error?.code === "resume_expired") reply = await this.request("resume", { token });
+    return reply.error?.code === "outcome_unknown" ? undefined : reply;
+  }
+
+  /** Ends the login at once, even one that has dropped, and closes. */
+  async logOut(): Promise<void> {
+    if (this.#socket?.readyState !== WebSocket.OPEN) await this.resume();
+    await this.request("logout");
+    this.close();
   }
 
   async request(op: string, fields: Fields = {}): Promise<Reply> {
@@ -92,14 +119,10 @@ export class Link {
 
   /** Sends the text as it is. Without an id in it there is no reply to wait for. */
   send(text: string): Promise<Reply | undefined> {
-    if (this.#socket.readyState !== WebSocket.OPEN) return Promise.resolve(NO_REPLY);
+    if (this.#socket?.readyState !== WebSocket.OPEN) return Promise.resolve(NO_REPLY);
     const request = parsedObject(text);
-    const kind = typeof request?.op === "string" ? request.op.slice(0, 16) : "raw";
-    const summary = request ? summaryOf(request, ["op", "id", "room"]) : preview(text);
-    this.log.add({ sent: true, kind, summary, text, failed: false });
-    this.listener.logged();
     const sentAt = performance.now();
-    this.#socket.send(text);
+    this.#transmit(text, request);
     const id = request?.id;
     if (!request || typeof id !== "number" || !Number.isSafeInteger(id)) return Promise.resolve(undefined);
     return new Promise((settle) => {
@@ -107,12 +130,36 @@ export class Link {
     });
   }
 
+  /** Closes the socket. Requests go on waiting, since a resume brings their replies. */
+  drop(): void {
+    this.#listening.abort();
+    this.#socket?.close();
+    this.#socket = undefined;
+    this.#giveUp(({ op }) => op === "resume" || op === "login" || op === "logout");
+  }
+
   /** The listener hears no more. */
   close(): void {
-    this.#listening.abort();
-    this.#socket.close();
-    for (const { settle } of [...this.#waiting.values()].flat()) settle(NO_REPLY);
-    this.#waiting.clear();
+    this.drop();
+    this.#counts = undefined;
+    this.#giveUp(() => true);
+  }
+
+  #giveUp(isLost: (request: Fields) => boolean): void {
+    for (const [id, all] of this.#waiting) {
+      if (!all.some(({ request }) => isLost(request))) continue;
+      this.#waiting.delete(id);
+      for (const { settle } of all) settle(NO_REPLY);
+    }
+  }
+
+  #transmit(text: string, request = parsedObject(text)): void {
+    const kind = typeof request?.op === "string" ? request.op.slice(0, 16) : "raw";
+    const summary = request ? summaryOf(request, ["op", "id", "room"]) : preview(text);
+    this.log.add({ sent: true, kind, summary, text, failed: false });
+    this.listener.logged();
+    if (kind !== "resume") this.#counts?.noteSent(text);
+    this.#socket?.send(text);
   }
 
   #receive(text: string): void {
@@ -120,6 +167,7 @@ export class Link {
     if (typeof message.re === "number") {
       this.#reply(message.re, message as Reply, text);
     } else {
+      if (this.#counts && message.ev !== "bye") this.#counts.received++;
       const kind = String(message.ev);
       const summary = kind === "patch" ? preview(message.patch) : summaryOf(message, ["ev", "room"]);
       this.log.add({ sent: false, kind, summary, text, failed: kind === "error" || kind === "bye" });
@@ -135,7 +183,22 @@ export class Link {
     const summary = reply.error ? `${reply.error.code}: ${reply.error.message}` : preview(reply.ok);
     const failed = reply.error !== undefined;
     this.log.add({ sent: false, kind: failed ? "error" : "ok", summary, text, failed, roundTripMs });
-    if (waiting && !reply.error) this.listener.succeeded(waiting.request, reply.ok);
+    if (this.#counts && waiting?.request.op !== "resume") this.#counts.received++;
+    if (waiting && !reply.error) {
+      this.#recount(waiting.request, reply.ok);
+      this.listener.succeeded(waiting.request, reply.ok);
+    }
     waiting?.settle({ ...reply, roundTripMs });
+  }
+
+  #recount({ op }: Fields, ok: unknown): void {
+    if (op !== "login" && op !== "resume") return;
+    const { resume, stream, received } = ok as { resume?: string; stream?: number; received: number };
+    if (resume === undefined) {
+      for (const text of this.#counts?.takeBack(received) ?? []) this.#transmit(text);
+    } else {
+      this.#counts = new Counts(resume, stream);
+      if (op === "resume") this.#giveUp(() => true);
+    }
   }
 }

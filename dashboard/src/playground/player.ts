@@ -3,7 +3,8 @@
 import { merged, type Fields } from "../value/json";
 import { preview } from "../value/spell";
 import { FrameLog } from "./frames";
-import { Link, type Joined, type Refusal, type Reply, type ServerEvent } from "./link";
+import { Link, type Joined, type Reply, type ServerEvent } from "./link";
+import { BYE_TITLES, DROPPING_BYES, type Ending, type Status, type User } from "./status";
 
 /** However fast a room ticks, the page is told of it no more often than this. */
 const REDRAW_MS = 200;
@@ -35,20 +36,6 @@ export interface Heard {
   text: string;
 }
 
-export interface Ending {
-  title: string;
-  refusal?: Refusal;
-}
-
-export type Status =
-  { is: "connecting" } | { is: "online"; user: { id: string; name: string } } | ({ is: "offline" } & Ending);
-
-const BYE_TITLES: Record<string, string> = {
-  kicked: "Kicked",
-  shutting_down: "The server is stopping",
-  zone_closed: "The zone was closed",
-};
-
 export class Player {
   status: Status = { is: "connecting" };
   /** While offline, the seats as they last were. */
@@ -63,6 +50,7 @@ export class Player {
   readonly drafts = new Map<string, unknown>();
 
   #link: Link | undefined;
+  #user: User | undefined;
   /** Seats to ask for again, once a login succeeds. */
   #lostSeats: Seat[] = [];
   #justTaken: { seat: Seat; at: number }[] = [];
@@ -83,33 +71,44 @@ export class Player {
     return () => void this.#watchers.delete(watcher);
   };
 
-  /** Logs in, and takes again the seats that the last connection had. */
+  /** Logs in as a new user, and asks again for the seats that the last one had. */
   connect(): void {
-    this.#link?.close();
+    const old = this.#link;
+    // A dropped login is left to the server, as that of a client that crashed would be.
+    const ended = this.status.is === "online" ? old?.logOut() : old?.close();
     if (this.seats.length > 0) this.#lostSeats = this.seats;
     this.seats = [];
     this.notice = undefined;
+    const isCurrent = () => this.#link === link;
     const link: Link = new Link(this.frames, {
-      opened: () => void this.#logIn(link),
-      succeeded: (request, ok) => this.#succeeded(request, ok),
-      event: (event) => this.#event(event),
+      succeeded: (request, ok) => isCurrent() && this.#succeeded(request, ok),
+      event: (event) => isCurrent() && this.#event(event),
       logged: () => (this.#redraw ??= setTimeout(() => this.changed(), REDRAW_MS)),
-      lost: (hadOpened) => this.#end({ title: hadOpened ? "Lost the server" : "Could not reach the server" }),
+      lost: (hadOpened) =>
+        isCurrent() && this.#drop({ title: hadOpened ? "Lost the server" : "Could not reach the server" }),
     });
     this.#link = link;
     this.#become({ is: "connecting" });
+    void Promise.resolve(ended).then(() => this.#logIn(link));
   }
 
-  /** Closes the connection with no `logout`, which scripts see as a timeout. */
+  /** Closes the connection with no `logout`, which scripts see as a drop. */
   drop(): void {
-    this.#end({ title: "Link dropped" });
+    this.#drop({ title: "Link dropped" });
+  }
+
+  /** Goes on as the same user, in the same seats, with all that was missed. */
+  async resume(): Promise<void> {
+    const link = this.#link;
+    this.#become({ is: "connecting" });
+    const reply = await link?.resume();
+    if (this.#link === link && reply?.error) this.#end({ title: "Resume refused", refusal: reply.error });
   }
 
   /** Logs out, as a well-behaved client does, and closes the connection. */
   quit(): void {
-    const link = this.#link;
-    if (this.status.is === "online") void link?.request("logout").then(() => link.close());
-    else link?.close();
+    void this.#link?.logOut();
+    this.#link = undefined;
   }
 
   async request(op: string, fields?: Fields): Promise<Reply | undefined> {
@@ -138,6 +137,7 @@ export class Player {
   }
 
   async #logIn(link: Link): Promise<void> {
+    if (this.#link !== link || !(await link.open())) return;
     const { error } = await link.request("login", { ...this.login });
     if (this.#link !== link) return;
     if (error) return this.#end({ title: "Login refused", refusal: error });
@@ -154,9 +154,17 @@ export class Player {
   /** Raw frames come this way too, so a `join` typed by hand gives a seat like any other. */
   #succeeded({ op, room, type, create, options }: Fields, ok: unknown): void {
     if (op === "login") {
-      const { user } = ok as { user: { id: string; name: string } };
+      const { user } = ok as { user: User };
+      this.#user = user;
       this.login = { ...this.login, name: user.name };
       this.#become({ is: "online", user });
+    } else if (op === "resume" && this.#user) {
+      const { rooms } = ok as { rooms?: string[] };
+      if (rooms) {
+        this.seats = this.seats.filter(({ id }) => rooms.includes(id));
+        this.notice = "The server could not send what was missed, so this was a fresh resume.";
+      }
+      this.#become({ is: "online", user: this.#user });
     } else if (op === "join") {
       this.#seat(ok as Joined, { room, type, create, options });
     } else if (op === "leave") {
@@ -181,7 +189,11 @@ export class Player {
         if (!seat) return;
         if (event.reason !== "moved") this.#justTaken = [...this.#recentlyTaken(), { seat, at: Date.now() }];
         const { name } = seat;
-        const what = { kicked: `Kicked from ${name}`, closed: `${name} was closed` }[event.reason];
+        const what = {
+          kicked: `Kicked from ${name}`,
+          closed: `${name} was closed`,
+          timeout: `Away for too long from ${name}`,
+        }[event.reason];
         this.#unseat(event.room);
         return this.tell(`${what ?? `Moved out of ${name}`}${event.message ? `: ${event.message}` : "."}`);
       }
@@ -192,6 +204,9 @@ export class Player {
       case "error":
         return this.tell(`${event.code}: ${event.message}`);
       case "bye":
+        if (DROPPING_BYES.includes(event.code)) {
+          return this.#drop({ title: "Disconnected by the server", refusal: event });
+        }
         for (const { seat } of this.#recentlyTaken()) this.#seat({ ...seat, room: seat.id }, seat.asked);
         this.#justTaken = [];
         return this.#end({ title: BYE_TITLES[event.code] ?? "Disconnected by the server", refusal: event });
@@ -205,7 +220,12 @@ export class Player {
   #seat({ room, name, view: given }: Joined, asked?: Fields): void {
     // In the order that they are best read in.
     const view = merged({ vars: {}, users: {}, entities: {} }, given);
-    this.seats = [...this.seats.filter(({ id }) => id !== room), { id: room, name, view, asked }];
+    const kept = this.seats.find(({ id }) => id === room);
+    if (kept) {
+      this.seats = this.seats.map((seat) => (seat === kept ? { ...kept, view } : seat));
+      return this.changed();
+    }
+    this.seats = [...this.seats, { id: room, name, view, asked }];
     this.notice = undefined;
     this.show(room);
   }
@@ -218,6 +238,12 @@ export class Player {
   #hear(room: string | undefined, from: string, text: string): void {
     const line = { serial: this.frames.totals.frames, room, from, text };
     this.heard = [line, ...this.heard.slice(0, KEPT_LINES - 1)];
+  }
+
+  #drop(ending: Ending): void {
+    if (!this.#link?.hasLogin) return this.#end(ending);
+    this.#link.drop();
+    this.#become({ is: "dropped", ...ending });
   }
 
   #end(ending: Ending): void {

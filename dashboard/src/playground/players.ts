@@ -49,5 +49,12 @@ export function useKept<T>(player: Player, name: string, initial: T): [T, (value
 
 /** For the component that is mounted only while an admin is logged in. */
 export function useEndPlayersOnLeave(): void {
-  useEffect(() => () => players.get().forEach(removePlayer), []);
+  useEffect(() => {
+    const removeAll = () => players.get().forEach(removePlayer);
+    addEventListener("pagehide", removeAll);
+    return () => {
+      removeEventListener("pagehide", removeAll);
+      removeAll();
+    };
+  }, []);
 }

@@ -2,6 +2,8 @@
 
 import type { Page } from "@playwright/test";
 
+import { connect } from "../../../sdk/typescript/src/index.js";
+import { Tunnel } from "../../sdk/tunnel.js";
 import { expect, test } from "./fixture.js";
 
 const ZONE = `extension = "door"
@@ -221,4 +223,55 @@ test("a user is found, told something and kicked", async ({ page, open, login })
   await submit(page, "Kick");
   await expect(page.getByText("This user has gone.")).toBeVisible();
   await expect(page.getByRole("button", { name: "Kick" })).toBeHidden();
+});
+
+test("a dropped user is marked until they resume", async ({ page, open, server }) => {
+  const tunnel = await Tunnel.to(server.url);
+  const ann = await connect({ url: tunnel.url, zone: "inn", name: "Ann" });
+  const room = await ann.joinType("table");
+  tunnel.block();
+
+  await open("/users");
+  await expect(rows(page)).toHaveText([/Ann.*Dropped/]);
+  await open(`/rooms/${room.id}?tab=members`);
+  await expect(rows(page)).toHaveText([/Ann.*Dropped/]);
+  await rows(page).getByRole("link", { name: "Ann" }).click();
+  await expect(page.getByText("Their connection is lost")).toBeVisible();
+
+  tunnel.mend();
+  await expect(page.getByText("Dropped")).toBeHidden();
+  await ann.close();
+  tunnel.close();
+});
+
+test("a persistent room sleeps, is woken, and is stranded without its script", async ({
+  page,
+  open,
+  login,
+  server,
+}) => {
+  await server.write(
+    "zones/keep.toml",
+    '[room_types.vault]\nextension = "table"\npersistent = true\nrecord = true',
+  );
+  await expect.poll(() => login("keep", "Probe").then(Boolean, () => false)).toBe(true);
+  const room = await (await login("keep", "Ann")).joinType("vault");
+  await room.call("raise");
+  await open("/rooms?zone=keep", "operator");
+  await expect(rows(page)).toHaveText([/vault.*Persistent.*Recorded/]);
+
+  await room.leave();
+  await expect(rows(page)).toHaveText([/Persistent.*Asleep/]);
+  await page.getByRole("link", { name: room.name }).click();
+  await page.getByRole("button", { name: "Wake" }).click();
+  await expect(page.getByRole("tree", { name: "Vars" })).toContainText("pot: 11");
+
+  await server.kill();
+  await server.write("extensions/table.lua", "this is no Lua");
+  await server.restart();
+  await open(`/rooms/${room.id}`, "viewer");
+  await (await login("keep", "Ben")).join(room.id).catch(() => undefined);
+  await expect(page.getByText("This room cannot come back")).toBeVisible();
+  await expect(page.getByText("Stranded", { exact: true })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Close room" })).toBeHidden();
 });

@@ -68,6 +68,11 @@ const press = (player: Locator, name: string) => player.getByRole("button", { na
 const view = (player: Locator) => player.getByRole("region", { name: "View" });
 const reply = (player: Locator) => player.getByRole("status", { name: "Reply" });
 
+async function choose(player: Locator, action: string): Promise<void> {
+  await player.getByRole("button", { name: /^Actions for/ }).click();
+  await player.page().getByRole("menuitem", { name: action }).click();
+}
+
 async function join(player: Locator, room: string): Promise<void> {
   await press(player, "Join a room");
   await player.getByLabel("Room to join").selectOption({ label: room });
@@ -196,15 +201,9 @@ test("players say why they went, come back in a click, and end at logout", async
 
   await api(`POST /api/users/${(await online())[0]?.id}/kick`, { reason: "Too loud" });
   await expect(ann).toContainText(/Kicked\..*Too loud/);
-  await press(ann, "Reconnect");
+  await press(ann, "Log in again");
   await expect(ann.getByRole("tree", { name: /View of table/ })).toBeVisible();
   await expect(ann.getByRole("button", { name: "Leave" })).toBeEnabled();
-
-  await press(ann, "Actions for Ann");
-  await page.getByRole("menuitem", { name: "Drop the link" }).click();
-  await expect.poll(online).toEqual([]);
-  await press(ann, "Reconnect");
-  await expect.poll(online).toHaveLength(1);
 
   await page.getByRole("button", { name: /account/i }).click();
   await page.getByRole("menuitem", { name: "Log out" }).click();
@@ -218,8 +217,50 @@ test("players say why they went, come back in a click, and end at logout", async
   await expect(ben).toContainText("Online");
   await server.kill("SIGKILL");
   await expect(ben).toContainText("Lost the server");
-  await press(ben, "Reconnect");
+  await press(ben, "Resume");
   await expect(ben).toContainText("Could not reach the server");
+});
+
+test("a dropped player resumes with what they missed, or logs in again", async ({
+  page,
+  open,
+  api,
+  login,
+}) => {
+  const users = async () =>
+    (await api<{ items: { id: string; connected: boolean }[] }>("GET /api/users?q=Ann")).items;
+  const lobby = await (await login("inn", "Ben")).join("lobby");
+  await open("/playground");
+  const ann = await addPlayer(page, "Ann");
+  await join(ann, "lobby");
+  const id = (await users())[0]?.id;
+  const heard = ann.getByRole("region", { name: "Chat and messages" }).getByRole("listitem");
+  async function drop() {
+    await choose(ann, "Drop the link");
+    await expect.poll(users).toMatchObject([{ connected: false }]);
+  }
+
+  for (const text of ["one", "two"]) {
+    await drop();
+    await lobby.chat(text);
+    await press(ann, "Resume");
+    await expect(heard.first()).toHaveText(`Ben ${text}`);
+    await ann.getByLabel("Request").selectOption({ label: "Chat" });
+    await ann.getByLabel("text", { exact: true }).fill("back");
+    await press(ann, "Send");
+    await expect(heard.first()).toHaveText("Ann back");
+  }
+  await expect(heard).toHaveText(["Ann back", "Ben two", "Ann back", "Ben one"]);
+  expect(await users()).toMatchObject([{ id, connected: true }]);
+
+  await drop();
+  await press(ann, "Log in again");
+  await expect(ann.getByRole("button", { name: "Leave" })).toBeEnabled();
+  expect(await users()).toMatchObject([{ id: expect.not.stringMatching(`^${id}$`), connected: true }]);
+
+  await drop();
+  await choose(ann, "Remove");
+  await expect.poll(users).toEqual([]);
 });
 
 test.describe("in an empty game", () => {
