@@ -129,7 +129,7 @@ impl Cabinet {
         let zone = ZoneFile::parse("zones/test.toml", text.as_bytes()).unwrap().config;
         let extension = Languages.load(files, zone.limits, EPOCH).unwrap();
         self.versions.lock().unwrap().push((extension.version, files.clone()));
-        let config = zone.rooms["hall"].clone().into();
+        let config = zone.rooms["hall"].clone();
         Setup { config, limits: zone.limits, extension: Some(extension.into()), resume_seconds: 2 }
     }
 }
