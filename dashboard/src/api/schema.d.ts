@@ -77,6 +77,105 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the backups */
+        get: operations["list_backups"];
+        put?: never;
+        /**
+         * Start a backup
+         * @description Games go on meanwhile. `GET /api/backups/job` tells how it goes.
+         */
+        post: operations["start_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/backups/job": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See how far a backup or a restore has come */
+        get: operations["read_backup_job"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/backups/upload": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload a backup
+         * @description The body is the file, of 16 GiB at most, and may pause for 30 s at most. It is checked whole and then
+         *     listed. Nothing is restored.
+         */
+        post: operations["upload_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/backups/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a backup */
+        get: operations["download_backup"];
+        put?: never;
+        post?: never;
+        /** Delete a backup */
+        delete: operations["delete_backup"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/backups/{name}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start to restore a backup into the running server
+         * @description The whole file is checked first. Then every room and login ends, what is there is backed up, and all
+         *     stores and saved rooms are replaced. Admin accounts, sessions, the audit log, figures and extensions'
+         *     histories stay as they are. `GET /api/backups/job` tells how it goes.
+         */
+        post: operations["restore_backup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/data": {
         parameters: {
             query?: never;
@@ -512,6 +611,47 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/recordings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the recordings, newest first */
+        get: operations["list_recordings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/recordings/{file}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a recording
+         * @description One that is still running comes as it is now, and replays up to there.
+         */
+        get: operations["download_recording"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a recording
+         * @description One that is still running is refused with `conflict`.
+         */
+        delete: operations["delete_recording"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/reload": {
         parameters: {
             query?: never;
@@ -559,7 +699,8 @@ export interface paths {
         };
         /**
          * Read one room, or a zone's own script
-         * @description A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`.
+         * @description A room that cannot get to this within 1.5 seconds gives 503 with the code `room_busy`. One that is on
+         *     disk alone is not woken, and gives 409 with `room_asleep` or `room_stranded`.
          */
         get: operations["read_room"];
         put?: never;
@@ -581,7 +722,8 @@ export interface paths {
         put?: never;
         /**
          * Close a room
-         * @description Its members get `left` with the reason `closed`, and its `on_leave` and `on_close` run.
+         * @description Its members get `left` with the reason `closed`, and its `on_leave` and `on_close` run. A persistent
+         *     room is deleted from disk, and a stranded one without any handler.
          */
         post: operations["close_room"];
         delete?: never;
@@ -666,6 +808,26 @@ export interface paths {
         put?: never;
         /** Delete one of a room's or a member's vars */
         post: operations["delete_var"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/wake": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Wake a sleeping room, or try a stranded one again
+         * @description It stays awake for as long as it is read at least every 10 seconds.
+         */
+        post: operations["wake_room"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1116,6 +1278,85 @@ export interface components {
              */
             next: number | null;
         };
+        Backup: {
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: date-time
+             * @description The moment that it holds. Null if it has a `fault`.
+             */
+            created: string | null;
+            /** @description What is wrong with the file's beginning. The rest is checked by a restore. */
+            fault: string | null;
+            /** @description Of its file. */
+            name: string;
+            origin: components["schemas"]["BackupOrigin"];
+            /** @description The version of the server that wrote it. */
+            version: string | null;
+        };
+        /** Format: binary */
+        BackupFile: string;
+        /** @description A backup or a restore, under way or over. */
+        BackupJob: {
+            /** @description Why it failed, and what has become of the data. */
+            error: string | null;
+            is_running: boolean;
+            kind: components["schemas"]["BackupJobKind"];
+            /** @description The backup that is written, or restored. */
+            name: string;
+            /**
+             * Format: int64
+             * @description From 1 at each start of the server.
+             */
+            number: number;
+            progress: components["schemas"]["BackupProgress"];
+        };
+        /** @enum {string} */
+        BackupJobKind: "backup" | "restore";
+        BackupList: {
+            /** @description Those that came to the server last are first. */
+            items: components["schemas"]["Backup"][];
+            job: components["schemas"]["BackupJob"] | null;
+            /** Format: int64 */
+            max_upload_bytes: number;
+            schedule: components["schemas"]["BackupSchedule"] | null;
+            /** @description How many there are on all pages together. */
+            total: number;
+        };
+        /**
+         * @description Why a backup is there. It is a part of the file's name.
+         * @enum {string}
+         */
+        BackupOrigin: "manual" | "scheduled" | "uploaded" | "before_restore" | "copied";
+        /** @description The counts are of the current stage. */
+        BackupProgress: {
+            /**
+             * Format: int64
+             * @description Of the file.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Entries, records and parts of rooms.
+             */
+            items: number;
+            stage: components["schemas"]["BackupStage"];
+            /**
+             * Format: int64
+             * @description Null where it is not known, as while a backup is written.
+             */
+            total_bytes: number | null;
+        };
+        BackupSchedule: {
+            /** Format: int32 */
+            hours: number;
+            /** Format: int32 */
+            kept: number;
+            /** Format: date-time */
+            next: string;
+        };
+        /** @enum {string} */
+        BackupStage: "preparing" | "writing" | "copying" | "checking" | "stopping_zones" | "loading" | "starting_zones";
         Catalogue: {
             /** @description What a `call` without a room can ask of it. */
             commands: components["schemas"]["CatalogueCommand"][];
@@ -1518,15 +1759,45 @@ export interface components {
             name: string;
             toml?: string | null;
         };
+        NewestBackupJob: {
+            job: components["schemas"]["BackupJob"] | null;
+        };
+        Page_Recording: {
+            items: {
+                /** Format: int64 */
+                bytes: number;
+                /** @description Null for a relay room. */
+                extension?: string | null;
+                /** @description Its name in `recordings/` in the data folder. */
+                file: string;
+                /** @description Such as `r.12`. */
+                room: string;
+                room_name: string;
+                /** @description Whether the room is still adding to it. */
+                running: boolean;
+                /** Format: date-time */
+                started_at: string;
+                /**
+                 * Format: date-time
+                 * @description When it last grew.
+                 */
+                written_at: string;
+                zone: string;
+            }[];
+            /** @description How many there are on all pages together. */
+            total: number;
+        };
         Page_RoomSummary: {
             items: {
                 /** Format: int64 */
                 age_seconds: number;
+                /** @description It is empty and on disk, until a join, a post or its next timer. */
+                asleep: boolean;
                 /** @description Null for a relay room. */
                 extension?: string | null;
                 /**
                  * Format: double
-                 * @description Time in handlers since the room opened.
+                 * @description Time in handlers since the room opened, or last came back from disk.
                  */
                 handler_ms: number;
                 /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
@@ -1537,12 +1808,21 @@ export interface components {
                 /** Format: int32 */
                 max_users: number;
                 name: string;
-                /** Format: date-time */
+                /**
+                 * Format: date-time
+                 * @description As if the server had never been down since.
+                 */
                 opened_at: string;
                 /** @description Whether a newer version has loaded. */
                 outdated: boolean;
+                /** @description Whether it outlives being empty, and a crash. */
+                persistent: boolean;
+                /** @description Whether its inputs are kept for `innkeep replay`. */
+                recorded: boolean;
                 /** @description Null for a room that is always there. */
                 room_type?: string | null;
+                /** @description Why it is on disk and cannot come back, if it is. */
+                stranded?: string | null;
                 /** @description What has gone wrong in the last 30 seconds. */
                 troubles: components["schemas"]["RoomTroubleKind"][];
                 /** @description Seats that are taken or reserved. */
@@ -1556,11 +1836,14 @@ export interface components {
         };
         Page_UserSummary: {
             items: {
+                /** @description Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart. */
                 address: string;
                 /** Format: int64 */
                 bytes_in: number;
                 /** Format: int64 */
                 bytes_out: number;
+                /** @description False while the login waits for its client to resume. */
+                connected: boolean;
                 dialect: components["schemas"]["UserDialect"];
                 /** @description Such as `u.7`. It names one login. */
                 id: string;
@@ -1626,7 +1909,7 @@ export interface components {
          * @description Worst first.
          * @enum {string}
          */
-        ProblemKind: "store_failed" | "broken_file" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
+        ProblemKind: "store_failed" | "broken_file" | "snapshot_set_aside" | "room_stranded" | "backup_failed" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
         ProblemRoom: {
             id: string;
             is_open: boolean;
@@ -1647,6 +1930,28 @@ export interface components {
         };
         /** @enum {string} */
         ProblemSeverity: "error" | "warning" | "notice";
+        /** @description One file, which replays by itself. */
+        Recording: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description Null for a relay room. */
+            extension?: string | null;
+            /** @description Its name in `recordings/` in the data folder. */
+            file: string;
+            /** @description Such as `r.12`. */
+            room: string;
+            room_name: string;
+            /** @description Whether the room is still adding to it. */
+            running: boolean;
+            /** Format: date-time */
+            started_at: string;
+            /**
+             * Format: date-time
+             * @description When it last grew.
+             */
+            written_at: string;
+            zone: string;
+        };
         /** @description Stands for the content that was read. A change names it, and is refused if the content is another by then. */
         Revision: string;
         /**
@@ -1704,6 +2009,8 @@ export interface components {
             users: number;
         };
         RoomMember: {
+            /** @description False while their seat waits for them to resume. */
+            connected: boolean;
             id: string;
             name: string;
             /** Format: int32 */
@@ -1724,11 +2031,13 @@ export interface components {
         RoomSummary: {
             /** Format: int64 */
             age_seconds: number;
+            /** @description It is empty and on disk, until a join, a post or its next timer. */
+            asleep: boolean;
             /** @description Null for a relay room. */
             extension?: string | null;
             /**
              * Format: double
-             * @description Time in handlers since the room opened.
+             * @description Time in handlers since the room opened, or last came back from disk.
              */
             handler_ms: number;
             /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
@@ -1739,12 +2048,21 @@ export interface components {
             /** Format: int32 */
             max_users: number;
             name: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description As if the server had never been down since.
+             */
             opened_at: string;
             /** @description Whether a newer version has loaded. */
             outdated: boolean;
+            /** @description Whether it outlives being empty, and a crash. */
+            persistent: boolean;
+            /** @description Whether its inputs are kept for `innkeep replay`. */
+            recorded: boolean;
             /** @description Null for a room that is always there. */
             room_type?: string | null;
+            /** @description Why it is on disk and cannot come back, if it is. */
+            stranded?: string | null;
             /** @description What has gone wrong in the last 30 seconds. */
             troubles: components["schemas"]["RoomTroubleKind"][];
             /** @description Seats that are taken or reserved. */
@@ -1961,13 +2279,16 @@ export interface components {
             id: string;
             name: string;
         };
-        /** @description Messages and bytes are those of the user's connection, without the WebSocket's framing. */
+        /** @description Messages and bytes are those of all the login's connections, without the WebSocket's framing. */
         UserSummary: {
+            /** @description Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart. */
             address: string;
             /** Format: int64 */
             bytes_in: number;
             /** Format: int64 */
             bytes_out: number;
+            /** @description False while the login waits for its client to resume. */
+            connected: boolean;
             dialect: components["schemas"]["UserDialect"];
             /** @description Such as `u.7`. It names one login. */
             id: string;
@@ -2165,6 +2486,15 @@ export type ApiError = components['schemas']['ApiError'];
 export type AttachmentPlace = components['schemas']['AttachmentPlace'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type AuditPage = components['schemas']['AuditPage'];
+export type Backup = components['schemas']['Backup'];
+export type BackupFile = components['schemas']['BackupFile'];
+export type BackupJob = components['schemas']['BackupJob'];
+export type BackupJobKind = components['schemas']['BackupJobKind'];
+export type BackupList = components['schemas']['BackupList'];
+export type BackupOrigin = components['schemas']['BackupOrigin'];
+export type BackupProgress = components['schemas']['BackupProgress'];
+export type BackupSchedule = components['schemas']['BackupSchedule'];
+export type BackupStage = components['schemas']['BackupStage'];
 export type Catalogue = components['schemas']['Catalogue'];
 export type CatalogueCommand = components['schemas']['CatalogueCommand'];
 export type CatalogueEntry = components['schemas']['CatalogueEntry'];
@@ -2208,6 +2538,8 @@ export type LoginRequest = components['schemas']['LoginRequest'];
 export type NewAdmin = components['schemas']['NewAdmin'];
 export type NewExtension = components['schemas']['NewExtension'];
 export type NewZoneFile = components['schemas']['NewZoneFile'];
+export type NewestBackupJob = components['schemas']['NewestBackupJob'];
+export type PageRecording = components['schemas']['Page_Recording'];
 export type PageRoomSummary = components['schemas']['Page_RoomSummary'];
 export type PageUserSummary = components['schemas']['Page_UserSummary'];
 export type PasswordChange = components['schemas']['PasswordChange'];
@@ -2219,6 +2551,7 @@ export type ProblemKind = components['schemas']['ProblemKind'];
 export type ProblemRoom = components['schemas']['ProblemRoom'];
 export type ProblemRooms = components['schemas']['ProblemRooms'];
 export type ProblemSeverity = components['schemas']['ProblemSeverity'];
+export type Recording = components['schemas']['Recording'];
 export type Revision = components['schemas']['Revision'];
 export type Role = components['schemas']['Role'];
 export type RoomClosing = components['schemas']['RoomClosing'];
@@ -2450,6 +2783,213 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_backups: {
+        parameters: {
+            query?: {
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackupList"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    start_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackupJob"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_backup_job: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewestBackupJob"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    upload_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": components["schemas"]["BackupFile"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backup"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    download_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["BackupFile"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    restore_backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackupJob"];
                 };
             };
             /** @description A refusal */
@@ -3364,6 +3904,98 @@ export interface operations {
             };
         };
     };
+    list_recordings: {
+        parameters: {
+            query?: {
+                zone?: string;
+                /** @description A room's id, or a part of its name in any case. */
+                room?: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Recording"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    download_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_recording: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     reload: {
         parameters: {
             query?: never;
@@ -3403,6 +4035,7 @@ export interface operations {
                 version?: string;
                 type?: string;
                 outdated?: boolean;
+                asleep?: boolean;
                 sort?: "opened" | "name" | "zone" | "users" | "extension" | "handler_time";
                 order?: "asc" | "desc";
                 /** @description How many rooms to skip. */
@@ -3459,6 +4092,14 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RoomDetail"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             503: {
@@ -3705,6 +4346,50 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    wake_room: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
             };
             503: {
                 headers: {

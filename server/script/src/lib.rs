@@ -3,6 +3,7 @@
 mod host;
 mod lua;
 mod rhai;
+pub mod testing;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

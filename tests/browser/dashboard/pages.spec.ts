@@ -45,6 +45,8 @@ for (const [role, colorScheme, width] of [
       "/settings",
       "/admins",
       "/audit",
+      "/backups",
+      "/recordings",
     ];
     for (const path of [...watching, ...zones, ...others]) {
       await open(path, role);

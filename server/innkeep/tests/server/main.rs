@@ -1,11 +1,15 @@
 //! Tests of the real binary, over its sockets and its files. They are one program, to link only once.
 
 mod admin;
+mod chips;
 mod client;
 mod durability;
 mod files;
+mod game_tests;
 mod guards;
 mod harness;
 mod protocol;
+mod restart;
+mod resume;
 mod seats;
 mod views;

@@ -2,11 +2,14 @@
 
 mod api;
 mod cases;
+mod drops;
 mod harness;
 mod inspection;
 mod lua;
 mod reload;
+mod replay;
 mod rhai;
 mod sandbox;
+mod snapshots;
 mod snippets;
 mod var_edits;

@@ -1,6 +1,7 @@
 //! The admin address, a file per feature, and the ways in which they all ask it things.
 
 mod admins;
+mod backups;
 mod config;
 mod data;
 mod extensions;
@@ -9,6 +10,7 @@ mod logs;
 mod monitor;
 mod overview;
 mod playground;
+mod recordings;
 mod routes;
 mod settings;
 

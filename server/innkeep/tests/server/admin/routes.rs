@@ -88,7 +88,7 @@ fn one_setting_turns_off_every_route_that_takes_code() {
     for (route, operation) in &operations {
         let is_off = outcome(&ask(&server, route, Value::Null)) == "403 editing_off";
         let changes_scripts = route.contains(" /api/extensions") && !route.starts_with("GET ");
-        assert_eq!(is_off, changes_scripts || route.ends_with("/snippet"), "{route}");
+        assert_eq!(is_off, changes_scripts || route.ends_with("/snippets"), "{route}");
         assert_eq!(is_off, operation["x-runs-code"] == true, "{route}");
     }
 }
