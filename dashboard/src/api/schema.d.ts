@@ -1821,8 +1821,8 @@ export interface components {
                 recorded: boolean;
                 /** @description Null for a room that is always there. */
                 room_type?: string | null;
-                /** @description Why it is on disk and cannot come back, if it is. */
-                stranded?: string | null;
+                /** @description Whether it is on disk and cannot come back. The problems say why. */
+                stranded: boolean;
                 /** @description What has gone wrong in the last 30 seconds. */
                 troubles: components["schemas"]["RoomTroubleKind"][];
                 /** @description Seats that are taken or reserved. */
@@ -2061,8 +2061,8 @@ export interface components {
             recorded: boolean;
             /** @description Null for a room that is always there. */
             room_type?: string | null;
-            /** @description Why it is on disk and cannot come back, if it is. */
-            stranded?: string | null;
+            /** @description Whether it is on disk and cannot come back. The problems say why. */
+            stranded: boolean;
             /** @description What has gone wrong in the last 30 seconds. */
             troubles: components["schemas"]["RoomTroubleKind"][];
             /** @description Seats that are taken or reserved. */

@@ -3,7 +3,7 @@
 import { $api } from "../api/client";
 import type { ServerSettings } from "../api/schema";
 import { useCan } from "../api/session";
-import { fieldsOf, type Schema } from "../schema/fields";
+import { fieldsOf } from "../schema/fields";
 import { SchemaForm } from "../schema/SchemaForm";
 import { Ticks } from "../schema/Ticks";
 import { readForm, rebase, type Typed } from "../schema/typed";
@@ -24,7 +24,7 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   const [stored, setDraft] = useDraft<Draft>("settings/form");
   const draft = isOwner ? stored : undefined;
   const { typed, base } = draft ?? { typed: {}, base: settings };
-  const fields = fieldsOf((schema ?? {}) as Schema);
+  const fields = fieldsOf(schema ?? {});
   const { edits, errors } = readForm(fields, base.values, typed);
   const isStale = base.revision !== settings.revision;
   const isReady = draft && !isStale && Object.keys(errors).length === 0;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use axum::Router;
+use axum::http::StatusCode;
 use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
 use innkeep_core::refusal::Code;
@@ -98,7 +99,7 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         let (admin_routes, setup_path) = admin::start(admin)?;
         print_banner(game.address, dashboard.address, setup_path);
         tokio::select! {
-            () = game.serve(game_routes(&gateway, &settings.public)) => {}
+            () = game.serve(game_routes(&gateway, &database, &settings.public)) => {}
             () = dashboard.serve(admin_routes) => {}
             () = follow_settings(&live), if settings.watch != Watch::Off => {}
             () = stop => {}
@@ -134,15 +135,22 @@ async fn follow_settings(settings: &LiveSettings) {
     }
 }
 
-fn game_routes(gateway: &Gateway, public: &Path) -> Router {
+fn game_routes(gateway: &Gateway, database: &Database, public: &Path) -> Router {
     // Any page may import the SDK, such as one on a studio's own development server.
     let sdk_headers = [
         (CONTENT_TYPE, "text/javascript; charset=utf-8"),
         (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
         (CACHE_CONTROL, "no-cache"),
     ];
+    let durable = database.durable();
+    let health = move || {
+        std::future::ready(match durable.borrow().failed {
+            true => (StatusCode::SERVICE_UNAVAILABLE, "the store has failed\n"),
+            false => (StatusCode::OK, "ok\n"),
+        })
+    };
     Router::new()
-        .route("/healthz", get("ok\n"))
+        .route("/healthz", get(health))
         .route("/sdk/innkeep.js", get((sdk_headers, innkeep_sdk_typescript::BROWSER_MODULE)))
         .merge(gateway.routes())
         .merge(public::router(public))

@@ -8,8 +8,8 @@ use super::logins::Stage;
 use super::names::folded;
 use super::saved::not_restored;
 use super::stop::Note;
-use super::{Directory, Handover, Ids, Login, Order, Plan, ZONE_ROOM};
-use crate::config::Name;
+use super::{Directory, Handover, Ids, Listing, Login, Order, Plan, ZONE_ROOM};
+use crate::config::{Name, RoomConfig};
 use crate::id::UserId;
 use crate::protocol::LeaveReason;
 use crate::snapshot::{Header, Occasion, Seat};
@@ -35,6 +35,8 @@ impl Directory {
         }
         let own = directory.shelved.remove(&ZONE_ROOM);
         let mut awake = directory.unshelve();
+        let orphans = directory.list_orphans();
+        awake.extend(orphans.iter().cloned());
         if let Some(Header { name, .. }) = directory.shelved.values().next() {
             let count = directory.shelved.len();
             directory.orders.push_back(Order::Warn(format!(
@@ -59,11 +61,26 @@ impl Directory {
             let was_seated = |user| notes.get(&user).is_some_and(|note| note.seats.contains(&header.id));
             directory.bring_back(header, crashed, |user, _| crashed || was_seated(user));
         }
+        orphans.iter().for_each(|header| directory.close_room(header.id));
         for &user in seats.keys() {
             directory.catch_up(user, notes.get(&user));
         }
         held.into_iter().for_each(|(from, asked)| directory.relay(from, asked));
         directory
+    }
+
+    /// Rooms that are not persistent, and whose entry has gone or names another script. Their settings went
+    /// with it, so they come back only for their handlers to close them.
+    fn list_orphans(&mut self) -> Vec<Header> {
+        let orphans =
+            self.shelved.extract_if(.., |_, header| !header.is_persistent).map(|(_, header)| header);
+        let orphans: Vec<Header> = orphans.collect();
+        for Header { id, name, room_type, script, .. } in &orphans {
+            let config =
+                RoomConfig { extension: script.clone().map(|(name, _)| name), ..RoomConfig::default() };
+            self.rooms.insert(*id, Listing::new(name.clone(), room_type.clone(), config.into()));
+        }
+        orphans
     }
 
     /// A login that must not go on comes back too, so that the scripts see it leave.

@@ -33,7 +33,7 @@ pub struct Comeback {
 pub enum RestoreError {
     #[error(transparent)]
     Unreadable(#[from] Unreadable),
-    #[error("it needs the extension `{0}`, which is missing or is not the room's any more")]
+    #[error("it needs the extension `{0}`, which is missing, does not load or is not the room's any more")]
     NoScript(Name),
     #[error("its script will not take it: {0}")]
     Refused(String),

@@ -66,9 +66,15 @@ impl Room {
             self.flush();
         }
         self.see_out(user, reason, message);
-        // Or a crash could find them both here and in the seat that they take next.
-        if self.config.exclusive.is_some() && self.is_persistent() {
-            self.save_if_changed();
+        match reason {
+            _ if !self.is_persistent() => {}
+            // Or a crash would give the seat back, and with it the use of their resume token.
+            LeaveReason::Left | LeaveReason::Kicked | LeaveReason::Replaced => {
+                self.save_now(Occasion::Running);
+            }
+            // Or it could find them both here and in the seat that they take next.
+            _ if self.config.exclusive.is_some() => self.save_if_changed(),
+            _ => {}
         }
         self.note_if_empty();
     }

@@ -58,8 +58,12 @@ impl Editor {
     /// `None` if there is no such file.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, EditError> {
         let mut bytes = Vec::new();
-        let read = File::open(self.locate(path)?)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+        let file = self.locate(path)?;
+        // Opening a pipe would wait for a writer.
+        if file.exists() && !file.is_file() {
+            return Err(failed(path, io::Error::new(ErrorKind::InvalidFilename, "it is not a plain file")));
+        }
+        let read = File::open(file).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         match read {
             Ok(length) if length as u64 > MAX_FILE_BYTES => Err(failed(path, ErrorKind::FileTooLarge.into())),
             Ok(_) => Ok(Some(bytes)),

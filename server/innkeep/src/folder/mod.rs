@@ -25,6 +25,7 @@ use bundle::Bundle;
 use files::Files;
 pub use files::{
     EXTENSIONS, MAX_ENTRIES, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, MAX_ZONE_BYTES, ZONES, ZoneBytes,
+    is_ignored,
 };
 pub use outline::Outline;
 pub use test_files::{Subject, TestFolder};

@@ -14,6 +14,8 @@ pub struct Filter {
     pub extension: Option<String>,
     /// Sought in the message and in every field, whatever its case.
     pub text: String,
+    /// Whether the reader may not know what [`Record::may_quote_data`] messages say, not even by searching.
+    pub withholds_causes: bool,
 }
 
 /// A filter, made ready to be tried on many records.
@@ -53,8 +55,8 @@ impl Filter {
 
 impl Sieve<'_> {
     pub fn passes(&self, record: &Record) -> bool {
-        let mut texts =
-            record.labels().map(|(_, value)| value).chain(record.file.as_deref()).chain([&*record.message]);
+        let message = (!self.filter.withholds_causes || !record.may_quote_data()).then_some(&*record.message);
+        let mut texts = record.labels().map(|(_, value)| value).chain(record.file.as_deref()).chain(message);
         record.level >= self.filter.level
             && self.filter.labels().all(|wanted| record.labels().any(|label| label == wanted))
             && (self.lowercase.is_empty() || texts.any(|text| text.to_lowercase().contains(&self.lowercase)))

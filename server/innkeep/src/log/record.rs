@@ -63,6 +63,11 @@ pub(super) fn spell_time(time: Timestamp) -> String {
 }
 
 impl Record {
+    /// Trouble in a file, a zone or a room is worded with whatever values led to it.
+    pub fn may_quote_data(&self) -> bool {
+        self.level >= Level::Warn && (self.file.is_some() || self.zone.is_some())
+    }
+
     pub fn json_line(&self) -> String {
         serde_json::to_string(self).expect("a record is texts and numbers") + "\n"
     }

@@ -129,6 +129,12 @@ impl Session {
         self.receive(incoming, bytes.len());
     }
 
+    /// A frame after which the transport cannot go on. It counts, or a client that resumes would send it for ever.
+    pub fn receive_unreadable(&mut self, why: Refusal) {
+        self.receive(Incoming::unread(None, why.clone()), 0);
+        self.close(why);
+    }
+
     /// For the transport, once it has written all that it took before.
     pub fn take_unsent(&mut self) -> Vec<Bytes> {
         let mut state = self.peer.state.lock();

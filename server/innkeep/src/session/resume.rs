@@ -47,7 +47,12 @@ impl Session {
     /// A refusal leaves the login as it was.
     pub(super) fn resume(&mut self, id: RequestId, resume: Resume) -> Result<(), Refusal> {
         let Resume { token, received, stream } = resume;
-        let (zone, user, peer) = self.zones.find_login(&ResumeKey::of(&token)).ok_or_else(expired)?;
+        let unknown = || match self.zones.has_zone_waiting() {
+            true => Code::SHUTTING_DOWN
+                .because("a zone has not started yet, and the login may be there; try again"),
+            false => expired(),
+        };
+        let (zone, user, peer) = self.zones.find_login(&ResumeKey::of(&token)).ok_or_else(unknown)?;
         if [peer.is_test, token.starts_with(TEST_PREFIX)] != [self.peer.is_test; 2] {
             return Err(expired());
         }

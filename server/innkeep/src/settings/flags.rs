@@ -8,8 +8,9 @@ use schemars::schema_for;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Settings;
+use super::{FILE, Settings};
 use crate::folder::edit::real_path;
+use crate::folder::{EXTENSIONS, ZONES};
 
 /// The game folder, and the settings that flags and variables give. Each of those is known to be valid.
 #[derive(Clone, Debug)]
@@ -24,11 +25,16 @@ impl Flags {
         Self { dir: dir.to_owned(), given: Map::new() }
     }
 
-    /// Whether an absolute path is in the game folder, links followed.
-    pub fn holds(&self, path: &Path) -> bool {
-        let real = real_path(path);
+    /// Whether an absolute path, links followed, can be a folder of its own inside the game folder.
+    pub fn has_place_for(&self, path: &Path) -> bool {
+        let (real, dir) = (real_path(path), real_path(&self.dir));
+        let Ok(within) = real.strip_prefix(&dir) else { return false };
         // What is left of `..` follows a folder that does not exist yet, and so could lead anywhere.
-        real.starts_with(real_path(&self.dir)) && !real.components().any(|part| part == Component::ParentDir)
+        !within.components().any(|part| part == Component::ParentDir)
+            && within.iter().next().is_some_and(|top| {
+                ![ZONES, EXTENSIONS, FILE].iter().any(|ours| top.eq_ignore_ascii_case(ours))
+            })
+            && real.ancestors().find(|part| part.exists()).is_some_and(Path::is_dir)
     }
 }
 

@@ -186,7 +186,12 @@ impl Settings {
         let cause = format!(
             "the public folder {public_shown} holds the data folder {data_shown}, which anyone could then download"
         );
-        data.starts_with(&public).then_some(("public", cause))
+        if data.starts_with(&public) {
+            return Some(("public", cause));
+        }
+        let cause =
+            format!("the public folder {public_shown} is in the data folder, which is not for everyone");
+        public.starts_with(&data).then_some(("public", cause))
     }
 
     pub fn admin_address(&self) -> String {
@@ -283,6 +288,7 @@ mod tests {
         for file in ["public = '.'", "public = '..'", "data = 'public/saves'"] {
             assert!(load(file, &[]).1.unwrap_err()[0].cause.contains("holds the data folder"), "{file}");
         }
+        assert!(load("public = 'data/sled'", &[]).1.unwrap_err()[0].cause.contains("is in the data folder"));
     }
 
     #[test]

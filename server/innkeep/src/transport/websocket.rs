@@ -124,7 +124,7 @@ impl Connection {
                 }
                 Ok(Message::Ping(_) | Message::Pong(_)) => session.receive_control(),
                 Ok(Message::Close(_)) => return Err(Gone::Closed),
-                Err(error) => session.close(explain(&error).ok_or(Gone::Lost)?),
+                Err(error) => session.receive_unreadable(explain(&error).ok_or(Gone::Lost)?),
             }
         }
         Ok(())

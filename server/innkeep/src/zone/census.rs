@@ -23,8 +23,8 @@ pub struct RoomRow {
     pub is_locked: bool,
     pub is_listed: bool,
     pub is_asleep: bool,
-    /// Why it is on disk and cannot come back.
-    pub stranded: Option<String>,
+    /// It is on disk, and cannot come back.
+    pub is_stranded: bool,
     pub script: ScriptRow,
 }
 
@@ -86,7 +86,7 @@ impl State {
             is_locked: listing.is_locked,
             is_listed: self.directory.is_listed(id),
             is_asleep: listing.is_asleep(),
-            stranded: listing.stranding().map(|stranding| stranding.cause.clone()),
+            is_stranded: listing.stranding().is_some(),
             script: script.or_else(|| self.script_row(id, listing.config.extension.as_ref()))?,
         })
     }
@@ -129,7 +129,7 @@ impl Zone {
             is_locked: false,
             is_listed: true,
             is_asleep: false,
-            stranded: None,
+            is_stranded: false,
             script: state.script_row(id, zone.extension.as_ref())?,
         })
     }

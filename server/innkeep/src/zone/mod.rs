@@ -21,6 +21,7 @@ mod visit;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use census::{RoomRow, UserRow};
@@ -78,6 +79,7 @@ struct Shared {
     roster: Mutex<Roster>,
     has_shut: Condvar,
     winding_up: TaskTracker,
+    has_zone_waiting: AtomicBool,
 }
 
 #[derive(Default)]
@@ -114,6 +116,7 @@ impl Zones {
             roster,
             has_shut,
             winding_up: closed_tracker(),
+            has_zone_waiting: false.into(),
         }))
     }
 
@@ -135,6 +138,11 @@ impl Zones {
             let user = state.directory.find_login(key)?;
             Some((zone.clone(), user, state.peers.get(&user)?.clone()))
         })
+    }
+
+    /// Whether a zone with saved rooms, and so perhaps with logins, cannot start until its file is mended.
+    pub fn has_zone_waiting(&self) -> bool {
+        self.0.has_zone_waiting.load(Ordering::Relaxed)
     }
 
     pub fn largest_message_bytes(&self) -> usize {
@@ -174,6 +182,10 @@ impl Zones {
                 },
             }
         }
+        let Scan { zones, zone_files, .. } = &roster.scan;
+        let is_broken = |zone: &str| zone_files.contains_key(zone) && !zones.contains_key(zone);
+        let saved = self.0.facilities.database.zones_with_rooms().unwrap_or_default();
+        self.0.has_zone_waiting.store(saved.iter().any(|zone| is_broken(zone)), Ordering::Relaxed);
     }
 
     fn shut(&self, roster: &mut Roster, zone: Arc<Zone>, why: Refusal) {

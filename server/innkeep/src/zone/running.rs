@@ -109,7 +109,11 @@ impl Zone {
         if !headers.is_empty() {
             info!(zone = %name, snapshots = headers.len(), clean = handover.is_some(), "zone comes back from disk");
         }
-        let plan = Plan { config: config.clone(), extensions: used_by(config, extensions) };
+        let mut plan = Plan { config: config.clone(), extensions: used_by(config, extensions) };
+        // A saved room may need a script that the zone has dropped, if only to close.
+        let scripts =
+            headers.iter().filter_map(|header| extensions.get_key_value(&header.script.as_ref()?.0));
+        plan.extensions.extend(scripts.map(|(name, extension)| (name.clone(), extension.clone())));
         let ids = Box::new(move || database.next_id());
         let state = State {
             directory: Directory::restore(name.clone(), plan, ids, headers, handover),
@@ -141,6 +145,7 @@ impl Zone {
         let mut state = zone.state.lock();
         zone.carry_out_orders(&mut state);
         state.streams = HashMap::new();
+        zone.adopt(&mut state, Plan { config: config.clone(), extensions: used_by(config, extensions) });
         drop(state);
         Ok(zone)
     }

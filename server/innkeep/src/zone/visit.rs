@@ -38,8 +38,8 @@ pub enum Unreached {
     Busy,
     Gone,
     Asleep,
-    /// It is on disk, and this is why it cannot come back.
-    Stranded(String),
+    /// It is on disk, and cannot come back.
+    Stranded,
 }
 
 /// A room that was there a moment ago, awake or not.
@@ -59,7 +59,7 @@ impl State {
     fn mailbox(&self, room: RoomId) -> Result<Mailbox, Unreached> {
         let listing = self.directory.rooms().get(&room);
         match (self.directory.stranding(room), listing.map(|listing| &listing.presence)) {
-            (Some(stranding), _) => Err(Unreached::Stranded(stranding.cause.clone())),
+            (Some(_), _) => Err(Unreached::Stranded),
             (_, Some(Presence::Asleep(_) | Presence::Drowsy(_))) => Err(Unreached::Asleep),
             _ => self.mailboxes.get(&room).cloned().ok_or(Unreached::Gone),
         }
@@ -91,7 +91,7 @@ impl Door {
 
     /// Answers once all that it did is on disk, and on its way to the clients.
     pub async fn intervene(&self, intervention: Intervention) -> Result<Answer, Unreached> {
-        if self.zone.room_row(self.room).is_some_and(|row| row.config.persistent && row.stranded.is_none()) {
+        if self.zone.room_row(self.room).is_some_and(|row| row.config.persistent && !row.is_stranded) {
             self.wake().await?;
         }
         let (reply, answer) = oneshot::channel();

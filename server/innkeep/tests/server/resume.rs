@@ -332,3 +332,59 @@ async fn a_drop_during_login_or_logout_leaves_nobody_behind() {
     leaver.close().await;
     server.login("inn", "Hasty").await;
 }
+
+#[tokio::test]
+async fn a_frame_that_costs_the_connection_is_counted_so_that_it_is_not_sent_again() {
+    use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+    use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
+
+    let server = start(PATIENT);
+    let (mut ann, room) = seat(&server, Dialect::Json, "Ann").await;
+    ann.send_frame(Message::Frame(Frame::message(vec![0xff], OpCode::Data(Data::Text), true))).await;
+    assert_eq!(ann.bye().await, "bad_request");
+    assert_eq!(ann.resume(&server.address).await.unwrap()["received"], 2);
+    assert_eq!(ann.call(&room, "count", json!({})).await.unwrap(), 1);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_zone_file_that_is_broken_at_a_restart_makes_clients_wait_and_not_give_up() {
+    let mut server = start(PATIENT);
+    let (mut ann, room) = seat(&server, Dialect::Json, "Ann").await;
+    let good = std::fs::read_to_string(server.game.path("zones/inn.toml")).unwrap();
+    server.stop("TERM");
+    server.game.write("zones/inn.toml", format!("max_user = 1\n{good}"));
+    server.restart();
+    assert_eq!(ann.resume(&server.address).await.unwrap_err()["code"], "shutting_down");
+
+    server.game.write("zones/inn.toml", good);
+    server.wait_for_log("loaded zone inn");
+    ann.resume(&server.address).await.unwrap();
+    assert_eq!(ann.call(&room, "count", json!({})).await.unwrap(), 1);
+}
+
+#[tokio::test]
+async fn a_crash_revives_no_token_that_a_logout_or_a_kick_has_ended() {
+    let mut server = start("[rooms.vault]\npersistent = true");
+    let mut players = Vec::new();
+    for name in ["Ann", "Bo", "Cy"] {
+        let mut client = server.login("inn", name).await;
+        client.join(json!({ "room": "vault" })).await;
+        players.push(client);
+    }
+    // So that the disk has all three.
+    let dee = &mut server.login("inn", "Dee").await;
+    let room = dee.join(json!({ "room": "vault" })).await;
+    dee.ok(json!({ "op": "leave", "room": room })).await;
+    dee.ok(json!({ "op": "logout" })).await;
+
+    let [ann, bo, cy] = &mut players[..] else { unreachable!() };
+    cy.ok(json!({ "op": "call", "cmd": "kick", "args": { "id": bo.user_id } })).await;
+    assert_eq!(bo.bye().await, "kicked");
+    ann.ok(json!({ "op": "logout" })).await;
+    server.restart();
+    for ended in [ann, bo] {
+        assert_eq!(ended.resume_fresh(&server.address).await.unwrap_err()["code"], "resume_expired");
+    }
+    assert_eq!(cy.resume_fresh(&server.address).await.unwrap()["rooms"], json!([room]));
+}

@@ -82,7 +82,10 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         .merge(guarded.route_layer(from_fn_with_state(context.clone(), admit)))
         .split_for_parts();
 
-    let document = document.to_pretty_json().expect("an OpenAPI document is JSON") + "\n";
+    let mut document = serde_json::json!(document);
+    // utoipa keeps an operation's `x-` keys in a hash map, and the document must be the same at every start.
+    document["paths"].sort_all_objects();
+    let document = format!("{document:#}\n");
     router
         .route("/api/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], document)))
         .method_not_allowed_fallback(async || {

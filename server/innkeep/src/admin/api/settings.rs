@@ -21,7 +21,7 @@ use crate::admin::Context;
 use crate::admin::auth::{Caller, Role, is_known_host};
 use crate::admin::error::{ApiError, FileFault};
 use crate::folder::edit::{EditError, Editor, Revision};
-use crate::settings::{FILE, Settings};
+use crate::settings::{FILE, Flags, Settings};
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 
@@ -99,9 +99,9 @@ async fn preview_settings(
     Json(change): Json<SettingsChange>,
 ) -> Result<Json<SettingsPreview>, ApiError> {
     blocking(move || {
-        let bytes = change.apply(&context.files.lock())?;
+        let (old, bytes) = change.apply(&context.files.lock())?;
         let toml = TomlFile::new(FILE, &bytes).map(|file| file.text().to_owned()).unwrap_or_default();
-        let faults = check(&context, &bytes, &headers).err().unwrap_or_default();
+        let faults = check(&context, &old, &bytes, &headers).err().unwrap_or_default();
         Ok(Json(SettingsPreview { toml, faults: faults.into_iter().map(FileFault::from).collect() }))
     })
     .await?
@@ -121,8 +121,8 @@ async fn save_settings(
     blocking(move || {
         let (editor, revision) = (context.files.lock(), change.revision.clone());
         let before = describe(&context, &editor, &caller)?.values;
-        let bytes = change.apply(&editor)?;
-        check(&context, &bytes, &headers).map_err(ApiError::faults)?;
+        let (old, bytes) = change.apply(&editor)?;
+        check(&context, &old, &bytes, &headers).map_err(ApiError::faults)?;
         editor.write(FILE, &bytes, revision.as_ref())?;
         context.settings.refresh();
 
@@ -144,7 +144,12 @@ fn describe(context: &Context, editor: &Editor, caller: &Caller) -> Result<Serve
     let content = bytes.as_deref().unwrap_or_default();
     let (file, in_force) = (TomlFile::new(FILE, content).ok(), json!(*context.settings.current()));
     let written = file.as_ref().and_then(|file| file.values().ok()).unwrap_or_default();
-    let known = written.as_object().into_iter().flatten().filter(|(key, _)| in_force.get(key).is_some());
+    let mut faults: Vec<_> =
+        Settings::parse(content, flags).err().into_iter().flatten().map(FileFault::from).collect();
+    faults.iter_mut().for_each(|fault| caller.role.censor(&mut fault.cause));
+    let is_shown = caller.role.sees_causes() || faults.is_empty();
+    let known =
+        written.as_object().into_iter().flatten().filter(|(key, _)| is_shown && in_force.get(key).is_some());
     Ok(ServerSettings {
         revision: bytes.as_deref().map(Revision::of),
         values: known.map(|(key, value)| (key.clone(), value.clone())).collect(),
@@ -153,40 +158,48 @@ fn describe(context: &Context, editor: &Editor, caller: &Caller) -> Result<Serve
         in_force,
         overridden: flags.given.keys().cloned().collect(),
         pending: context.settings.pending(),
-        faults: Settings::parse(content, flags).err().into_iter().flatten().map(FileFault::from).collect(),
+        faults,
     })
 }
 
 impl SettingsChange {
-    fn apply(self, editor: &Editor) -> Result<Vec<u8>, ApiError> {
+    /// Gives the file as it is, and as it would be.
+    fn apply(self, editor: &Editor) -> Result<(Vec<u8>, Vec<u8>), ApiError> {
         let old = editor.read(FILE)?;
         if old.as_deref().map(Revision::of) != self.revision {
             return Err(EditError::Changed(FILE.into()).into());
         }
         let old = old.unwrap_or_default();
-        match (self.edits, self.toml) {
+        let new = match (self.edits, self.toml) {
             (None, Some(text)) => Ok(toml_edits::encode_like(&old, &text)),
             (Some(edits), None) => {
                 let edits: Vec<Edit> = edits.into_iter().map(Into::into).collect();
                 toml_edits::apply(FILE, &old, &edits).map_err(|fault| ApiError::faults([fault]))
             }
             _ => Err(ApiError::bad_request("Give either `edits` or `toml`.")),
-        }
+        }?;
+        Ok((old, new))
     }
 }
 
 /// Besides the file's own rules: the API may not widen its reach, nor shut out whoever is using it.
-fn check(context: &Context, bytes: &[u8], request: &HeaderMap) -> Result<(), Vec<KeyFault>> {
-    let (old, new) = (context.settings.current(), Settings::parse(bytes, context.settings.flags())?);
+fn check(context: &Context, replaced: &[u8], bytes: &[u8], request: &HeaderMap) -> Result<(), Vec<KeyFault>> {
+    let flags = context.settings.flags();
+    let (old, new) = (context.settings.current(), Settings::parse(bytes, flags)?);
     let saved = context.settings.saved();
     let strays = |folder: fn(&Settings) -> &PathBuf| {
-        ![&*old, &saved].map(folder).contains(&folder(&new)) && !context.settings.flags().holds(folder(&new))
+        ![&*old, &saved].map(folder).contains(&folder(&new)) && !flags.has_place_for(folder(&new))
     };
-    const STRAYS: &str = "a folder outside the game folder can only be set in the file itself";
+    let file = TomlFile::new(FILE, bytes).map_err(|fault| vec![fault.into()])?;
+    // The file's own word counts too, since a flag that overrules it may be gone at the next start.
+    let allows_editing =
+        |bytes| Settings::parse(bytes, &Flags::only_dir(&flags.dir)).map(|own| own.script_editing);
+    let unlocks = allows_editing(bytes).unwrap_or(true) && !allows_editing(replaced).unwrap_or(false);
+    const STRAYS: &str = "from here it can only be a folder of its own in the game folder";
     let refusals = [
         (
             "script_editing",
-            new.script_editing && !old.script_editing,
+            !old.script_editing && (new.script_editing || unlocks),
             "it can only be turned on in the file itself",
         ),
         ("data", strays(|settings| &settings.data), STRAYS),
@@ -197,7 +210,6 @@ fn check(context: &Context, bytes: &[u8], request: &HeaderMap) -> Result<(), Vec
             "it must keep the name by which you are reaching the dashboard",
         ),
     ];
-    let file = TomlFile::new(FILE, bytes).map_err(|fault| vec![fault.into()])?;
     let faults: Vec<KeyFault> = (refusals.into_iter().filter(|&(_, applies, _)| applies))
         .map(|(key, _, why)| KeyFault {
             fault: file.fault_at(&[key], format!("`{key}`: {why}")),

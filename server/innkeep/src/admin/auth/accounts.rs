@@ -30,6 +30,19 @@ pub(in crate::admin) enum Role {
     Owner,
 }
 
+impl Role {
+    /// Why a file or a script failed may quote any of its text or data, so a viewer learns only where.
+    pub fn sees_causes(self) -> bool {
+        self >= Self::Operator
+    }
+
+    pub fn censor(self, cause: &mut String) {
+        if !self.sees_causes() {
+            *cause = "Operators and owners can see why.".into();
+        }
+    }
+}
+
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)

@@ -87,7 +87,7 @@ async fn history_reaches_past_a_restart_and_a_torn_line_by_every_filter() {
     server.game.write("data/logs/innkeep.jsonl", written + "{\"seq\":17");
     server.restart();
     let mut cy = server.login("arcade", "Cy").await;
-    let room = cy.join(json!({ "type": "hall" })).await;
+    let room = cy.join(json!({ "type": "hall", "create": true })).await;
     cy.call(&room, "say", json!({ "text": "Quoth Cy" })).await.unwrap();
 
     let all = ["Quoth Ada", "Quoth Bob", "Quoth Cy"];

@@ -141,3 +141,37 @@ fn every_view_is_the_dashboard_under_a_strict_policy() {
         assert!(page.body().contains(nonce) && nonces.insert(nonce.to_owned()));
     }
 }
+
+#[tokio::test]
+async fn no_route_shows_a_viewer_what_an_error_quotes() {
+    let server = Server::start(&[
+        ("zones/arcade.toml", "[rooms.hall]\nextension = 'echo'\nsettings = { key = 'CANARY' }\n"),
+        ("zones/broken.toml", "max_users = 'CANARY'"),
+        ("extensions/broken.lua", "local key = 1 'CANARY'"),
+        (
+            "extensions/echo.lua",
+            "function cmd_trip(room) room.state.key = 'CANARY' return room.state.none[room.state.key] end",
+        ),
+    ]);
+    server.game.write("innkeep.toml", "log_level = 'CANARY'");
+    server.wait_for_log("innkeep.toml:1");
+    let mut ada = server.login("arcade", "Ada").await;
+    let room = ada.join(json!({ "room": "hall" })).await;
+    ada.call(&room, "trip", json!({})).await.unwrap_err();
+
+    let (viewer, operator) = (as_role(&server, "viewer"), as_role(&server, "operator"));
+    let mut shown_to_operators = 0;
+    for (route, _) in operations(&server).iter().filter(|(route, _)| route.starts_with("GET ")) {
+        for name in ["arcade", "broken", "echo", "jsonl", &room, &ada.user_id] {
+            let route = route.replace("nothing", name);
+            let quotes = |cookie| from_page(&server, &route, cookie, Value::Null).body().contains("CANARY");
+            assert!(!quotes(&viewer), "{route}");
+            shown_to_operators += usize::from(quotes(&operator));
+        }
+    }
+    assert!(shown_to_operators > 0);
+    let found = |cookie| {
+        body(&from_page(&server, "GET /api/logs?text=canary", cookie, Value::Null))["records"].take()
+    };
+    assert!(found(&viewer) == json!([]) && found(&operator) != json!([]));
+}

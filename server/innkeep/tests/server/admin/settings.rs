@@ -65,6 +65,9 @@ fn a_refused_save_changes_nothing_and_names_its_field() {
         ("public", json!("../elsewhere")),
         ("public", json!("new/../../elsewhere")),
         ("data", json!("/elsewhere")),
+        ("public", json!("data/sled")),
+        ("public", json!("extensions")),
+        ("data", json!("innkeep.toml")),
         ("admin_hosts", json!([])),
     ] {
         let request = change(&server, json!({ field: value }));
@@ -77,4 +80,13 @@ fn a_refused_save_changes_nothing_and_names_its_field() {
         outcome(&ask(&server, "PUT /api/settings", change(&server, json!({ "public": "web" })))),
         "200"
     );
+}
+
+#[test]
+fn a_flag_is_no_cover_for_turning_editing_on_in_the_file() {
+    let server =
+        Server::start_with(&[("innkeep.toml", "script_editing = false")], &["--script-editing", "false"]);
+    let save = |values| ask(&server, "PUT /api/settings", change(&server, values));
+    assert_eq!(body(&save(json!({ "script_editing": true })))["field"], "script_editing");
+    assert_eq!(outcome(&save(json!({ "log_files": 2 }))), "200");
 }

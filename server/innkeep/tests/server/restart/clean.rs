@@ -138,3 +138,23 @@ async fn rooms_that_post_and_move_for_ever_stop_all_the_same_and_carry_on() {
     let view = ann.wait_for_view(&room, |view| view["vars"]["carried_on"] == true).await;
     assert_eq!(view["vars"], json!({ "carried_on": true }));
 }
+
+#[tokio::test]
+async fn a_match_whose_type_has_gone_by_the_next_start_is_closed_by_its_script() {
+    for script in BOTH {
+        let mut server = start(script);
+        let (mut ann, room) = seat(&server, "Ann", "match").await;
+        assert!(server.stop("TERM").success());
+        server.game.write("zones/inn.toml", "");
+        server.restart();
+        ann.resume(&server.address).await.unwrap();
+        let left = ann.event("left").await;
+        assert_eq!([&left["room"], &left["reason"]], [&room, "closed"]);
+        server.wait_for_log("Ann is out: closed");
+        server.wait_for_log("closed after");
+
+        server.game.write("zones/inn.toml", ZONE);
+        restart_cleanly(&mut server);
+        assert_eq!(read(&server, &format!("/api/rooms/{room}"))["code"], "not_found");
+    }
+}

@@ -77,6 +77,7 @@ async fn a_full_disk_acknowledges_nothing_and_leaves_room_and_store_in_step() {
         assert!(acknowledged < 300, "the disk never filled");
     };
     assert_eq!(error["code"], "store_failed");
+    assert_eq!(server.get("/healthz").status(), 503);
     for cmd in ["write", "save"] {
         assert_eq!(ann.call(&vault, cmd, json!({})).await.unwrap_err()["code"], "store_failed");
     }

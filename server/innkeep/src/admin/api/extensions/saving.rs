@@ -49,7 +49,6 @@ impl Save<'_> {
     /// `plan` makes the new files out of those that are there, and words that for the audit log. It blocks.
     pub fn run(self, plan: impl FnOnce(&Bundle) -> Result<(Bundle, String), ApiError>) -> Answer {
         let Self { context, caller, name, origin, force } = self;
-        let editor = context.files.lock();
         let before = on_disk(context, name)?;
         let (after, mut did) = plan(&before)?;
         let changed = after != before;
@@ -58,6 +57,11 @@ impl Save<'_> {
             let faults = faults_of(context, &after);
             if !faults.is_empty() && !force {
                 return Err(ApiError::faults(faults));
+            }
+            // Only now, since a script may take seconds to try, and the lock keeps readers waiting too.
+            let editor = context.files.lock();
+            if on_disk(context, name)? != before {
+                return Err(EditError::Changed(format!("The extension \"{name}\"")).into());
             }
             let _held = context.watcher.hold();
             keep_old(context, &before)?;
@@ -68,7 +72,7 @@ impl Save<'_> {
         }
         context.watcher.rescan();
 
-        let (scan, extension) = (context.watcher.scan(), detail(context, name)?);
+        let (scan, extension) = (context.watcher.scan(), detail(context, name, caller.role)?);
         if extension.summary.status != ExtensionStatus::Loaded {
             did += ", which does not load";
         }
@@ -103,10 +107,27 @@ fn check_room_for(context: &Context, before: &Bundle, after: &Bundle) -> Result<
     if after.files.is_empty() {
         return Err(ApiError::bad_request("That would leave no file. Delete the extension instead."));
     }
-    if before.files.is_empty() && context.watcher.scan().found.len() >= MAX_ENTRIES {
-        return Err(ApiError::too_large(format!("A game may have {MAX_ENTRIES} extensions at most.")));
+    if before.files.is_empty() {
+        check_new_name(context, &after.name)?;
     }
     after.check_size().map_err(ApiError::too_large)
+}
+
+fn check_new_name(context: &Context, name: &Name) -> Result<(), ApiError> {
+    let scan = context.watcher.scan();
+    if scan.found.len() >= MAX_ENTRIES {
+        return Err(ApiError::too_large(format!("A game may have {MAX_ENTRIES} extensions at most.")));
+    }
+    if folder::is_ignored(name) {
+        return Err(ApiError::invalid("name", "The server takes a file of that name for an editor's own."));
+    }
+    // Many file systems would take the two for one.
+    match scan.found.keys().find(|other| *other != name && other.folded() == name.folded()) {
+        Some(other) => {
+            Err(ApiError::conflict(format!("There is an extension \"{other}\" already.")).at("name"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Whether or not it ever loaded.

@@ -17,7 +17,7 @@ use crate::admin::Context;
 use crate::admin::api::blocking;
 use crate::admin::api::extract::{Json, Path};
 use crate::admin::api::routes::Routes;
-use crate::admin::auth::Role;
+use crate::admin::auth::{Caller, Role};
 use crate::admin::error::{ApiError, FileFault};
 use crate::folder::bundle::{is_main, owner_of};
 use crate::folder::edit::Revision;
@@ -130,9 +130,13 @@ struct ExtensionList {
 
 /// List the extensions
 #[utoipa::path(get, path = "/api/extensions", tag = "extensions", responses((status = OK, body = ExtensionList)))]
-async fn list_extensions(State(context): State<Arc<Context>>) -> Result<Json<ExtensionList>, ApiError> {
+async fn list_extensions(
+    State(context): State<Arc<Context>>,
+    caller: Caller,
+) -> Result<Json<ExtensionList>, ApiError> {
     let list = move || {
-        let (standing, mut newest) = (Standing::now(&context), context.history.newest_of_each()?);
+        let (standing, mut newest) =
+            (Standing::now(&context, caller.role), context.history.newest_of_each()?);
         let names: BTreeSet<Name> =
             standing.scan.known_extensions.iter().chain(newest.keys()).cloned().collect();
         let strays =
@@ -152,15 +156,16 @@ async fn list_extensions(State(context): State<Arc<Context>>) -> Result<Json<Ext
     responses((status = OK, body = ExtensionDetail)))]
 async fn show_extension(
     State(context): State<Arc<Context>>,
+    caller: Caller,
     Path(name): Path<String>,
 ) -> Result<Json<ExtensionDetail>, ApiError> {
     let name = name_of(&name)?;
-    blocking(move || detail(&context, &name).map(Json)).await?
+    blocking(move || detail(&context, &name, caller.role).map(Json)).await?
 }
 
 /// It blocks.
-pub(super) fn detail(context: &Context, name: &Name) -> Result<ExtensionDetail, ApiError> {
-    let (standing, newest) = (Standing::now(context), context.history.newest(name)?);
+pub(super) fn detail(context: &Context, name: &Name, role: Role) -> Result<ExtensionDetail, ApiError> {
+    let (standing, newest) = (Standing::now(context, role), context.history.newest(name)?);
     if !standing.has(name) && newest.is_none() {
         return Err(unknown(name));
     }
@@ -205,10 +210,12 @@ struct Standing {
 }
 
 impl Standing {
-    fn now(context: &Context) -> Self {
+    fn now(context: &Context, role: Role) -> Self {
         let (scan, mut faults) = (context.watcher.scan(), BTreeMap::<_, Vec<_>>::new());
         for fault in scan.faults.iter().filter(|fault| fault.file.starts_with(EXTENSIONS)) {
-            faults.entry(owner_of(&fault.file)).or_default().push(fault.clone().into());
+            let mut fault = FileFault::from(fault.clone());
+            role.censor(&mut fault.cause);
+            faults.entry(owner_of(&fault.file)).or_default().push(fault);
         }
         Self { scan, usage: context.zones.version_usage(), faults }
     }

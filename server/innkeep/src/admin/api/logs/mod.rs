@@ -19,7 +19,7 @@ use super::blocking;
 use super::extract::{Json, Path, Query};
 use super::routes::Routes;
 use crate::admin::Context;
-use crate::admin::auth::Role;
+use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::log::{Logs, Search, Stretch, text_line};
 use query::{LogQuery, MAX_RECORDS};
@@ -35,11 +35,18 @@ pub(super) fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/logs", tag = "logs", params(LogQuery), responses((status = OK, body = Stretch)))]
 async fn read_logs(
     State(context): State<Arc<Context>>,
+    Caller { role, .. }: Caller,
     Query(query): Query<LogQuery>,
 ) -> Result<Json<Stretch>, ApiError> {
-    let search = query.try_into()?;
-    let stretch = blocking(move || context.logs.read(&search)).await?;
-    Ok(Json(stretch.context("cannot read the log files")?))
+    let search = query.into_search(role)?;
+    Ok(Json(blocking(move || read(&context.logs, &search, role)).await??))
+}
+
+fn read(logs: &Logs, search: &Search, role: Role) -> anyhow::Result<Stretch> {
+    let mut stretch = logs.read(search).context("cannot read the log files")?;
+    let troubles = stretch.records.iter_mut().filter(|record| record.may_quote_data());
+    troubles.for_each(|record| role.censor(&mut record.message));
+    Ok(stretch)
 }
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
@@ -58,14 +65,15 @@ enum Format {
 async fn download_logs(
     State(context): State<Arc<Context>>,
     Path(format): Path<Format>,
+    Caller { role, .. }: Caller,
     Query(query): Query<LogQuery>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let mut search = Search { oldest_first: true, limit: MAX_RECORDS, ..query.try_into()? };
+    let mut search = Search { oldest_first: true, limit: MAX_RECORDS, ..query.into_search(role)? };
     search.before = Some(search.before.unwrap_or(u64::MAX).min(context.logs.newest_seq() + 1));
     // The first piece is read before the status goes out, so that unreadable files are a refusal.
-    let (first, rest) = piece(context.logs.clone(), search, format).await?;
+    let (first, rest) = piece(context.logs.clone(), search, format, role).await?;
     let rest = stream::try_unfold(rest, move |search| {
-        let next = search.map(|search| piece(context.logs.clone(), search, format));
+        let next = search.map(|search| piece(context.logs.clone(), search, format, role));
         async move { if let Some(next) = next { next.await.map(Some) } else { Ok(None) } }
     });
 
@@ -80,9 +88,14 @@ async fn download_logs(
 }
 
 /// Gives the next lines of a download, and the search for those after them.
-async fn piece(logs: Logs, search: Search, format: Format) -> anyhow::Result<(String, Option<Search>)> {
+async fn piece(
+    logs: Logs,
+    search: Search,
+    format: Format,
+    role: Role,
+) -> anyhow::Result<(String, Option<Search>)> {
     blocking(move || {
-        let Stretch { records, stopped_at, .. } = logs.read(&search).context("cannot read the log files")?;
+        let Stretch { records, stopped_at, .. } = read(&logs, &search, role)?;
         let lines = records.iter().map(|record| match format {
             Format::Jsonl => record.json_line(),
             Format::Text => text_line(record, false),

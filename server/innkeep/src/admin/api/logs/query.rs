@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use crate::admin::auth::Role;
 use crate::admin::error::ApiError;
 use crate::log::{Filter, Level, Search};
 
@@ -45,28 +46,27 @@ pub(super) struct LogQuery {
     limit: Option<usize>,
 }
 
-impl TryFrom<LogQuery> for Search {
-    type Error = ApiError;
-
-    fn try_from(query: LogQuery) -> Result<Self, ApiError> {
+impl LogQuery {
+    pub fn into_search(self, role: Role) -> Result<Search, ApiError> {
         let filter = Filter {
-            level: query.level.unwrap_or_default(),
-            zone: text("zone", query.zone)?,
-            room: text("room", query.room)?,
-            user: text("user", query.user)?,
-            extension: text("extension", query.extension)?,
-            text: text("text", query.text)?.unwrap_or_default(),
+            level: self.level.unwrap_or_default(),
+            zone: text("zone", self.zone)?,
+            room: text("room", self.room)?,
+            user: text("user", self.user)?,
+            extension: text("extension", self.extension)?,
+            text: text("text", self.text)?.unwrap_or_default(),
+            withholds_causes: !role.sees_causes(),
         };
-        let (since, until) = (time("since", query.since)?, time("until", query.until)?);
+        let (since, until) = (time("since", self.since)?, time("until", self.until)?);
         if since.zip(until).is_some_and(|(since, until)| until < since) {
             return Err(ApiError::invalid("until", "The time range ends before it begins."));
         }
-        let limit = query.limit.unwrap_or(DEFAULT_RECORDS);
+        let limit = self.limit.unwrap_or(DEFAULT_RECORDS);
         if !(1..=MAX_RECORDS).contains(&limit) {
             return Err(ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_RECORDS}.")));
         }
-        let (after, before, oldest_first) = (query.after, query.before, query.oldest_first.unwrap_or(false));
-        Ok(Self { filter, after, before, since, until, oldest_first, limit })
+        let (after, before, oldest_first) = (self.after, self.before, self.oldest_first.unwrap_or(false));
+        Ok(Search { filter, after, before, since, until, oldest_first, limit })
     }
 }
 

@@ -81,10 +81,10 @@ impl From<Unreached> for ApiError {
                 "room_asleep",
                 "The room is empty, and sleeps on disk. Wake it to look inside.",
             ),
-            Unreached::Stranded(cause) => Self::new(
+            Unreached::Stranded => Self::new(
                 StatusCode::CONFLICT,
                 "room_stranded",
-                format!("The room is on disk, and cannot come back: {cause}"),
+                "The room cannot come back from disk; the overview says why.",
             ),
             Unreached::Busy => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,

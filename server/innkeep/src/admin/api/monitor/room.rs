@@ -268,6 +268,11 @@ pub(super) async fn read_room(
         timer_count: seen.timer_count,
         timers: seen.timers.into_iter().map(Into::into).collect(),
         handlers: seen.handlers.into_iter().map(Into::into).collect(),
-        trouble_details: door.zone.troubles_of(door.room).into_iter().map(Into::into).collect(),
+        trouble_details: (door.zone.troubles_of(door.room).into_iter().map(RoomTroubleDetail::from))
+            .map(|mut detail| {
+                caller.role.censor(&mut detail.cause);
+                detail
+            })
+            .collect(),
     }))
 }

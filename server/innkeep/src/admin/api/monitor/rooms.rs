@@ -34,8 +34,8 @@ pub(super) struct RoomSummary {
     persistent: bool,
     /// It is empty and on disk, until a join, a post or its next timer.
     asleep: bool,
-    /// Why it is on disk and cannot come back, if it is.
-    stranded: Option<String>,
+    /// Whether it is on disk and cannot come back. The problems say why.
+    stranded: bool,
     /// Whether its inputs are kept for `innkeep replay`.
     recorded: bool,
     /// Null for a relay room.
@@ -130,7 +130,7 @@ impl RoomSummary {
             listed: row.is_listed,
             persistent: row.config.persistent,
             asleep: row.is_asleep,
-            stranded: row.stranded.clone(),
+            stranded: row.is_stranded,
             recorded: row.config.record,
             extension: row.config.extension.as_ref().map(ToString::to_string),
             version: row.script.version.map(|version| version.to_string()),

@@ -101,7 +101,7 @@ impl Problem {
 /// Worst first, and however many there are.
 pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
     let faults = context.settings.faults().into_iter().chain(context.watcher.faults());
-    let mut problems: Vec<Problem> = faults.map(|fault| in_file(fault, role)).collect();
+    let mut problems: Vec<Problem> = faults.map(in_file).collect();
     problems.extend(in_rooms(&context.zones.troubles()));
     problems.extend(context.zones.all().iter().flat_map(in_zone));
     problems.extend(snapshots::set_aside(context));
@@ -124,6 +124,11 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
             waiting.join(", "),
         ));
     }
+    for Problem { kind, cause, .. } in &mut problems {
+        if matches!(kind, Kind::BrokenFile | Kind::ScriptError | Kind::ReloadFailed | Kind::RoomStranded) {
+            role.censor(cause);
+        }
+    }
     problems.sort_by_key(|problem| (problem.severity, problem.kind));
     problems
 }
@@ -138,10 +143,7 @@ pub(super) fn shorten(mut problems: Vec<Problem>) -> Vec<Problem> {
     problems
 }
 
-fn in_file(Fault { file, line, cause }: Fault, role: Role) -> Problem {
-    // The cause may quote a value, and that may be a password.
-    let is_withheld = role < Role::Operator && file.to_ascii_lowercase().ends_with(".toml");
-    let cause = if is_withheld { "Operators and owners can see why.".into() } else { cause };
+fn in_file(Fault { file, line, cause }: Fault) -> Problem {
     let problem = Problem::new(Kind::BrokenFile, format!("{file} does not load"), cause);
     Problem { file: Some(file), line: Some(line), ..problem }
 }
