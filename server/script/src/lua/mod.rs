@@ -56,10 +56,22 @@ pub(crate) fn compile(scripts: Scripts) -> Result<Box<dyn Code>, Vec<Fault>> {
     let mut program = Program { folder, main, chunks: BTreeMap::new() };
     let mut faults = Vec::new();
     for (path, text) in texts {
-        match Compiler::new().compile(&text) {
+        match compile_file(&program.file(&path), &text) {
             Ok(bytecode) => drop(program.chunks.insert(path, bytecode)),
-            Err(error) => faults.push(errors::syntax_fault(&program.file(&path), &text, &error)),
+            Err(fault) => faults.push(fault),
         }
     }
     if faults.is_empty() { Ok(Box::new(Compiled(Arc::new(program)))) } else { Err(faults) }
+}
+
+fn compile_file(file: &str, text: &str) -> Result<Vec<u8>, Fault> {
+    if let Some(offset) = text.find('\0') {
+        return Err(Fault::at_byte(
+            file,
+            text,
+            offset,
+            "Luau would take the NUL on this line for the file's end",
+        ));
+    }
+    Compiler::new().compile(text).map_err(|error| errors::syntax_fault(file, text, &error))
 }

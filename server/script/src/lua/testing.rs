@@ -6,7 +6,6 @@ use std::sync::Arc;
 use innkeep_core::api::Stop;
 use innkeep_core::fault::Fault;
 use innkeep_core::value::{Export, Map, Unsendable, Value};
-use mlua::chunk::Compiler;
 use mlua::{Error, Function, Lua, MetaMethod, MultiValue, Result, Table, UserDataMethods, Value as LuaValue};
 
 use super::errors::{self, raise, raise_stop};
@@ -29,9 +28,7 @@ impl Files {
 
     pub fn add(&mut self, path: &str, text: &str) -> std::result::Result<(), Fault> {
         let file = format!("{}{path}", self.folder);
-        let bytecode =
-            Compiler::new().compile(text).map_err(|error| errors::syntax_fault(&file, text, &error))?;
-        self.chunks.insert(path.to_owned(), bytecode);
+        self.chunks.insert(path.to_owned(), super::compile_file(&file, text)?);
         check_reachable(&file, text)
     }
 

@@ -217,12 +217,14 @@ fn every_file_s_syntax_fault_is_found_and_lua_5_4_gets_a_hint() {
         ("game/a.lua", "for i = 1, 2 do\n  goto next\nend"),
         ("game/b.lua", "\u{feff}-- a comment\r\nlocal speed <const> = 5"),
         ("game/c.lua", "local flags = 1\n\nreturn flags & 4"),
+        ("game/d.lua", "local a = 1\n-- cut\0\nreturn a"),
         ("game/main.lua", "if a ~= 'x & y' else end"),
     ];
     let expected = [
         ("a.lua:2: ", "`continue`"),
         ("b.lua:2: ", "plain `local`"),
         ("c.lua:3: ", "`bit32.band`"),
+        ("d.lua:2: ", ""),
         ("main.lua:1: ", ""),
     ];
     let faults = faults(&files);
