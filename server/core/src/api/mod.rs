@@ -5,7 +5,9 @@ mod globals;
 mod handler;
 mod hooks;
 mod room;
+mod sight;
 mod signature;
+mod space;
 mod store;
 mod user;
 
@@ -18,9 +20,17 @@ use crate::id::Handle;
 use crate::value::Value;
 
 pub fn functions() -> impl Iterator<Item = &'static Function> {
-    [room::FUNCTIONS, entities::FUNCTIONS, user::FUNCTIONS, store::FUNCTIONS, globals::FUNCTIONS]
-        .into_iter()
-        .flatten()
+    [
+        room::FUNCTIONS,
+        entities::FUNCTIONS,
+        sight::FUNCTIONS,
+        space::FUNCTIONS,
+        user::FUNCTIONS,
+        store::FUNCTIONS,
+        globals::FUNCTIONS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Besides these, an entity has whatever fields the script gives it.

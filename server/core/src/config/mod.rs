@@ -1,5 +1,6 @@
 //! The zone file. These types are its parser, its JSON Schema and its reference page.
 
+mod distance;
 mod name;
 mod notice;
 mod ranged;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use distance::Distance;
 pub use name::Name;
 pub use notice::Notice;
 pub use ranged::Ranged;
@@ -161,7 +163,7 @@ pub struct RoomConfig {
     /// How many users fit in one room. Past it, a join gets `room_full`, or another room of the type.
     #[schemars(title = "Seats")]
     pub max_users: Ranged<1, 100_000>,
-    /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick`, and otherwise 0.
+    /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick` or `on_input`, and otherwise 0.
     pub tick_rate: Option<Ranged<0, 240>>,
     /// How long a room without ticks gathers what it has to send. With 0 it sends as soon as it is idle.
     #[schemars(title = "Flush delay")]
@@ -186,9 +188,29 @@ pub struct RoomConfig {
     pub persistent: bool,
     /// Whether the room's inputs are kept, for `innkeep replay`.
     pub record: bool,
+    /// How far a member sees from the entities they own, or from their viewpoint. Unless set, all see every entity.
+    pub view_radius: Option<Distance>,
+    /// How far chat that is sent to those nearby carries. Unless set, `view_radius`.
+    pub chat_radius: Option<Distance>,
+    /// Who is in a member's `users`: `all`, or with `visible`, only they and the owners of the entities they see.
+    pub user_list: UserList,
+    /// What each member may be sent of entities. Past it, far and minor ones change less often. Unless set, no limit.
+    #[schemars(title = "Entity bytes a second")]
+    pub entity_bytes_per_second: Option<Ranged<100, 100_000_000>>,
+    /// How far back `room:rewind` may go for a player.
+    #[schemars(title = "Longest rewind")]
+    pub rewind_ms: Ranged<0, 2_000>,
     /// Anything you like. The script reads it as `room.settings`.
     #[schemars(title = "Script settings")]
     pub settings: FreeForm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum UserList {
+    All,
+    Visible,
 }
 
 impl Default for RoomConfig {
@@ -207,6 +229,11 @@ impl Default for RoomConfig {
             resume_seconds: None,
             persistent: false,
             record: false,
+            view_radius: None,
+            chat_radius: None,
+            user_list: UserList::All,
+            entity_bytes_per_second: None,
+            rewind_ms: Ranged(200),
             settings: FreeForm::default(),
         }
     }

@@ -1,9 +1,10 @@
 //! What `describe()` returns, checked.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::Shape;
 use super::shape::{entries, known_keys};
+use super::{Rules, Shape};
 use crate::refusal::{Code, Refusal};
 use crate::value::{Text, Value};
 
@@ -12,6 +13,9 @@ pub struct Declarations {
     pub commands: BTreeMap<Text, Command>,
     /// Without it, a client may send no options.
     pub options: Option<Shape>,
+    /// Without it, any input passes.
+    pub input: Option<Shape>,
+    pub entities: Arc<Rules>,
 }
 
 #[derive(Debug)]
@@ -24,7 +28,7 @@ pub struct Command {
 
 impl Declarations {
     pub(super) fn parse(declared: &Value, functions: &BTreeSet<Text>) -> Result<Self, String> {
-        known_keys(declared, "the result", &["commands", "options"])?;
+        known_keys(declared, "the result", &["commands", "options", "input", "entities"])?;
         let mut commands = BTreeMap::new();
         for (name, command) in entries(declared.get("commands"), "commands")? {
             let path = format!("commands.{name}");
@@ -43,7 +47,12 @@ impl Declarations {
             let args = Shape::parse(command.get("args"), &format!("{path}.args"))?;
             commands.insert(name.clone(), Command { args, rate });
         }
-        Ok(Self { commands, options: Shape::parse(declared.get("options"), "options")? })
+        let input = Shape::parse(declared.get("input"), "input")?;
+        if input.is_some() && !functions.contains("on_input") {
+            return Err("input is declared, but there is no function `on_input`".into());
+        }
+        let options = Shape::parse(declared.get("options"), "options")?;
+        Ok(Self { commands, options, input, entities: Rules::parse(declared.get("entities"))?.into() })
     }
 
     /// Checks a client's options for a room with these declarations, or with no script.

@@ -3,6 +3,7 @@
 mod assets;
 mod declarations;
 mod heap;
+mod rules;
 mod shape;
 
 use std::collections::BTreeSet;
@@ -12,6 +13,7 @@ use std::time::Duration;
 pub use assets::Assets;
 pub use declarations::{Command, Declarations};
 pub use heap::{Heap, Item, LeftBehind, Node};
+pub use rules::{AXES, Audience, FieldRules, KindRules, OwnerLeaves, Reckoning, Rules};
 pub use shape::{Kind, Rule, Shape};
 
 use crate::api::{Handler, Host, Reach};

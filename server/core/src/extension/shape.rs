@@ -64,6 +64,10 @@ impl Mismatch {
         Self { path: String::new(), cause: cause.into() }
     }
 
+    fn refusal(self, name: &str) -> Refusal {
+        Code::BAD_ARGUMENTS.because(format!("{name}{} {}", self.path, self.cause))
+    }
+
     fn under(self, step: Step) -> Self {
         Self { path: format!("{step}{}", self.path), ..self }
     }
@@ -99,8 +103,7 @@ impl Shape {
 
     /// Also makes a float of each integer that is declared `number`.
     pub fn check(&self, value: &mut Value, name: &str) -> Result<(), Refusal> {
-        self.check_keys(value)
-            .map_err(|Mismatch { path, cause }| Code::BAD_ARGUMENTS.because(format!("{name}{path} {cause}")))
+        self.check_keys(value).map_err(|mismatch| mismatch.refusal(name))
     }
 
     fn check_keys(&self, value: &mut Value) -> Result<(), Mismatch> {
@@ -119,7 +122,7 @@ impl Shape {
 }
 
 impl Rule {
-    fn parse(declared: &Value, path: &str) -> Result<Self, String> {
+    pub(super) fn parse(declared: &Value, path: &str) -> Result<Self, String> {
         if let Value::Text(name) = declared {
             let required = name.strip_suffix('?').unwrap_or(name);
             let long_form = Value::map([("type", required.into()), ("optional", (required != name).into())]);
@@ -169,6 +172,11 @@ impl Rule {
             _ => return Err(format!("{path}.optional must be true or false")),
         };
         Ok(Self { kind, optional, min, max, one_of, items, keys })
+    }
+
+    /// As [`Shape::check`], for one value.
+    pub fn check_named(&self, value: &mut Value, name: &str) -> Result<(), Refusal> {
+        self.check(value).map_err(|mismatch| mismatch.refusal(name))
     }
 
     fn check(&self, value: &mut Value) -> Result<(), Mismatch> {

@@ -8,6 +8,7 @@
 
 mod backstage;
 mod clock;
+mod control;
 mod drops;
 mod dump;
 mod entities;
@@ -17,14 +18,17 @@ mod inspect;
 mod intervene;
 mod log;
 mod mail;
+mod map;
 mod member;
 mod pack;
 mod reload;
+mod replication;
 mod requests;
 mod restore;
 mod saving;
 mod script;
 mod seats;
+mod space;
 mod timers;
 mod transaction;
 mod unpack;

@@ -3,12 +3,15 @@
 mod admin;
 mod chips;
 mod client;
+mod compact;
+mod control;
 mod durability;
 mod files;
 mod game_tests;
 mod guards;
 mod harness;
 mod protocol;
+mod relevance;
 mod restart;
 mod resume;
 mod seats;

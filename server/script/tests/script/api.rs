@@ -3,8 +3,10 @@
 use innkeep_core::api::{self, HOOKS, Owner};
 use serde_json::Value as Json;
 
-use crate::cases::ALL;
 use crate::harness::{Game, on_script_stack};
+
+const TABLES: [&[Case]; 4] =
+    [crate::cases::ALL, crate::control::ALL, crate::replication::ALL, crate::space::ALL];
 
 /// One script serves the zone and every room. Ann is in the hall when a case begins.
 const ZONE: &str = r#"
@@ -101,8 +103,9 @@ fn the_table_uses_every_function_property_and_handler() {
             format!("{}({}", hook.name.replace("NAME", "run"), hook.params.first().map_or("", |p| p.name));
         [format!("function {start}"), format!("fn {start}")]
     });
-    let is_used =
-        |[lua, rhai]: &[String; 2]| ALL.iter().any(|case| case.lua.contains(lua) && case.rhai.contains(rhai));
+    let is_used = |[lua, rhai]: &[String; 2]| {
+        TABLES.into_iter().flatten().any(|case| case.lua.contains(lua) && case.rhai.contains(rhai))
+    };
     let unused: Vec<_> = functions.chain(properties).chain(handlers).filter(|name| !is_used(name)).collect();
     assert!(unused.is_empty(), "{unused:?}");
 }

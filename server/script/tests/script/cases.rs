@@ -26,6 +26,7 @@ macro_rules! cases {
         })*
     };
 }
+pub(crate) use cases;
 
 fn run(game: &mut Game) -> Json {
     game.ask("run")

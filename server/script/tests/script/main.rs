@@ -2,14 +2,18 @@
 
 mod api;
 mod cases;
+mod control;
 mod drops;
 mod harness;
 mod inspection;
 mod lua;
 mod reload;
 mod replay;
+mod replication;
 mod rhai;
+mod rules;
 mod sandbox;
 mod snapshots;
 mod snippets;
+mod space;
 mod var_edits;

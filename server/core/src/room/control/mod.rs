@@ -1,0 +1,1 @@
+//! What players steer: their inputs, and their writes to the entities they own.

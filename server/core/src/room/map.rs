@@ -1,0 +1,1 @@
+//! A room's entities as a map, for the dashboard.

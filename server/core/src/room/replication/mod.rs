@@ -1,0 +1,1 @@
+//! Which entities each member sees, and what they are sent of them.

@@ -1,0 +1,1 @@
+//! Where entities are, and where they were a moment ago.

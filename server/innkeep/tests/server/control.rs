@@ -1,0 +1,1 @@
+//! Inputs and the writes of owners, over sockets.

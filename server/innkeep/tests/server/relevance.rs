@@ -1,0 +1,1 @@
+//! Every member's view, compared with a brute-force filter.

@@ -1,0 +1,6 @@
+//! The spatial index, messages to those nearby, and rewinding.
+
+use crate::api::Case;
+use crate::cases::cases;
+
+cases! {}
