@@ -34,8 +34,9 @@ pub(super) const PROPERTIES: &[Property] = &[
         owners: ENTITY,
         name: "owner",
         of: OWNER,
-        doc: "The id of the user who owns it; assign a user, an id or nothing. \
-              What a user still owns after `on_leave` is removed.",
+        doc: "The id of the user who owns it; assign a user, an id or nothing to hand it over. The owner \
+              always has it in range, and may write its `writable` fields. What a user still owns after \
+              `on_leave` is removed, unless its kind's `owner_leaves` is `keep` or `pass`.",
         access: Access::ReadWrite(
             |handler, this| Ok(handler.reach.world.entities.get(this_id(this)?)?.owner.into()),
             |handler, this, value| {
@@ -65,8 +66,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             param("options", Type::Optional(&Type::Record(&[param("owner", OWNER)]))),
         ],
         returns: Type::Entity,
-        doc: "Makes an entity with a copy of these fields, which every member sees. \
-              Its position, if it has one, is the fields `x`, `y` and perhaps `z`.",
+        doc: "Makes an entity with a copy of these fields. Its position, if it has one, is the fields `x`, `y` \
+              and perhaps `z`. Every member sees all of it, unless `view_radius`, `hide` or the kind's rules in \
+              `describe().entities` say otherwise.",
         run: |handler, _, args| {
             Type::Optional(&Type::Map).check("fields", &args[1])?;
             let fields = if let Value::Map(fields) = take(&mut args[1]) { fields } else { Map::new() };
@@ -110,27 +112,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             Ok(id(&args[0]).is_some_and(|id| handler.reach.world.remove_entity(id)).into())
         },
     },
-    Function {
-        owners: ROOM,
-        name: "near",
-        params: &[param("position", Type::Position), param("radius", Type::Number), KIND],
-        returns: Type::List(&Type::Entity),
-        doc: "The entities within `radius` of a position, nearest first. Given an entity, it is among them. \
-              A missing `z` counts as 0.",
-        run: |handler, _, args| {
-            let entities = &handler.reach.world.entities;
-            let centre = match id(&args[0]) {
-                Some(id) => entities.get(id)?.position(),
-                None => crate::room::position(|axis| args[0].get(axis)),
-            };
-            let centre = centre.ok_or_else(|| "`position` needs the numbers `x` and `y`".to_owned())?;
-            let found = entities.near(centre, args[1].as_f64().unwrap_or_default(), args[2].as_str());
-            Ok(found.into_iter().map(Handle::Entity).collect())
-        },
-    },
 ];
 
-fn id(value: &Value) -> Option<EntityId> {
+pub(super) fn id(value: &Value) -> Option<EntityId> {
     match value {
         Value::Handle(Handle::Entity(id)) => Some(*id),
         other => other.as_str()?.parse().ok(),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::signature::Access;
+use super::space::{self, Rewind};
 use super::{Function, Host, Owner, Property, Read, Stop, entities, properties};
 use crate::budget::{Budget, LAST_RITES};
 use crate::extension::{Extension, LOAD_TIME_FACTOR, Slot, TOP_LEVEL, Vm};
@@ -77,6 +78,7 @@ pub(crate) struct Handler<'a> {
     staged_bytes: usize,
     pub ran: Ran,
     pub(super) insists: bool,
+    pub(super) rewind: Option<Rewind>,
     ended: Option<End>,
 }
 
@@ -88,6 +90,7 @@ impl<'a> Handler<'a> {
             staged_bytes: 0,
             ran: Ran::default(),
             insists: false,
+            rewind: None,
             ended: None,
         }
     }
@@ -140,6 +143,8 @@ impl<'a> Handler<'a> {
         }
         self.insists = LAST_RITES.contains(&name);
         let outcome = run(self, vm);
+        // A panic in the VM skips `end_callback`.
+        self.rewind = None;
         self.ran = Ran { time: self.reach.budget.finish(self.overran()), overran: self.overran() };
         let cause = match self.ended.take() {
             None => return outcome.map_err(Failure::Broke),
@@ -217,6 +222,10 @@ impl Host for Handler<'_> {
         })
     }
 
+    fn end_callback(&mut self) {
+        self.rewind = None;
+    }
+
     fn get(&mut self, handle: Handle, key: &str) -> Result<Read, Stop> {
         self.go_on()?;
         match (property(handle, key).map(|property| &property.access), handle) {
@@ -224,7 +233,10 @@ impl Host for Handler<'_> {
             (Some(Access::Table(slot)), _) => slot(self, handle).map(Read::Slot),
             (None, Handle::Entity(id)) => Ok(match self.reach.world.entities.get(id)?.field(key) {
                 value if value.is_container() => Read::Slot(Slot::Field(id, key.into())),
-                value => Read::Value(value.clone()),
+                value => {
+                    let past = self.rewind.and_then(|rewind| rewind.field(self.reach.world, id, key));
+                    Read::Value(past.unwrap_or_else(|| value.clone()))
+                }
             }),
             (None, _) => Err(no_property(handle, key)),
         }
@@ -250,6 +262,7 @@ impl Host for Handler<'_> {
             }
             (Some(_), _) => Err(format!("the `{key}` of {} cannot be changed", handle.noun()).into()),
             (None, Handle::Entity(id)) => {
+                space::check_write(self, key)?;
                 let slot = value.is_container().then(|| Slot::Field(id, key.into()));
                 self.reach.world.set_field(id, key, value)?;
                 Ok(slot)

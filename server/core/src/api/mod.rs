@@ -4,6 +4,7 @@ mod entities;
 mod globals;
 mod handler;
 mod hooks;
+mod recipients;
 mod room;
 mod sight;
 mod signature;
@@ -65,6 +66,9 @@ pub enum Read {
 pub trait Host {
     /// `this` is the handle of a method. The number and types of `args` are checked here.
     fn call(&mut self, function: &Function, this: Option<Handle>, args: Vec<Value>) -> Result<Value, Stop>;
+
+    /// Undoes what [`Self::call`] set up for a [`Function::callback`].
+    fn end_callback(&mut self) {}
 
     fn get(&mut self, handle: Handle, key: &str) -> Result<Read, Stop>;
 

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use rand::RngExt;
 
+use super::recipients::recipients;
 use super::signature::{Access, Function, Owner, Param, Property, Type, param};
 use super::{Handler, Recipients, Staged, Stop};
 use crate::extension::Slot;
 use crate::fault::did_you_mean;
-use crate::id::{Handle, UserId};
+use crate::id::Handle;
 use crate::protocol::Event;
 use crate::room::{Report, Timer};
 use crate::value::{Text, Value};
@@ -118,14 +119,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     param("except", USERS),
                     param("to", USERS),
                     param("team", Type::Optional(&Type::Key)),
+                    param("near", Type::Optional(&Type::Position)),
+                    param("radius", Type::Optional(&Type::Number)),
                 ])),
             ),
         ],
         returns: Type::Nothing,
-        doc: "Sends a message to everyone here, or to those who pass each of the options. An option that is \
-              null is no option, so use `user:send` for what one user alone may know.",
+        doc: "Sends a message to everyone here, or to those who pass each of the options. `near` picks those \
+              with a viewpoint, or else an entity that gives sight, within `radius` of it: by default, the \
+              room's `view_radius`. An option that is null is no option, so use `user:send` for \
+              what one user alone may know.",
         run: |handler, _, args| {
-            let recipients = recipients(handler, &args[2]);
+            let recipients = recipients(handler, &args[2])?;
             send(handler, recipients, args)
         },
     },
@@ -240,35 +245,6 @@ pub(super) fn send(handler: &mut Handler, recipients: Recipients, args: &mut [Va
     let room = handler.reach.world.id_for_clients();
     let message = Event::Message { room, name: text(&mut args[0]), data: take(&mut args[1]), from: None };
     handler.stage(bytes, Staged::Send(recipients, message))
-}
-
-/// Sorted, and each once.
-fn users(value: &Value) -> Vec<UserId> {
-    let values = match value {
-        Value::List(items) => items,
-        one => std::slice::from_ref(one),
-    };
-    let as_user =
-        |value: &Value| if let Value::Handle(Handle::User(user)) = *value { Some(user) } else { None };
-    let mut users: Vec<UserId> = values.iter().filter_map(as_user).collect();
-    users.sort_unstable();
-    users.dedup();
-    users
-}
-
-fn recipients(handler: &Handler, options: &Value) -> Recipients {
-    let (to, team, except) = (options.get("to"), options.get("team"), users(options.get("except")));
-    if to.is_null() && team.is_null() {
-        return Recipients::AllBut(except);
-    }
-    let world = &handler.reach.world;
-    let team = team.as_i64().map_or(team.clone(), Value::Int);
-    let mut chosen = if to.is_null() { world.present().collect() } else { users(to) };
-    chosen.retain(|user| {
-        let is_on_team = team.is_null() || world.member(*user).is_ok_and(|member| member.team == team);
-        is_on_team && except.binary_search(user).is_err()
-    });
-    Recipients::Only(chosen)
 }
 
 fn start_timer(handler: &mut Handler, args: &mut [Value], repeats: bool) -> Result<Value, Stop> {

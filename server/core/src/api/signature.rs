@@ -51,6 +51,8 @@ pub enum Type {
     Entity,
     /// An entity, or a map with `x`, `y` and perhaps `z`.
     Position,
+    /// A script's function without parameters, which stays in the binding: see [`Function::callback`].
+    Callback,
     List(&'static Type),
     /// A map with these keys and no others.
     Record(&'static [Param]),
@@ -92,6 +94,19 @@ pub struct Function {
 type Body = fn(&mut Handler, Option<Handle>, &mut [Value]) -> Result<Value, Stop>;
 
 impl Function {
+    /// Which parameter, if any, is a [`Type::Callback`]. A binding checks that argument itself, and
+    /// gives [`Host::call`](super::Host::call) null in its place. If that succeeds, it calls the
+    /// script's function, then [`Host::end_callback`](super::Host::end_callback) however that ended,
+    /// and gives the script what its function gave.
+    pub fn callback(&self) -> Option<usize> {
+        self.params.iter().position(|param| matches!(param.of, Type::Callback))
+    }
+
+    /// A binding's words for a callback that is no function, but `noun`.
+    pub fn not_a_callback(&self, index: usize, noun: &str) -> String {
+        format!("{}: `{}` must be {}, not {noun}", self.name, self.params[index].name, Type::Callback)
+    }
+
     pub(super) fn check(&self, args: &mut Vec<Value>) -> Result<(), String> {
         if args.len() > self.params.len() {
             return Err(format!("takes at most {} arguments, not {}", self.params.len(), args.len()));
@@ -133,7 +148,8 @@ impl Property {
 impl Type {
     pub fn check(&self, name: &str, value: &Value) -> Result<(), String> {
         let fits = match (self, value) {
-            (Self::Optional(_) | Self::Nothing, Value::Null) | (Self::Data | Self::Local, _) => true,
+            (Self::Optional(_) | Self::Nothing | Self::Callback, Value::Null)
+            | (Self::Data | Self::Local, _) => true,
             (Self::Optional(inner), _) => return inner.check(name, value),
             (Self::Either(_, list @ Self::List(_)), Value::List(_)) => return list.check(name, value),
             (Self::Either(first, second), _) => {
@@ -182,6 +198,7 @@ impl fmt::Display for Type {
             Self::User => "a user",
             Self::Entity => "an entity",
             Self::Position => "an entity or a map with x and y",
+            Self::Callback => "a function",
             Self::List(of) => return write!(f, "a list, each {of}"),
             Self::Either(first, second) => return write!(f, "{first} or {second}"),
             Self::Optional(inner) => return write!(f, "{inner} or nothing"),

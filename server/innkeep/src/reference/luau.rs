@@ -69,7 +69,11 @@ fn members(owner: Owner) -> Vec<String> {
 }
 
 fn result(function: &Function) -> String {
-    if function.name == "fail" { "never".to_owned() } else { type_name(&function.returns) }
+    match function.name {
+        "fail" => "never".to_owned(),
+        _ if function.callback().is_some() => "...any".to_owned(),
+        _ => type_name(&function.returns),
+    }
 }
 
 fn param(param: &Param) -> String {
@@ -91,6 +95,7 @@ pub(super) fn type_name(of: &Type) -> String {
         Type::User => "User".into(),
         Type::Entity => "Entity".into(),
         Type::Position => "Entity | { x: number, y: number, z: number? }".into(),
+        Type::Callback => "() -> ...any".into(),
         Type::List(item) => format!("{{ {} }}", type_name(item)),
         Type::Record(keys) => {
             format!(

@@ -80,6 +80,7 @@ pub(super) fn type_name(of: &Type) -> &'static str {
         Type::Zone => "Zone",
         Type::User => "User",
         Type::Entity => "Entity",
+        Type::Callback => "FnPtr",
         Type::Optional(inner) => type_name(inner),
         Type::Number | Type::Key | Type::Data | Type::Local | Type::Position | Type::Either(..) => "?",
     }

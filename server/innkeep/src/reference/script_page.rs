@@ -18,6 +18,7 @@ Both languages use the same names. This page spells them as Lua does:
 | A method | `room:after(3, \"deal\")` | `room.after(3, \"deal\")` |
 | A module's function | `store.get(\"wins\", key)` | `store::get(\"wins\", key)` |
 | A map | `{ except = user }` | `#{ except: user }` |
+| A function | `function() return shot.x end` | `\\|\\| shot.x` |
 | An empty list | `list()` | `[]` or `list()` |
 | Nothing | `nil`, or `null` inside a list | `()` |
 | Bytes | a `buffer` | a `Blob` |
@@ -58,7 +59,7 @@ pub(super) fn script_reference() -> String {
             page += &format!("| `{variable}.{key}` | {of} | {} |\n", property.doc);
         }
         if owner == Owner::Entity {
-            page += "| Any other name | any | A field, which every member sees. Assigning nothing deletes it. |\n";
+            page += "| Any other name | any | A field, which members see as the kind's rules say. Assigning nothing deletes it. |\n";
         }
         page += &function_table(owner, &format!("{variable}:"));
     }
@@ -108,6 +109,7 @@ fn type_name(of: &Type) -> String {
         Type::User => "user".into(),
         Type::Entity => "entity".into(),
         Type::Position => "entity or {x, y, z?}".into(),
+        Type::Callback => "function".into(),
         Type::List(item) => format!("list of {}", type_name(item)),
         Type::Record(keys) => format!("{{{}}}", comma_separated(keys.iter().map(param))),
         Type::Either(first, second) => format!("{} or {}", type_name(first), type_name(second)),

@@ -1,5 +1,6 @@
 //! Binds the functions that the core declares: globals, modules such as `store`, and methods.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use innkeep_core::api::{self, Owner, Param, Type};
@@ -10,8 +11,11 @@ use mlua::{Function, Lua, MultiValue, Result, Table, Value as LuaValue};
 use super::errors::{raise, raise_stop};
 use super::handles::variable;
 use super::print;
-use super::values::{Access, Bridge, handle_of};
+use super::values::{Access, Bridge, handle_of, noun};
 use crate::host;
+
+/// Where the registry has what the prelude returns, which finishes a method that takes a function.
+pub const WITH_CALLBACK: &str = "with_callback";
 
 pub fn install(lua: &Lua, bridge: &Arc<Bridge>, libraries: &Table) -> Result<()> {
     for function in api::functions() {
@@ -77,16 +81,33 @@ pub fn method(
     owner: Owner,
 ) -> Result<Function> {
     let bridge = bridge.clone();
-    lua.create_function(move |lua, mut args: MultiValue| {
-        let this = args.pop_front().as_ref().and_then(handle_of);
-        if !this.is_some_and(|this| function.owners.contains(&Owner::of(this))) {
-            return Err(raise(
-                lua,
-                format!("call it with a colon: {}:{}(…)", variable(owner), function.name),
-            ));
+    let Some(index) = function.callback() else {
+        return lua.create_function(move |lua, mut args: MultiValue| {
+            let this = receiver(lua, function, owner, &mut args)?;
+            call(lua, &bridge, function, Some(this), args)
+        });
+    };
+    // Called from Rust, the script's function cannot yield and leave the host set up for it.
+    // Called through `pcall`, what it raises stays a Lua value, for the prelude to raise again.
+    let run = lua.create_function(move |lua, (pcall, mut args): (Function, MultiValue)| {
+        let this = receiver(lua, function, owner, &mut args)?;
+        let callback = args.get_mut(index).map(take).unwrap_or_default();
+        if !callback.is_function() {
+            return Err(raise(lua, function.not_a_callback(index, noun(&callback))));
         }
-        call(lua, &bridge, function, this, args)
-    })
+        call(lua, &bridge, function, Some(this), args)?;
+        let outcome = pcall.call::<MultiValue>(callback);
+        host::with(|host| host.end_callback());
+        outcome
+    })?;
+    lua.named_registry_value::<Function>(WITH_CALLBACK)?.call(run)
+}
+
+/// Takes the handle that a method was called on.
+fn receiver(lua: &Lua, function: &api::Function, owner: Owner, args: &mut MultiValue) -> Result<Handle> {
+    let this = args.pop_front().as_ref().and_then(handle_of);
+    this.filter(|&this| function.owners.contains(&Owner::of(this)))
+        .ok_or_else(|| raise(lua, format!("call it with a colon: {}:{}(…)", variable(owner), function.name)))
 }
 
 fn call(

@@ -117,3 +117,10 @@ end
 -- `debug.info` would hand out the raw `pcall`.
 debug = { traceback = debug.traceback }
 loadstring, getfenv, setfenv = nil, nil, nil
+
+-- `run` is a method that calls a script's function with the `pcall` it is given, and returns as that does.
+return function(run)
+	return function(...)
+		return unwrapped(run(raw_pcall, ...))
+	end
+end

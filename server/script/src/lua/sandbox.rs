@@ -40,7 +40,9 @@ pub fn close(lua: &Lua, bridge: &Arc<Bridge>, modules: &Arc<Modules>) -> Result<
 
     let prelude = load(lua, PRELUDE, PRELUDE_BYTECODE.as_ref().map_err(Clone::clone)?)?;
     let (random, now) = (api::of_this_room(lua, bridge, "random")?, api::of_this_room(lua, bridge, "now")?);
-    prelude.call::<()>((lua.create_function(caught)?, &bridge.list_mark, luau_time, random, now))?;
+    let with_callback: Function =
+        prelude.call((lua.create_function(caught)?, &bridge.list_mark, luau_time, random, now))?;
+    lua.set_named_registry_value(api::WITH_CALLBACK, with_callback)?;
 
     lua.sandbox(true)?;
     lua.set_interrupt(|lua| {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use innkeep_core::api::{self, Function, Owner};
+use innkeep_core::api::{self, Function, Owner, Type};
 use innkeep_core::id::Handle;
 use innkeep_core::value::Value;
-use rhai::{Array, Dynamic, Module, NativeCallContext};
+use rhai::{Array, Dynamic, FnPtr, Module, NativeCallContext};
 
-use super::convert::{export, import};
+use super::convert::{export, import, noun};
 use super::handles;
 use super::native::{ANY, register};
 use super::running::{self, Outcome};
@@ -67,12 +67,23 @@ fn bind_function(module: &mut Module, owner: Owner, function: &'static Function)
 
 fn call(at: &NativeCallContext, function: &Function, this: Option<Handle>, args: &[&mut Dynamic]) -> Outcome {
     let mut values = vec![Value::Null; args.len()];
-    for ((param, arg), value) in function.params.iter().zip(args).zip(&mut values) {
+    let given = function.params.iter().zip(args).zip(&mut values);
+    for ((param, arg), value) in given.filter(|((param, _), _)| !matches!(param.of, Type::Callback)) {
         *value = export(arg, &mut param.export(), &Value::Null)
             .map_err(|fault| format!("{}: {}", function.name, fault.describe(param.name)))?;
     }
-    running::with(|running| running.ask(at, |host| host.call(function, this, values)))
-        .map(|value| import(&value))
+    let callback = function.callback().map(|index| callback(function, index, args)).transpose()?;
+    let result = running::with(|running| running.ask(at, |host| host.call(function, this, values)))?;
+    let Some(callback) = callback else { return Ok(import(&result)) };
+    let outcome = callback.call_raw(at, None, []);
+    host::with(|host| host.end_callback());
+    outcome
+}
+
+fn callback(function: &Function, index: usize, args: &[&mut Dynamic]) -> Outcome<FnPtr> {
+    let arg = args.get(index).map_or(&Dynamic::UNIT, |arg| &**arg);
+    let callback = arg.read_lock::<FnPtr>().map(|callback| callback.clone());
+    callback.ok_or_else(|| function.not_a_callback(index, noun(arg)).into())
 }
 
 fn bind_log(module: &mut Module, function: &'static Function) {
