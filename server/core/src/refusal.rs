@@ -40,6 +40,7 @@ codes! {
     STORE_BUSY = "store_busy",
     STORE_FAILED = "store_failed",
     TIMEOUT = "timeout",
+    TOO_FAST = "too_fast",
     TOO_LARGE = "too_large",
     TOO_MANY_ROOMS = "too_many_rooms",
     TOO_SLOW = "too_slow",

@@ -60,6 +60,12 @@ pub const HOOKS: &[Hook] = &[
         &[ROOM, USER, param("code", Type::Text)],
         "`move_to` found no seat, and the user is still here.",
     ),
+    in_room(
+        "on_input",
+        &[ROOM, USER, param("input", Type::Data), param("dt", Type::Number)],
+        "One of a user's inputs, worth one tick of `dt` seconds. Each tick runs one for each user, before \
+         `on_tick`, and more only to make up for recent ticks that found none. It is acknowledged even if this fails.",
+    ),
     in_room("on_tick", &[ROOM, param("dt", Type::Number)], "A fixed step of `dt` seconds."),
     in_room(
         "cmd_NAME",
@@ -68,15 +74,15 @@ pub const HOOKS: &[Hook] = &[
     ),
     in_room(
         "on_chat",
-        &[ROOM, USER, param("text", Type::Text)],
+        &[ROOM, USER, param("text", Type::Text), param("nearby", Type::Boolean)],
         "Before a chat line goes out. `fail` refuses it, and returned text replaces it. Mind that a Rhai \
          function returns its last value even after `;`.",
     ),
     in_room(
         "on_set",
         &[ROOM, USER, param("change", Type::Map)],
-        "Before a client's `set` takes effect. `change` has the merge patches `vars` and `room_vars`, in which \
-         null deletes a key. `fail` refuses it.",
+        "Before a client's `set` takes effect. `change` has the merge patches `vars`, `room_vars` and \
+         `entities` (by id), in which null deletes a key. `fail` refuses it.",
     ),
     in_room(
         "on_post",
@@ -98,7 +104,8 @@ pub const HOOKS: &[Hook] = &[
     in_room(
         "describe",
         &[],
-        "Returns the shapes of `commands` and `options`. Runs once, when the script loads.",
+        "Returns the shapes of `commands`, `options` and `input`, and the rules for `entities`. Runs once, when the \
+         script loads.",
     ),
     in_zone("on_start", &[ZONE], "Once, when the zone first starts with this script: not after a restart."),
     in_zone(

@@ -87,6 +87,16 @@ pub(super) const PROPERTIES: &[Property] = &[
     },
     Property {
         owners: USER,
+        name: "speed_violations",
+        of: Type::Integer,
+        doc: "How many of this user's writes in this room were refused for passing a `max_speed`. \
+              Those that were on their way as the script moved the entity do not count.",
+        access: Access::Read(|handler, this| {
+            Ok(handler.reach.world.controls.speed_violations(still_here(handler, Some(this))?).into())
+        }),
+    },
+    Property {
+        owners: USER,
         name: "gone",
         of: Type::Boolean,
         doc: "Whether the user has left. Using one who has is an error, apart from `id`, `connected` and this.",

@@ -18,10 +18,13 @@ pub(super) fn step(action: &Action, handlers: &[Text], earlier: &[Text]) -> Stri
             Some(handler) => format!("the room flushes after {handler}"),
             None => "the room flushes".into(),
         },
-        Action::Advance if handlers[0] == "on_tick" => "the room ticks".into(),
+        Action::Advance if matches!(&*handlers[0], "on_tick" | "on_input") => "the room ticks".into(),
         Action::Advance => "a timer is due".into(),
         Action::Update(_) => "the script or the zone file changes".into(),
     });
+    // A tick can run `on_input` a thousand times.
+    let mut handlers = handlers.to_vec();
+    handlers.dedup_by(|next, last| next == last && last == "on_input");
     if handlers.is_empty() { what } else { format!("{what} ({})", handlers.join(", ")) }
 }
 
@@ -31,10 +34,18 @@ fn describe(input: &Input) -> String {
         Input::Join(arrival) => format!("{} joins as {}", quoted(&arrival.name), arrival.user),
         Input::Leave { user, reason } => format!("{user} leaves, as {:?}", reason.as_str()),
         Input::Request { user, request, .. } => match request {
-            RoomRequest::Call { cmd, args } => format!("{user} calls {} with {}", quoted(cmd), json(args)),
+            RoomRequest::Call { cmd, args } | RoomRequest::TimedCall { cmd, args, .. } => {
+                format!("{user} calls {} with {}", quoted(cmd), json(args))
+            }
+            RoomRequest::Input { input, .. } => format!("{user} sends the input {}", json(input)),
+            RoomRequest::SetEntities { entities, .. } => {
+                format!("{user} writes {} to their entities", json(&Value::Map(entities.clone())))
+            }
             RoomRequest::Set { .. } => format!("{user} sets vars"),
             RoomRequest::Relay { name, .. } => format!("{user} relays {}", quoted(name)),
             RoomRequest::Chat { text, .. } => format!("{user} says {}", quoted(text)),
+            RoomRequest::RelayNearby { name, .. } => format!("{user} relays {} nearby", quoted(name)),
+            RoomRequest::ChatNearby { text } => format!("{user} says {} nearby", quoted(text)),
         },
         Input::Post { name, data, .. } => format!("the post {} comes with {}", quoted(name), json(data)),
         Input::MoveFailed { user, .. } => format!("a move of {user} fails"),

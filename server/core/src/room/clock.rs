@@ -7,7 +7,7 @@ use crate::value::Value;
 
 const DEFAULT_TICK_RATE: u32 = 20;
 /// A room that ticks more rarely still sends this often.
-const MAX_FLUSH_GAP: Duration = Duration::from_millis(50);
+pub(super) const MAX_FLUSH_GAP: Duration = Duration::from_millis(50);
 /// A late room makes up this many ticks. Beyond that, the game slows down instead.
 const MAX_TICKS_BEHIND: u32 = 5;
 /// A room is falling behind once it has given up this much game time, with no calm spell in between.
@@ -34,6 +34,7 @@ impl Room {
         let times = [
             tick_at,
             flush_at,
+            self.owed_flush_at(),
             idle_at,
             self.world.timers.next_due(),
             self.next_deadline(),
@@ -68,7 +69,7 @@ impl Room {
             self.unsent.reports.extend(self.clock.idle_at.is_none().then_some(Report::Idle));
         }
         self.settle();
-        if due(self.clock.flush_at).is_some() {
+        if due(self.clock.flush_at).or_else(|| due(self.owed_flush_at())).is_some() {
             self.flush();
         }
         if due(self.saving.due_at).is_some() && !self.is_closed() {
@@ -78,17 +79,22 @@ impl Room {
         tick.is_some()
     }
 
+    /// Whether the script has a use for ticks.
+    pub(super) fn ticks(&self) -> bool {
+        !self.world.is_zone && self.defines("on_input") || self.defines("on_tick")
+    }
+
     pub(super) fn tick_period(&self) -> Option<Duration> {
-        let default = if self.defines("on_tick") { DEFAULT_TICK_RATE } else { 0 };
+        let default = if self.ticks() { DEFAULT_TICK_RATE } else { 0 };
         Duration::from_secs(1).checked_div(self.config.tick_rate.map_or(default, |rate| rate.0))
     }
 
     /// After a change of script or settings. A room that ticked already keeps its beat.
     pub(super) fn restart_ticks(&mut self) {
-        let next =
-            self.tick_period().filter(|_| self.defines("on_tick")).map(|period| self.world.now.room + period);
+        let next = self.tick_period().filter(|_| self.ticks()).map(|period| self.world.now.room + period);
         self.clock.tick_at = next.map(|next| self.clock.tick_at.map_or(next, |planned| planned.min(next)));
         self.clock.flush_at = None;
+        self.recheck_inputs();
     }
 
     fn tick(&mut self, due: Duration) {
@@ -99,6 +105,7 @@ impl Room {
         if next > due + period {
             self.note_loss(next - (due + period), period);
         }
+        self.run_inputs(period);
         self.notify("on_tick", &[self.this(), Value::Float(period.as_secs_f64())]);
         self.clock.flush_at = Some(now);
     }

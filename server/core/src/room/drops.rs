@@ -40,8 +40,10 @@ impl Room {
             member.feed = if member.is_new() { Feed::New(None) } else { Feed::Afresh };
             self.flushes.iter_mut().for_each(|flush| flush.discard_for(user));
             self.unsent.addressed.insert(user);
+            self.world.controls.restart(user);
         } else {
             self.catch_up(user);
+            self.await_tick(user);
         }
         if was_dropped {
             self.notify("on_resume", &[self.this(), Handle::User(user).into()]);

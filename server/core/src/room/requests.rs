@@ -1,17 +1,18 @@
-//! What members ask of a room: `call`, `set`, `relay` and `chat`. And posts from other rooms.
+//! What members ask of a room: `call`, `input`, `set`, `relay` and `chat`. And posts from other rooms.
 
 use std::mem::take;
 
 use compact_str::format_compact;
 
+use super::control::Write;
 use super::script::Returned;
 use super::{Level, Room};
-use crate::api::Recipients;
+use crate::api::{Failure, Recipients};
 use crate::extension::Slot;
 use crate::id::{Handle, UserId};
 use crate::protocol::{Event, Outgoing, RequestId, RoomRequest};
 use crate::refusal::{Code, Refusal, quoted};
-use crate::value::{Export, Text, Value, merge};
+use crate::value::{Export, Map, Text, Value, merge};
 
 impl Room {
     /// The driver answers for anyone who is not a member, since the room cannot reach them.
@@ -21,9 +22,20 @@ impl Room {
         }
         let outcome = match request {
             RoomRequest::Call { cmd, args } => self.call(user, cmd, args),
-            RoomRequest::Set { vars, room_vars } => self.set(user, vars, room_vars),
-            RoomRequest::Relay { name, data } => self.relay(user, name, data),
-            RoomRequest::Chat { to, text } => self.chat(user, to, text),
+            RoomRequest::TimedCall { cmd, args, seen } => {
+                self.as_seen(user, Some(seen), |room| room.call(user, cmd, args))
+            }
+            RoomRequest::Input { input, seq, seen } => {
+                self.queue_input(user, input, seq, seen).map(|()| Returned::default())
+            }
+            RoomRequest::Set { vars, room_vars } => self.set(user, vars, room_vars, None),
+            RoomRequest::SetEntities { vars, room_vars, entities } => {
+                self.set(user, vars, room_vars, Some(entities))
+            }
+            RoomRequest::Relay { name, data } => self.relay(user, name, data, false),
+            RoomRequest::RelayNearby { name, data } => self.relay(user, name, data, true),
+            RoomRequest::Chat { to, text } => self.chat(user, to, text, false),
+            RoomRequest::ChatNearby { text } => self.chat(user, None, text, true),
         };
         let used_store = outcome.as_ref().is_ok_and(|returned| returned.used_store);
         if let Some(event) = Event::answer(id, outcome.map(|returned| returned.value)) {
@@ -61,16 +73,31 @@ impl Room {
             .because("this room does not let clients `set` or `relay`; see client_vars in the zone file"))
     }
 
-    fn set(&mut self, user: UserId, vars: Value, room_vars: Value) -> Result<Returned, Refusal> {
-        self.check_client_vars()?;
+    fn set(
+        &mut self,
+        user: UserId,
+        vars: Value,
+        room_vars: Value,
+        entities: Option<Map>,
+    ) -> Result<Returned, Refusal> {
+        if entities.is_none() || !vars.is_null() || !room_vars.is_null() {
+            self.check_client_vars()?;
+        }
         let patches = [(Slot::UserVars(user), &vars), (Slot::Vars, &room_vars)];
         let patches = || patches.iter().filter(|(_, patch)| !patch.is_null());
         let mut merged =
             patches().map(|(slot, patch)| self.merged(slot, patch)).collect::<Result<Vec<_>, _>>()?;
+        let writes = entities.map(|entities| self.check_writes(user, &entities)).transpose()?;
 
-        let change = || Value::map([("vars", vars.clone()), ("room_vars", room_vars.clone())]);
+        let change = || {
+            let entities = writes.as_deref().map(Write::patch_of).into();
+            Value::map([("vars", vars.clone()), ("room_vars", room_vars.clone()), ("entities", entities)])
+        };
         let args = self.defines("on_set").then(|| [self.this(), Handle::User(user).into(), change()]);
         let (outcome, effects) = self.begin("on_set", args.as_ref().map_or(&[], |args| args), None);
+        let outcome = outcome.and_then(|returned| {
+            self.make_writes(writes.unwrap_or_default()).map(|()| returned).map_err(Failure::Refused)
+        });
         // What `on_set` itself wrote is in the VM, and reaches the room's copy at the flush.
         for ((slot, patch), value) in patches().zip(&mut merged).filter(|_| outcome.is_ok()) {
             self.world.set_slot(slot, take(value));
@@ -95,14 +122,24 @@ impl Room {
         Ok(value)
     }
 
-    fn relay(&mut self, user: UserId, name: Text, data: Value) -> Result<Returned, Refusal> {
+    fn relay(&mut self, user: UserId, name: Text, data: Value, nearby: bool) -> Result<Returned, Refusal> {
         self.check_client_vars()?;
+        let recipients = match nearby {
+            true => Recipients::Only(self.in_earshot(user, self.chat_radius()?)),
+            false => Recipients::AllBut(vec![user]),
+        };
         let message = Event::Message { room: self.world.id_for_clients(), name, data, from: Some(user) };
-        self.send(&Recipients::AllBut(vec![user]), &Outgoing::new(message));
+        self.send(&recipients, &Outgoing::new(message));
         Ok(Returned::default())
     }
 
-    fn chat(&mut self, user: UserId, to: Option<UserId>, text: Text) -> Result<Returned, Refusal> {
+    fn chat(
+        &mut self,
+        user: UserId,
+        to: Option<UserId>,
+        text: Text,
+        nearby: bool,
+    ) -> Result<Returned, Refusal> {
         let (recipients, mut returned) = match to {
             Some(to) if !self.has_member(to) => {
                 return Err(Code::NOT_FOUND.because("that user is not logged in"));
@@ -110,8 +147,14 @@ impl Room {
             Some(to) if to == user => (Recipients::Only(vec![user]), Returned::default()),
             Some(to) => (Recipients::Only(vec![user, to]), Returned::default()),
             None => {
-                let args = [self.this(), Handle::User(user).into(), text.clone().into()];
-                (Recipients::AllBut(Vec::new()), self.run("on_chat", &args, Some(Export::local()))?)
+                let recipients = match nearby {
+                    true => {
+                        Recipients::Only([vec![user], self.in_earshot(user, self.chat_radius()?)].concat())
+                    }
+                    false => Recipients::AllBut(Vec::new()),
+                };
+                let args = [self.this(), Handle::User(user).into(), text.clone().into(), nearby.into()];
+                (recipients, self.run("on_chat", &args, Some(Export::local()))?)
             }
         };
         let text = if let Value::Text(replacement) = take(&mut returned.value) { replacement } else { text };

@@ -2,7 +2,7 @@
 
 use super::{Arrival, Report, Room, Stage};
 use crate::extension::Declarations;
-use crate::id::{Handle, UserId};
+use crate::id::{EntityId, Handle, UserId};
 use crate::protocol::{Event, LeaveReason, Outgoing};
 use crate::refusal::{Code, Refusal};
 use crate::snapshot::Occasion;
@@ -10,17 +10,18 @@ use crate::value::Text;
 
 impl Room {
     pub(super) fn join(&mut self, arrival: Arrival) {
-        let user = arrival.user;
+        let (user, newest) = (arrival.user, EntityId(self.world.entities.last_id));
         let report = match self.admit(arrival) {
             Ok(()) => {
                 self.clock.idle_at = None;
                 self.unsent.reports.retain(|report| !matches!(report, Report::Idle));
                 self.world.changed_members.insert(user);
                 self.unsent.addressed.insert(user);
+                self.open_queue(user);
                 Report::Seated(user)
             }
             Err(refusal) => {
-                self.world.remove_member(user);
+                self.world.turn_away(user, newest);
                 self.note_if_empty();
                 Report::Refused(user, refusal)
             }
@@ -88,7 +89,7 @@ impl Room {
         let (handler, args) =
             if self.world.is_zone { ("on_logout", &args[..2]) } else { ("on_leave", &args[..]) };
         self.notify_then(handler, args, |room| {
-            room.unsent.leaver = room.world.remove_member(user).map(|member| (user, member.queue));
+            room.unsent.leaver = room.world.dismiss(user).map(|member| (user, member.queue));
         });
         let mut last_words = self.unsent.leaver.take().map(|(_, queue)| queue).unwrap_or_default();
         if let Some(room) = self.world.id_for_clients().filter(|_| reason != LeaveReason::Left) {

@@ -3,7 +3,7 @@
 //! Whole numbers are LEB128, zigzagged if signed. Text, bytes and lists follow their length. Nothing
 //! is allocated on the word of a length, so reading takes memory in proportion to the bytes read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::Unreadable;
@@ -187,6 +187,16 @@ impl<const N: usize> Stored for [u8; N] {
     }
 }
 
+impl Stored for [f64; 3] {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|axis| axis.write(out));
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        Ok([from.take()?, from.take()?, from.take()?])
+    }
+}
+
 impl Stored for String {
     fn write(&self, out: &mut Vec<u8>) {
         write_bytes(self.as_bytes(), out);
@@ -236,6 +246,17 @@ impl<T: Stored> Stored for Vec<T> {
 
     fn read(from: &mut Reader) -> Result<Self, Unreadable> {
         (0..from.take::<usize>()?).map(|_| from.take()).collect()
+    }
+}
+
+impl<T: Stored> Stored for VecDeque<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        from.take::<Vec<T>>().map(Into::into)
     }
 }
 

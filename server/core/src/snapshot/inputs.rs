@@ -37,6 +37,11 @@ stored_enum!(RoomRequest {
     1 => Set { vars, room_vars },
     2 => Relay { name, data },
     3 => Chat { to, text },
+    4 => Input { input, seq, seen },
+    5 => TimedCall { cmd, args, seen },
+    6 => SetEntities { vars, room_vars, entities },
+    7 => RelayNearby { name, data },
+    8 => ChatNearby { text },
 });
 stored_struct!(Ticket { 0 });
 stored_enum!(Intervention { 0 => EditVar(edit), 1 => Kick { user, reason }, 2 => Snippet(code) });

@@ -11,10 +11,12 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde::ser::{self, SerializeMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{BYTES_KEY, MAX_DEPTH, MAX_INTEGER, Map, Text, Value};
+use super::{BYTES_KEY, MAX_DEPTH, MAX_INTEGER, Map, Step, Text, Value};
 
 /// Skipping a too deep part recurses in the MessagePack library; this bounds its stack.
 const MAX_SKIPPED_DEPTH: usize = 4 * MAX_DEPTH;
+/// A message names this much of the path to a flaw.
+const MAX_NAMED_STEPS: usize = 8;
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -65,7 +67,7 @@ impl<'de> Deserialize<'de> for Value {
         let mut reader = Reader::new(MAX_DEPTH, false);
         let mut value = reader.deserialize(deserializer)?;
         value.drop_nulls();
-        reader.flaw.map_or(Ok(value), |flaw| Err(de::Error::custom(flaw)))
+        reader.flaw.map_or(Ok(value), |(flaw, _)| Err(de::Error::custom(flaw)))
     }
 }
 
@@ -95,16 +97,22 @@ pub enum Flaw {
 pub struct Envelope {
     pub value: Value,
     pub flaw: Option<Flaw>,
+    /// The path to the flaw, such as `args.at.x`, or else empty.
+    pub place: String,
 }
 
 impl Envelope {
+    /// An error names the field that it is in, if any.
     pub fn from_json(text: &str) -> Result<Self, serde_json::Error> {
         let mut json = serde_json::Deserializer::from_str(text);
         let mut reader = Reader::new(MAX_DEPTH + 1, true);
-        let value = reader.deserialize(&mut json)?;
+        let value = reader.deserialize(&mut json).map_err(|error| match reader.place() {
+            place if place.is_empty() => error,
+            place => de::Error::custom(format!("{error}, in {place}")),
+        })?;
         json.end()?;
-        let rounded = reader.saw_huge_float && has_long_integer(text);
-        Ok(Self { value, flaw: reader.flaw.or(rounded.then_some(Flaw::HugeInteger)) })
+        let rounded = reader.huge_float.filter(|_| has_long_integer(text));
+        Ok(Self::new(value, reader.flaw.or(rounded.map(|place| (Flaw::HugeInteger, place)))))
     }
 
     /// Reads one message from the front of `bytes`.
@@ -112,7 +120,12 @@ impl Envelope {
         let mut msgpack = rmp_serde::Deserializer::new(bytes);
         msgpack.set_max_depth(MAX_SKIPPED_DEPTH);
         let mut reader = Reader::new(MAX_DEPTH + 1, true);
-        Ok(Self { value: reader.deserialize(&mut msgpack)?, flaw: reader.flaw })
+        Ok(Self::new(reader.deserialize(&mut msgpack)?, reader.flaw))
+    }
+
+    fn new(value: Value, flaw: Option<(Flaw, String)>) -> Self {
+        let (flaw, place) = flaw.unzip();
+        Self { value, flaw, place: place.unwrap_or_default() }
     }
 }
 
@@ -129,17 +142,28 @@ struct Reader {
     depth_left: usize,
     from_client: bool,
     is_json: bool,
-    saw_huge_float: bool,
-    flaw: Option<Flaw>,
+    /// To the value that is being read. An error leaves it as it was there.
+    path: Vec<Step>,
+    /// The places of the first of each.
+    huge_float: Option<String>,
+    flaw: Option<(Flaw, String)>,
 }
 
 impl Reader {
     fn new(depth_left: usize, from_client: bool) -> Self {
-        Self { depth_left, from_client, is_json: false, saw_huge_float: false, flaw: None }
+        Self { depth_left, from_client, is_json: false, path: Vec::new(), huge_float: None, flaw: None }
+    }
+
+    fn place(&self) -> String {
+        let steps: String = self.path.iter().take(MAX_NAMED_STEPS).map(Step::to_string).collect();
+        let more = if self.path.len() > MAX_NAMED_STEPS { "…" } else { "" };
+        format!("{}{more}", steps.trim_start_matches('.'))
     }
 
     fn flawed(&mut self, flaw: Flaw) -> Value {
-        self.flaw.get_or_insert(flaw);
+        if self.flaw.is_none() {
+            self.flaw = Some((flaw, self.place()));
+        }
         Value::Null
     }
 
@@ -187,7 +211,9 @@ impl<'de> Visitor<'de> for &mut Reader {
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
-        self.saw_huge_float |= number.abs() >= i64::MAX as f64;
+        if self.huge_float.is_none() && number.abs() >= i64::MAX as f64 {
+            self.huge_float = Some(self.place());
+        }
         Ok(match (number.is_finite(), self.from_client) {
             (false, _) => self.flawed(Flaw::NotFinite),
             (true, true) => Value::number(number),
@@ -210,7 +236,11 @@ impl<'de> Visitor<'de> for &mut Reader {
         }
         self.depth_left -= 1;
         let mut items = Vec::new();
-        while let Some(item) = access.next_element_seed(&mut *self)? {
+        loop {
+            self.path.push(Step::Index(items.len() as i64));
+            let item = access.next_element_seed(&mut *self)?;
+            self.path.pop();
+            let Some(item) = item else { break };
             items.push(item);
         }
         self.depth_left += 1;
@@ -225,7 +255,9 @@ impl<'de> Visitor<'de> for &mut Reader {
         self.depth_left -= 1;
         let mut map = Map::new();
         while let Some(key) = access.next_key::<Text>()? {
+            self.path.push(Step::Key(key.clone()));
             map.insert(key, access.next_value_seed(&mut *self)?);
+            self.path.pop();
         }
         self.depth_left += 1;
         Ok(self.bytes_or_map(map))

@@ -72,7 +72,7 @@ fn a_clients_numbers_are_exact_or_refused() {
         ("-1000000000000000000000000000000", None),
     ];
     for (text, expected) in cases {
-        let Envelope { value, flaw } = Envelope::from_json(text).unwrap();
+        let Envelope { value, flaw, .. } = Envelope::from_json(text).unwrap();
         assert_eq!(flaw.is_none().then_some(value), expected, "{text}");
     }
 }

@@ -1,6 +1,6 @@
 //! A fake player: what a client would know from the events that have reached it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::mem::take;
 use std::sync::Arc;
 
@@ -17,6 +17,8 @@ pub struct Player {
     pub name: Text,
     /// In the order of joining.
     pub views: Vec<(RoomId, Value)>,
+    /// The last that a patch had, since the room's welcome.
+    pub acks: BTreeMap<RoomId, u64>,
     /// To the one request that is under way.
     pub reply: Option<Result<Value, Refusal>>,
     /// Whether that is a `join`.
@@ -55,9 +57,10 @@ impl Player {
                 return self.reply = Some(Ok(ok.clone()));
             }
             Event::Refused { error, .. } => return self.reply = Some(Err(error.clone())),
-            Event::Patch { room, patch, .. } => {
-                let views = self.views.iter_mut().filter(|(seat, _)| seat == room);
-                return views.for_each(|(_, view)| merge(view, patch));
+            event if let Some((room, patch, ack)) = event.as_patch() => {
+                self.acks.extend(ack.map(|ack| (room, ack)));
+                let views = self.views.iter_mut().filter(|(seat, _)| *seat == room);
+                return views.for_each(|(_, view)| merge(view, &patch));
             }
             Event::Joined(welcome) => drop(self.enter(welcome)),
             Event::Left { room, .. } => self.exit(*room),
@@ -72,6 +75,7 @@ impl Player {
     /// `welcome` is a `join` reply or a `joined` event.
     fn enter(&mut self, welcome: &Value) -> Option<RoomId> {
         let (room, view) = (welcome.get("room").as_str()?.parse().ok()?, welcome.get("view").clone());
+        self.acks.remove(&room);
         match self.views.iter_mut().find(|(seat, _)| *seat == room) {
             Some((_, old)) => *old = view,
             None => self.views.push((room, view)),

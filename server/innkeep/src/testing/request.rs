@@ -21,11 +21,11 @@ pub fn check_connected(game: &mut Game, user: UserId) -> Result<(), Raised> {
 }
 
 /// By way of JSON, so that it is checked as a client's is.
-pub fn request<const N: usize>(
+pub fn request<'a>(
     game: &mut Game,
     user: UserId,
     op: &str,
-    fields: [(&str, Value); N],
+    fields: impl IntoIterator<Item = (&'a str, Value)>,
 ) -> Result<Value, Raised> {
     check_connected(game, user)?;
     let frame = Value::map(fields.into_iter().chain([("op", op.into()), ("id", Value::Int(0))]));

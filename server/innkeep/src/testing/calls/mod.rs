@@ -4,6 +4,7 @@ mod expect;
 mod player;
 mod room;
 mod scripts;
+mod steering;
 mod test;
 
 use innkeep_core::api::Type;
@@ -23,7 +24,7 @@ pub struct Entry {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Entry> {
-    [test::CALLS, player::CALLS, room::CALLS, expect::CALLS].into_iter().flatten()
+    [test::CALLS, player::CALLS, steering::CALLS, room::CALLS, expect::CALLS].into_iter().flatten()
 }
 
 const NOTHING: Kind = Kind::Plain(Type::Nothing);

@@ -7,6 +7,7 @@ use innkeep_core::value::Value;
 use innkeep_script::testing::{Given, Kind, Owner, Param, Thing};
 
 use super::room::find;
+use super::steering::SEEN;
 use super::{ANY, BOOLEAN, DONE, Entry, MAP, MAYBE_ANY, MAYBE_TEXT, NOTHING, Outcome, TEXT};
 use super::{function, param, property, text};
 use crate::testing::game::Game;
@@ -14,8 +15,8 @@ use crate::testing::player::{Link, Player};
 use crate::testing::request::{check_connected, request};
 use crate::testing::trial::{Raised, Trial};
 
-const PLAYER: Owner = Owner::Player;
-const ROOM: Param = param("room", Kind::Target);
+pub(super) const PLAYER: Owner = Owner::Player;
+pub(super) const ROOM: Param = param("room", Kind::Target);
 const OPTIONS: Param = param("options", Kind::Plain(Type::Optional(&Type::Map)));
 const EVENTS: Kind = Kind::Plain(Type::List(&Type::Map));
 
@@ -77,13 +78,24 @@ pub(super) const CALLS: &[Entry] = &[
     }),
     function(
         (PLAYER, "cmd"),
-        &[param("name", TEXT), param("args", MAYBE_ANY), ROOM],
+        &[
+            param("name", TEXT),
+            param("args", MAYBE_ANY),
+            ROOM,
+            param("options", Kind::Plain(Type::Optional(&Type::Record(&[SEEN])))),
+        ],
         ANY,
-        "Calls `cmd_NAME`, as a client's `call` does, and gives its result. For one who is in no room, the zone's.",
+        "Calls `cmd_NAME`, as a client's `call` does, and gives its result. For one who is in no room, the zone's. \
+         The one option is `seen`, as for `input`.",
         |trial, this, args| {
             let (game, user) = (trial.game()?, id_of(this));
             let room = target(game, user, &args[2])?.filter(|&room| room != ZONE_ROOM);
-            let fields = [("cmd", args[0].clone()), ("args", args[1].clone()), ("room", room.into())];
+            let fields = [
+                ("cmd", args[0].clone()),
+                ("args", args[1].clone()),
+                ("room", room.into()),
+                ("seen", args[3].get("seen").clone()),
+            ];
             request(game, user, "call", fields).map(Into::into)
         },
     ),
@@ -92,14 +104,30 @@ pub(super) const CALLS: &[Entry] = &[
         &[param("vars", Kind::Patch), param("room_vars", Kind::Patch), ROOM],
         NOTHING,
         "Merges patches into their own `vars` and the room's, where `client_vars` allows it.",
-        |trial, this, args| to_room(trial, id_of(this), "set", ["vars", "room_vars"], args),
+        |trial, this, args| {
+            to_room(
+                trial,
+                id_of(this),
+                "set",
+                [("vars", args[0].clone()), ("room_vars", args[1].clone())],
+                &args[2],
+            )
+        },
     ),
     function(
         (PLAYER, "relay"),
         &[param("name", TEXT), param("data", MAYBE_ANY), ROOM],
         NOTHING,
         "Sends a message to the other members, where `client_vars` allows it.",
-        |trial, this, args| to_room(trial, id_of(this), "relay", ["name", "data"], args),
+        |trial, this, args| {
+            to_room(
+                trial,
+                id_of(this),
+                "relay",
+                [("name", args[0].clone()), ("data", args[1].clone())],
+                &args[2],
+            )
+        },
     ),
     function(
         (PLAYER, "chat"),
@@ -119,7 +147,7 @@ pub(super) const CALLS: &[Entry] = &[
         (PLAYER, "view"),
         &[ROOM],
         MAP,
-        "Their `vars`, `users` and `entities`, built from the patches that have reached them.",
+        "Their `vars`, `users` and `entities`, built from the patches that have reached them, and so only what they may see.",
         |trial, this, args| view(trial.game()?, id_of(this), &args[0]).map(|view| view.clone().into()),
     ),
     function(
@@ -139,9 +167,9 @@ pub(super) const CALLS: &[Entry] = &[
         &[param("ev", MAYBE_TEXT)],
         EVENTS,
         "Takes their unread events, as the protocol has them: all, or only `message`, `chat`, `joined`, `left`, \
-         `error` or `bye`. The last 100,000 are kept.",
+         `rules`, `error` or `bye`. The last 100,000 are kept.",
         |trial, this, args| {
-            const KINDS: [&str; 6] = ["message", "chat", "joined", "left", "error", "bye"];
+            const KINDS: [&str; 7] = ["message", "chat", "joined", "left", "rules", "error", "bye"];
             if args[0].as_str().is_some_and(|kind| !KINDS.contains(&kind)) {
                 return Err(format!("`ev` must be one of {}", KINDS.join(", ")).into());
             }
@@ -187,7 +215,7 @@ pub(super) const CALLS: &[Entry] = &[
     }),
 ];
 
-fn id_of(this: Option<Thing>) -> UserId {
+pub(super) fn id_of(this: Option<Thing>) -> UserId {
     let Some(Thing::Player(user)) = this else { unreachable!("only players have these calls") };
     user
 }
@@ -203,7 +231,7 @@ fn target(game: &mut Game, user: UserId, given: &Value) -> Result<Option<RoomId>
     }
 }
 
-fn seat(game: &mut Game, user: UserId, given: &Value) -> Result<RoomId, String> {
+pub(super) fn seat(game: &mut Game, user: UserId, given: &Value) -> Result<RoomId, String> {
     target(game, user, given)?.ok_or_else(|| format!("{} is in no room", game.player(user).name))
 }
 
@@ -219,7 +247,7 @@ fn only_target(game: &Game) -> Result<String, String> {
     }
 }
 
-fn view<'a>(game: &'a mut Game, user: UserId, given: &Value) -> Result<&'a Value, Raised> {
+pub(super) fn view<'a>(game: &'a mut Game, user: UserId, given: &Value) -> Result<&'a Value, Raised> {
     let room = seat(game, user, given)?;
     let Player { name, views, .. } = game.player(user);
     let found = views.iter().find(|(seat, _)| *seat == room);
@@ -235,10 +263,14 @@ fn join<const N: usize>(game: &mut Game, user: UserId, fields: [(&str, Value); N
     Ok(room_or_nothing(text(welcome.get("room")).parse().ok()))
 }
 
-/// `args` are the values of `keys`, and then the room.
-fn to_room(trial: &mut Trial, user: UserId, op: &str, keys: [&str; 2], args: &[Value]) -> Outcome {
+pub(super) fn to_room<const N: usize>(
+    trial: &mut Trial,
+    user: UserId,
+    op: &str,
+    fields: [(&str, Value); N],
+    room: &Value,
+) -> Outcome {
     let game = trial.game()?;
-    let room = seat(game, user, &args[2])?;
-    let fields = [(keys[0], args[0].clone()), (keys[1], args[1].clone()), ("room", room.into())];
-    request(game, user, op, fields).map(Into::into)
+    let room = seat(game, user, room)?;
+    request(game, user, op, fields.into_iter().chain([("room", room.into())])).map(Into::into)
 }
