@@ -3,9 +3,13 @@
 import { Backoff } from "./backoff.js";
 import { InnkeepError } from "./error.js";
 import { Link, type Endpoint } from "./link.js";
+import type { LocalClock } from "./local-clock.js";
+import type { NetworkConditions } from "./network.js";
 import { Outbox, type Outgoing } from "./outbox.js";
 import { Receipts } from "./receipts.js";
+import { RoundTrip } from "./round-trip.js";
 import type { Fields } from "./types.js";
+import { Expander, type CompactPatch } from "./wire/compact.js";
 import type { Codec, Counted, Incoming, Login, Reply } from "./wire/protocol.js";
 
 /** The game's requests are numbered from here, clear of the channel's own. */
@@ -53,23 +57,48 @@ export interface ChannelOptions {
 type Greeting = "exact" | "fresh" | "login";
 
 export class Channel {
+  readonly roundTrip = new RoundTrip();
   readonly #options: ChannelOptions;
   readonly #owner: ChannelOwner;
-  readonly #outbox = new Outbox();
-  readonly #receipts = new Receipts();
+  readonly #clock: LocalClock;
+  readonly #outbox: Outbox;
+  readonly #receipts: Receipts;
+  readonly #expander = new Expander();
   #login: Login | undefined;
   #link: Link | undefined;
   #phase: "opening" | "greeting" | "open" = "opening";
   #greeting: Greeting;
+  #greetedAt = 0;
   #backoff: Backoff | undefined;
+  /** Whether the round trip is to be measured again, as soon as the rate allows. */
+  #hasNewConditions = false;
   /** When `resume`s were left unanswered. One that arrives late takes the login from our own next link. */
   #strays: number[] = [];
 
   constructor(options: ChannelOptions, owner: ChannelOwner) {
     this.#options = options;
     this.#owner = owner;
+    this.#clock = options.endpoint.clock;
+    this.#outbox = new Outbox(this.#clock);
+    this.#receipts = new Receipts(this.#clock);
     this.#greeting = options.token === undefined ? "login" : "fresh";
     this.#dial();
+  }
+
+  /** Whether a request would go out now, or else wait for a link. */
+  get isOpen(): boolean {
+    return this.#outbox.isOpen;
+  }
+
+  get subprotocol(): string | undefined {
+    return this.#link?.subprotocol;
+  }
+
+  simulate(conditions: NetworkConditions): void {
+    this.#options.endpoint.network.simulate(conditions);
+    this.roundTrip.restart();
+    this.#hasNewConditions = true;
+    this.#acknowledgeIfUrgent();
   }
 
   send(request: Outgoing): void {
@@ -93,7 +122,7 @@ export class Channel {
         if (isQuiet || this.#receipts.isOwed || this.#outbox.isUnconfirmed) this.#acknowledge();
       },
       onLost: (error) => {
-        if (this.#phase === "greeting") this.#strays = [...this.#recentStrays(), performance.now()];
+        if (this.#phase === "greeting") this.#strays = [...this.#recentStrays(), this.#clock.now()];
         this.#drop(error);
       },
     });
@@ -102,6 +131,7 @@ export class Channel {
   #greet(greeting: Greeting): void {
     this.#phase = "greeting";
     this.#greeting = greeting;
+    this.#greetedAt = this.#clock.now();
     const token = this.#login?.resume ?? this.#options.token;
     const request = {
       exact: { op: "resume", token, received: this.#receipts.count, stream: this.#login?.stream ?? 0 },
@@ -117,9 +147,7 @@ export class Channel {
     try {
       messages = this.#options.codec.decode(frame);
     } catch (cause) {
-      return this.#end(
-        new InnkeepError("disconnected", "the server sent a frame that cannot be read", cause),
-      );
+      return this.#endUnread(cause);
     }
     this.#receipts.noteFrame(typeof frame === "string" ? frame.length : frame.byteLength);
     for (const message of messages) {
@@ -136,10 +164,27 @@ export class Channel {
       if ("re" in message) this.#greeted(message);
       return;
     }
+    if (!("re" in message) && message.ev === "compact") return this.#expand(message);
     const isProbe = "re" in message && message.re === PROBE_ID;
     this.#receipts.noteMessage(!isProbe);
     if (!isProbe) this.#owner.onMessage(message);
-    else if (!message.error) this.#outbox.confirm((message.ok as { received: number }).received);
+    else if (!message.error) this.#probed((message.ok as { received: number }).received);
+  }
+
+  #expand(compact: CompactPatch): void {
+    let patch: Counted;
+    try {
+      patch = this.#expander.expand(compact);
+    } catch (cause) {
+      return this.#endUnread(cause);
+    }
+    this.#take(patch);
+  }
+
+  #probed(received: number): void {
+    const probedAt = this.#outbox.probedAt(received);
+    if (probedAt !== undefined) this.roundTrip.note(this.#clock.now() - probedAt);
+    this.#outbox.confirm(received);
   }
 
   #greeted({ ok, error }: Reply): void {
@@ -156,6 +201,7 @@ export class Channel {
     this.#phase = "open";
     this.#greeting = "exact";
     this.#backoff = undefined;
+    this.roundTrip.restart(this.#clock.now() - this.#greetedAt);
     if (wasExact) {
       this.#outbox.requeue();
       this.#owner.onResume();
@@ -184,7 +230,7 @@ export class Channel {
   }
 
   #recentStrays(): number[] {
-    return this.#strays.filter((at) => performance.now() - at < STRAY_MS);
+    return this.#strays.filter((at) => this.#clock.now() - at < STRAY_MS);
   }
 
   #drop(error: InnkeepError): void {
@@ -194,7 +240,7 @@ export class Channel {
     this.close();
     if (!this.#login || reconnectSeconds === 0) return this.#owner.onEnd(error);
 
-    this.#backoff ??= new Backoff(reconnectSeconds);
+    this.#backoff ??= new Backoff(reconnectSeconds, this.#clock);
     if (!this.#backoff.schedule(() => this.#dial())) {
       const message = `could not reconnect within ${reconnectSeconds} seconds`;
       this.#owner.onEnd(new InnkeepError("connection_failed", message, error));
@@ -208,14 +254,20 @@ export class Channel {
     this.#owner.onEnd(error);
   }
 
+  #endUnread(cause: unknown): void {
+    this.#end(new InnkeepError("disconnected", "the server sent a frame that cannot be read", cause));
+  }
+
   #acknowledgeIfUrgent(): void {
     const rate = this.#login?.limits.messages_per_second;
-    if (rate && this.#receipts.isUrgent(this.#outbox.isFilling, rate)) this.#acknowledge();
+    const isWanted = this.#outbox.isFilling || this.#hasNewConditions;
+    if (rate && this.#receipts.isUrgent(isWanted, rate)) this.#acknowledge();
   }
 
   /** Also a probe: any answer shows that the link is alive, and this one tells what the server has taken. */
   #acknowledge(): void {
     if (this.#phase !== "open") return;
+    this.#hasNewConditions = false;
     const ping = { op: "ping", id: PROBE_ID, received: this.#receipts.acknowledge() };
     this.#outbox.probe(this.#options.codec.encode(ping));
   }

@@ -4,7 +4,9 @@ import { Arrival } from "./arrival.js";
 import type { ChannelOptions } from "./channel.js";
 import type { InnkeepError } from "./error.js";
 import { Listeners, type Listener, type Unsubscribe } from "./listeners.js";
-import { SeatedRoom, type Room } from "./room.js";
+import type { NetworkConditions } from "./network.js";
+import type { Room } from "./room.js";
+import { SeatedRoom } from "./seat.js";
 import { Session } from "./session.js";
 import type {
   AnyCommands,
@@ -99,6 +101,11 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     return this.#state;
   }
 
+  /** The usual round trip to the server, by the SDK's own pings. */
+  get roundTripMs(): number {
+    return this.#session.roundTripMs;
+  }
+
   /** The rooms that this user is in. Straight after `connect`, those of a login that it took over. */
   get rooms(): Room[] {
     return [...this.#rooms.values()] as unknown as Room[];
@@ -139,8 +146,14 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
 
   /** Measures the round trip to the server, in milliseconds. */
   ping(): Promise<number> {
-    const start = performance.now();
-    return this.#session.request({ op: "ping" }, () => performance.now() - start);
+    const { clock } = this.#session;
+    const start = clock.now();
+    return this.#session.request({ op: "ping" }, () => clock.now() - start);
+  }
+
+  /** For development: makes the network worse, in place of any earlier setting. `{}` turns that off. */
+  simulate(conditions: NetworkConditions): void {
+    this.#session.simulate(conditions);
   }
 
   /** Logs out, and then closes the connection. While reconnecting, it only stops that. Never rejects. */
@@ -191,7 +204,10 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     const room = event.room === undefined ? undefined : this.#rooms.get(event.room);
     switch (event.ev) {
       case "patch":
-        room?.applyPatch(event.time, event.patch);
+        room?.applyPatch(event.time, event.patch, event.ack);
+        break;
+      case "rules":
+        room?.changeRules(event.rules);
         break;
       case "message": {
         const message = { name: event.name, data: event.data, from: event.from };
@@ -222,12 +238,12 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
 
   #drop(error: InnkeepError): void {
     if (this.#closing) return this.#session.end();
-    if (error.code === "shutting_down") for (const room of this.#rooms.values()) room.clock.stop();
+    for (const room of this.#rooms.values()) room.drop(error.code === "shutting_down");
     this.#become("reconnecting", error);
   }
 
   #resume(): void {
-    for (const room of this.#rooms.values()) room.clock.resume();
+    for (const room of this.#rooms.values()) room.resume();
     this.#become("connected");
   }
 

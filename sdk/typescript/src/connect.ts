@@ -3,6 +3,8 @@
 import { Client } from "./client.js";
 import { InnkeepError } from "./error.js";
 import { socketClass, socketUrl } from "./link.js";
+import { systemClock, type LocalClock } from "./local-clock.js";
+import { Network, type NetworkConditions } from "./network.js";
 import { KeptToken, type TokenStorage } from "./token.js";
 import type { AnyCommands, Dialect, Fields } from "./types.js";
 import { binary } from "./wire/binary.js";
@@ -32,24 +34,38 @@ export interface ConnectOptions {
   timeoutSeconds?: number;
   /** How long to keep trying after a link is lost. The default is 120; with 0 the client closes at once. */
   reconnectSeconds?: number;
+  /** For development: makes the network worse, as `client.simulate` does. */
+  simulate?: NetworkConditions;
+  /** For tests: the source of all time and timers. */
+  clock?: LocalClock;
 }
 
 /** Connects and logs in. The type parameters describe the zone script's commands and messages. */
 export async function connect<Commands = AnyCommands, Messages = Fields>(
   options: ConnectOptions,
 ): Promise<Client<Commands, Messages>> {
-  const { zone, name, data } = options;
+  const { zone, name, data, simulate = {}, clock = systemClock } = options;
   const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, reconnectSeconds = DEFAULT_RECONNECT_SECONDS } = options;
   if (!(timeoutSeconds >= MIN_TIMEOUT_SECONDS)) {
     throw new InnkeepError("bad_request", `\`timeoutSeconds\` must be at least ${MIN_TIMEOUT_SECONDS}`);
   }
   if (!(reconnectSeconds >= 0)) throw new InnkeepError("bad_request", "`reconnectSeconds` must be 0 or more");
 
+  const network = new Network();
+  network.simulate(simulate);
+
   const url = socketUrl(options.url);
   const codec = options.dialect === "json" ? json : binary;
   const kept = new KeptToken(options.storage, url, zone, name);
   const client = await Client.open<Commands, Messages>({
-    endpoint: { Socket: await socketClass(), url, subprotocols: codec.subprotocols, timeoutSeconds },
+    endpoint: {
+      Socket: await socketClass(),
+      url,
+      subprotocols: codec.subprotocols,
+      timeoutSeconds,
+      clock,
+      network,
+    },
     codec,
     reconnectSeconds,
     loginRequest: sendable({ op: "login", zone, name, data }),

@@ -21,6 +21,7 @@ export type ServerErrorCode =
   | "store_busy"
   | "store_failed"
   | "timeout"
+  | "too_fast"
   | "too_large"
   | "too_many_rooms"
   | "too_slow"

@@ -1,6 +1,8 @@
 // One WebSocket: carries frames, and notices when it has gone silent.
 
 import { InnkeepError } from "./error.js";
+import type { Cancel, LocalClock } from "./local-clock.js";
+import { DelayLine, type Network } from "./network.js";
 import type { Frame } from "./wire/protocol.js";
 
 const BEAT_MS = 1000;
@@ -20,6 +22,8 @@ export interface Endpoint {
   url: string;
   subprotocols: string[];
   timeoutSeconds: number;
+  clock: LocalClock;
+  network: Network;
 }
 
 export async function socketClass(): Promise<typeof WebSocket> {
@@ -51,7 +55,9 @@ export function socketUrl(address: string | URL | undefined): string {
 export class Link {
   readonly #endpoint: Endpoint;
   readonly #socket: WebSocket | undefined;
-  readonly #heartbeat: ReturnType<typeof setInterval>;
+  readonly #up: DelayLine;
+  readonly #down: DelayLine;
+  #stopBeating: Cancel;
   #owner: LinkOwner | undefined;
   #hasOpened = false;
   #beats = 0;
@@ -64,7 +70,9 @@ export class Link {
   constructor(endpoint: Endpoint, owner: LinkOwner) {
     this.#endpoint = endpoint;
     this.#owner = owner;
-    this.#heartbeat = setInterval(() => this.#beat(), BEAT_MS);
+    this.#up = new DelayLine(endpoint.network, endpoint.clock);
+    this.#down = new DelayLine(endpoint.network, endpoint.clock);
+    this.#stopBeating = endpoint.clock.after(BEAT_MS, () => this.#beat());
     try {
       this.#socket = this.#listen(new endpoint.Socket(endpoint.url, endpoint.subprotocols));
     } catch (cause) {
@@ -72,18 +80,28 @@ export class Link {
     }
   }
 
+  /** The one that the server chose. */
+  get subprotocol(): string | undefined {
+    return this.#socket?.protocol;
+  }
+
   send(frame: Frame): void {
-    if (this.#socket?.readyState === this.#endpoint.Socket.OPEN) this.#socket.send(frame);
+    this.#up.pass(() => {
+      if (this.#socket?.readyState === this.#endpoint.Socket.OPEN) this.#socket.send(frame);
+    });
   }
 
   close(): void {
     this.#owner = undefined;
-    clearInterval(this.#heartbeat);
+    this.#stopBeating();
+    this.#up.flush();
+    this.#down.clear();
     this.#socket?.close();
   }
 
   /** Closes a link whose other side may never answer. */
   abandon(): void {
+    this.#up.clear();
     this.close();
     // `ws` would keep the process alive while it waits for the other side to close too.
     (this.#socket as { terminate?: () => void } | undefined)?.terminate?.();
@@ -97,20 +115,27 @@ export class Link {
       this.#owner?.onOpen();
     };
     socket.onmessage = (event: MessageEvent<string | ArrayBuffer>) => {
-      this.#silentBeats = 0;
-      this.#owner?.onFrame(event.data);
+      this.#arrive(() => {
+        this.#silentBeats = 0;
+        this.#owner?.onFrame(event.data);
+      });
     };
     socket.onerror = (event: Event & { error?: Error }) => {
       // Browsers keep the cause to themselves.
       const detail = event.error?.message ? ` (${event.error.message})` : "";
-      this.#lose("disconnected", `the connection failed${detail}`, event.error);
+      this.#arrive(() => this.#lose("disconnected", `the connection failed${detail}`, event.error));
     };
-    socket.onclose = () => this.#lose("disconnected", "the connection was closed");
+    socket.onclose = () => this.#arrive(() => this.#lose("disconnected", "the connection was closed"));
     return socket;
   }
 
+  #arrive(handle: () => void): void {
+    if (this.#owner) this.#down.pass(handle);
+  }
+
   #beat(): void {
-    const { timeoutSeconds } = this.#endpoint;
+    const { timeoutSeconds, clock } = this.#endpoint;
+    this.#stopBeating = clock.after(BEAT_MS, () => this.#beat());
     this.#beats += 1;
     this.#silentBeats += 1;
     if (this.#silentBeats * BEAT_MS > timeoutSeconds * 1000) {

@@ -23,7 +23,8 @@ export class Listeners<Events extends { [Name in keyof Events]: unknown[] }> {
 
   /** A listener that is added meanwhile waits for the next event; one that is removed is not called. */
   emit<Name extends keyof Events>(name: Name, ...args: Events[Name]): void {
-    const entries = this.#entries.get(name) ?? new Set();
+    const entries = this.#entries.get(name);
+    if (!entries) return;
     for (const entry of [...entries]) {
       if (entries.has(entry)) callSafely(entry.listener as Listener<Events[Name]>, ...args);
     }

@@ -1,6 +1,7 @@
 // The requests that the server is not known to have taken, in order, so that each is taken exactly once.
 
 import { InnkeepError } from "./error.js";
+import type { Cancel, LocalClock } from "./local-clock.js";
 import type { Frame } from "./wire/protocol.js";
 
 const MAX_REQUESTS = 10_000;
@@ -12,13 +13,16 @@ const BACKLOG_STEP_MS = 50;
 export interface Outgoing {
   readonly frame: Frame;
   readonly bytes: number;
-  /** A ping of the SDK's own, which is worth nothing on a later link. */
-  readonly isProbe?: true;
+  /** An input or a probe, which is worth nothing on a later link. */
+  readonly isPerishable?: boolean;
+  /** For a probe, which is a ping of the SDK's own: when it went out. */
+  readonly probedAt?: number;
   /** Whether the server may have taken it. */
   isSent: boolean;
 }
 
 export class Outbox {
+  readonly #clock: LocalClock;
   /** The server's last word on how many requests it has taken. `#sent` begins with the next. */
   #taken = 0;
   #sent: Outgoing[] = [];
@@ -29,11 +33,19 @@ export class Outbox {
   /** How much of a backlog may go out at once. Like the server's, it carries over from link to link. */
   #allowance = Infinity;
   #allowedAt = 0;
-  #pacing: ReturnType<typeof setTimeout> | undefined;
+  #stopPacing: Cancel | undefined;
+
+  constructor(clock: LocalClock) {
+    this.#clock = clock;
+  }
+
+  get isOpen(): boolean {
+    return this.#transmit !== undefined;
+  }
 
   /** Whether the server's count would let any request of the game's be forgotten. */
   get isUnconfirmed(): boolean {
-    return this.#sent.some((request) => !request.isProbe);
+    return this.#sent.some((request) => request.probedAt === undefined);
   }
 
   get isFilling(): boolean {
@@ -52,7 +64,13 @@ export class Outbox {
 
   /** Goes ahead of any backlog. The server counts it like any other request. */
   probe(frame: Frame): void {
-    if (this.#transmit) this.#send({ frame, bytes: 0, isProbe: true, isSent: false });
+    if (!this.#transmit) return;
+    this.#send({ frame, bytes: 0, isPerishable: true, probedAt: this.#clock.now(), isSent: false });
+  }
+
+  /** When the probe went out that brings the server's count to `taken`. */
+  probedAt(taken: number): number | undefined {
+    return this.#sent[taken - this.#taken - 1]?.probedAt;
   }
 
   /** Forgets what the server has taken. Returns false for a count that cannot be of these requests. */
@@ -66,7 +84,7 @@ export class Outbox {
 
   /** After a resume has been confirmed: the rest never arrived, and so goes out again. */
   requeue(): void {
-    const lost = this.#sent.filter((request) => !request.isProbe);
+    const lost = this.#withoutPerishables(this.#sent);
     for (const request of lost) request.isSent = false;
     this.#backlog = [...lost, ...this.#backlog];
     this.#sent = [];
@@ -83,14 +101,14 @@ export class Outbox {
     this.#transmit = transmit;
     const rate = messagesPerSecond * BACKLOG_SHARE;
     const step = () => {
-      const now = performance.now();
+      const now = this.#clock.now();
       const earned = ((now - this.#allowedAt) / 1000) * rate;
       this.#allowance = Math.min(this.#allowance + earned, Math.max(rate, 1));
       this.#allowedAt = now;
       const batch = this.#backlog.splice(0, Math.floor(this.#allowance));
       this.#allowance -= batch.length;
       for (const request of batch) this.#send(request);
-      if (this.#backlog.length > 0) this.#pacing = setTimeout(step, BACKLOG_STEP_MS);
+      if (this.#backlog.length > 0) this.#stopPacing = this.#clock.after(BACKLOG_STEP_MS, step);
     };
     step();
   }
@@ -98,7 +116,13 @@ export class Outbox {
   /** Holds everything back until the next `open`. */
   close(): void {
     this.#transmit = undefined;
-    clearTimeout(this.#pacing);
+    this.#stopPacing?.();
+    this.#backlog = this.#withoutPerishables(this.#backlog);
+  }
+
+  #withoutPerishables(requests: Outgoing[]): Outgoing[] {
+    for (const { bytes, isPerishable } of requests) if (isPerishable) this.#bytes -= bytes;
+    return requests.filter((request) => !request.isPerishable);
   }
 
   #send(request: Outgoing): void {

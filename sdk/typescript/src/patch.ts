@@ -63,6 +63,15 @@ export function snapshot(value: unknown): unknown {
   return merge(undefined, value);
 }
 
+/** A copy that shares nothing but bytes with the original. */
+export function clone<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(clone) as T;
+  if (!isMap(value)) return value;
+  const map: Fields = {};
+  for (const key of Object.keys(value)) setKey(map, key, clone(value[key]));
+  return map as T;
+}
+
 export function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;

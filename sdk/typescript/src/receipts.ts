@@ -1,5 +1,7 @@
 // Counts the server's messages, and says when to acknowledge them, which lets the server forget them.
 
+import type { LocalClock } from "./local-clock.js";
+
 const PROMPT_BYTES = 32 * 1024;
 /** Acknowledgements are requests, so the prompt ones keep to this part of the zone's rate. */
 const PROMPT_SHARE = 0.1;
@@ -7,9 +9,14 @@ const PROMPT_SHARE = 0.1;
 export class Receipts {
   /** Messages read since the login, or since the last fresh resume. */
   count = 0;
+  readonly #clock: LocalClock;
   #newBytes = 0;
   #hasNews = false;
   #acknowledgedAt = 0;
+
+  constructor(clock: LocalClock) {
+    this.#clock = clock;
+  }
 
   /** Whether anything but the answers to acknowledgements has come since the last one. */
   get isOwed(): boolean {
@@ -25,16 +32,16 @@ export class Receipts {
     this.#hasNews ||= isNews;
   }
 
-  /** Whether to acknowledge now, without waiting for the link's next beat. */
-  isUrgent(isOutboxFilling: boolean, messagesPerSecond: number): boolean {
-    if (this.#newBytes < PROMPT_BYTES && !isOutboxFilling) return false;
-    return performance.now() - this.#acknowledgedAt >= 1000 / (messagesPerSecond * PROMPT_SHARE);
+  /** Whether to acknowledge now, without waiting for the link's next beat. `isWanted` is for other reasons. */
+  isUrgent(isWanted: boolean, messagesPerSecond: number): boolean {
+    if (this.#newBytes < PROMPT_BYTES && !isWanted) return false;
+    return this.#clock.now() - this.#acknowledgedAt >= 1000 / (messagesPerSecond * PROMPT_SHARE);
   }
 
   acknowledge(): number {
     this.#newBytes = 0;
     this.#hasNews = false;
-    this.#acknowledgedAt = performance.now();
+    this.#acknowledgedAt = this.#clock.now();
     return this.count;
   }
 }

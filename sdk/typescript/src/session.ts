@@ -2,6 +2,8 @@
 
 import { Channel, FIRST_REQUEST_ID, type ChannelOptions } from "./channel.js";
 import { InnkeepError } from "./error.js";
+import type { LocalClock } from "./local-clock.js";
+import type { NetworkConditions } from "./network.js";
 import type { Outgoing } from "./outbox.js";
 import type { Codec, Counted, GameEvent, Login, Reply, Request } from "./wire/protocol.js";
 import { sendable } from "./wire/sendable.js";
@@ -27,6 +29,7 @@ interface Pending {
 const utf8 = new TextEncoder();
 
 export class Session {
+  readonly clock: LocalClock;
   readonly #owner: SessionOwner;
   readonly #channel: Channel;
   readonly #codec: Codec;
@@ -34,11 +37,13 @@ export class Session {
   #nextId = FIRST_REQUEST_ID;
   #maxMessageBytes = Infinity;
   #ended = false;
+  #highestSeq = 0;
   /** What has happened and is not yet handled: messages, and in their turn drops, resumes and the end. */
   #inbox: (() => void)[] = [];
   #paused = false;
 
   constructor(options: ChannelOptions, owner: SessionOwner) {
+    this.clock = options.endpoint.clock;
     this.#owner = owner;
     this.#codec = options.codec;
     this.#channel = new Channel(options, {
@@ -54,6 +59,19 @@ export class Session {
     return this.#ended;
   }
 
+  get roundTripMs(): number {
+    return this.#channel.roundTrip.ms;
+  }
+
+  /** The greatest number that an input to any room has had. */
+  get highestSeq(): number {
+    return this.#highestSeq;
+  }
+
+  simulate(conditions: NetworkConditions): void {
+    this.#channel.simulate(conditions);
+  }
+
   /** `read` runs as the reply is handled, and so before any later message is. */
   request<T>(fields: Request, read: (ok: unknown) => T): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -66,13 +84,13 @@ export class Session {
 
   /** Asks for no reply. A failure, here or at the server, goes to the owner. */
   notify(request: Request): void {
-    if (this.#ended) return;
-    try {
-      this.#write(request);
-    } catch (error) {
-      if (!(error instanceof InnkeepError)) throw error;
-      this.#owner.onError(error);
-    }
+    if (!this.#ended) this.#tryToWrite(request, false);
+  }
+
+  /** As `notify`, but an input never waits for a link. Returns whether it is on its way. */
+  input(request: Request & { seq: number }): boolean {
+    this.#highestSeq = Math.max(this.#highestSeq, request.seq);
+    return !this.#ended && this.#channel.isOpen && this.#tryToWrite(request, true);
   }
 
   /**
@@ -122,14 +140,26 @@ export class Session {
     });
   }
 
-  #write(fields: Request): Outgoing {
-    const frame = this.#codec.encode(sendable(fields));
+  #tryToWrite(request: Request, isPerishable: boolean): boolean {
+    try {
+      this.#write(request, isPerishable);
+      return true;
+    } catch (error) {
+      if (!(error instanceof InnkeepError)) throw error;
+      this.#owner.onError(error);
+      return false;
+    }
+  }
+
+  #write(fields: Request, isPerishable = false): Outgoing {
+    // Any other request may be sent again on a later link, with another subprotocol.
+    const frame = this.#codec.encode(sendable(fields), isPerishable ? this.#channel.subprotocol : undefined);
     const bytes = (typeof frame === "string" ? utf8.encode(frame) : frame).length;
     if (bytes > this.#maxMessageBytes) {
       const message = `this message is ${bytes} bytes, and the zone takes ${this.#maxMessageBytes} at most`;
       throw new InnkeepError("too_large", message);
     }
-    const request = { frame, bytes, isSent: false };
+    const request = { frame, bytes, isPerishable, isSent: false };
     this.#channel.send(request);
     return request;
   }

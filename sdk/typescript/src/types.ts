@@ -41,6 +41,25 @@ export type AnyView = View<unknown, Member<unknown, unknown, unknown>, unknown>;
 
 export type MemberOf<V extends AnyView> = V["users"][string];
 
+export type EntityOf<V extends AnyView> = V["entities"][string];
+
+/** What a room tells its clients of how it sends entities. */
+export interface Rules {
+  /** The seconds between ticks, if it ticks. */
+  tick?: number;
+  view_radius?: number;
+  /** Present if updates of entities may wait for a byte budget. */
+  budget?: true;
+  kinds: Record<string, KindRules>;
+}
+
+export interface KindRules {
+  /** For each field that is rounded, the unit. */
+  precision?: Record<string, number>;
+  /** If the kind is dead-reckoned, the field that holds the velocity along each axis. */
+  velocity?: Record<string, string>;
+}
+
 /** A merge patch: a key that is left out is unchanged, and null deletes one. */
 export type Patch<T> = T extends readonly unknown[] | Uint8Array
   ? T

@@ -1,7 +1,8 @@
 // The messages of the protocol, as the JSON dialect spells them, and what a dialect must do.
 
 import type { ErrorCode } from "../error.js";
-import type { Departure, Fields, Limits, User } from "../types.js";
+import type { Departure, Fields, Limits, Rules, User } from "../types.js";
+import type { CompactPatch } from "./compact.js";
 
 /** How JSON spells bytes, and so a key that no map may have. */
 export const BYTES_KEY = "$bytes";
@@ -31,6 +32,7 @@ export interface Seat {
   name: string;
   view: unknown;
   time: number;
+  rules?: Rules;
 }
 
 export interface Reply {
@@ -40,7 +42,8 @@ export interface Reply {
 }
 
 export type GameEvent =
-  | { ev: "patch"; room: string; time: number; patch: Fields }
+  | { ev: "patch"; room: string; time: number; patch: Fields; ack?: number }
+  | { ev: "rules"; room: string; rules: Rules }
   | { ev: "message"; room?: string; name: string; data: unknown; from?: string }
   | { ev: "chat"; room?: string; to?: string; from: User; text: string }
   | ({ ev: "joined" } & Seat)
@@ -49,10 +52,11 @@ export type GameEvent =
 /** What a resume counts. */
 export type Counted = Reply | GameEvent | ({ ev: "error" } & Refusal) | { ev: "unknown" };
 
-export type Incoming = Counted | ({ ev: "bye" } & Refusal);
+export type Incoming = Counted | CompactPatch | ({ ev: "bye" } & Refusal);
 
 export interface Codec {
   subprotocols: string[];
-  encode(request: Fields): Frame;
+  /** With the `subprotocol` of an open link, the frame may be one that only such a link can carry. */
+  encode(request: Fields, subprotocol?: string): Frame;
   decode(frame: unknown): Incoming[];
 }
