@@ -7,12 +7,16 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
 
 import { isMap, setKey } from "../patch.js";
 import type { Fields } from "../types.js";
+import { shorten } from "./compact.js";
 import { BYTES_KEY, type Codec, type Incoming } from "./protocol.js";
 
 type Packed =
   | [kind: 0, re: number, ok: unknown]
-  | [kind: 1, room: string, timeMs: number, patch: Fields]
-  | [kind: 2, room: string | null, name: string, data: unknown, from: string | null];
+  | [kind: 1, room: string, timeMs: number, patch: Fields, ack?: number]
+  | [kind: 2, room: string | null, name: string, data: unknown, from: string | null]
+  | [kind: 3, ...items: unknown[]];
+
+const COMPACT = "innkeep.v2";
 
 const PROTO_KEY = "__proto__";
 /** The decoder refuses `__proto__`, so it is shown the one key that this dialect never carries. */
@@ -31,8 +35,8 @@ const decoder = new Decoder({
 });
 
 export const binary: Codec = {
-  subprotocols: ["innkeep.v1"],
-  encode: (request) => encoder.encode(request),
+  subprotocols: [COMPACT, "innkeep.v1"],
+  encode: (request, subprotocol) => encoder.encode(subprotocol === COMPACT ? shorten(request) : request),
   decode(frame) {
     if (typeof frame === "string") throw new Error("a text frame in the binary dialect");
     const values = Array.from(decoder.decodeMulti(frame as ArrayBuffer), restore);
@@ -56,12 +60,16 @@ function unpack(packed: Packed): Incoming {
   switch (packed[0]) {
     case 0:
       return { re: packed[1], ok: packed[2] };
-    case 1:
-      return { ev: "patch", room: packed[1], time: packed[2] / 1000, patch: packed[3] };
+    case 1: {
+      const [, room, timeMs, patch, ack] = packed;
+      return { ev: "patch", room, time: timeMs / 1000, patch, ...(ack !== undefined && { ack }) };
+    }
     case 2: {
       const [, room, name, data, from] = packed;
       return { ev: "message", room: room ?? undefined, name, data, from: from ?? undefined };
     }
+    case 3:
+      return { ev: "compact", items: packed.slice(1) };
     default:
       // A newer server may have more kinds, and a resume counts them too.
       return { ev: "unknown" };

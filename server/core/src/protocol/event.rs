@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use serde::Serialize;
 
-use super::{Dialect, RequestId};
+use super::patch::serialize_fields;
+use super::{Dialect, Patch, RequestId, fitted};
 use crate::id::{RoomId, UserId};
 use crate::refusal::Refusal;
 use crate::value::codec::to_msgpack;
@@ -41,9 +42,16 @@ impl LeaveReason {
 #[serde(tag = "ev", rename_all = "lowercase")]
 pub enum Event {
     Patch {
+        #[serde(flatten, serialize_with = "serialize_fields")]
+        patch: Arc<Patch>,
+        /// The `seq` of the member's last input that has run, if that has changed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ack: Option<u64>,
+    },
+    /// What a client needs to know of a room's rules has changed.
+    Rules {
         room: RoomId,
-        time: f64,
-        patch: Value,
+        rules: Value,
     },
     Message {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -84,6 +92,16 @@ pub enum Event {
 }
 
 impl Event {
+    pub fn patch(patch: Arc<Patch>, ack: Option<u64>) -> Self {
+        Self::Patch { patch, ack }
+    }
+
+    /// A patch's room, the merge patch that a client reads, and its ack.
+    pub fn as_patch(&self) -> Option<(RoomId, Value, Option<u64>)> {
+        let Self::Patch { patch, ack } = self else { return None };
+        Some((patch.room, patch.to_value(), *ack))
+    }
+
     /// What a request's outcome tells its sender, if anything.
     pub fn answer(id: RequestId, outcome: Result<Value, Refusal>) -> Option<Self> {
         match outcome {
@@ -102,24 +120,30 @@ impl Event {
     /// The room that it tells of. A reply names none.
     pub fn room(&self) -> Option<RoomId> {
         match self {
-            Self::Patch { room, .. } | Self::Left { room, .. } => Some(*room),
+            Self::Patch { patch, .. } => Some(patch.room),
+            Self::Rules { room, .. } | Self::Left { room, .. } => Some(*room),
             Self::Message { room, .. } | Self::Chat { room, .. } => *room,
             Self::Joined(welcome) => welcome.get("room").as_str()?.parse().ok(),
             Self::Error(_) | Self::Bye(_) | Self::Reply { .. } | Self::Refused { .. } => None,
         }
     }
 
+    fn to_json(&self) -> Bytes {
+        match self {
+            Self::Patch { patch, ack } => patch.to_json(*ack),
+            other => fitted(serde_json::to_vec(other).expect("only values without handles are sent")),
+        }
+    }
+
     /// The three frequent messages are arrays that start with a type number, which spares their
     /// field names. Every other is the same map as in JSON, so a new event needs no new layout.
-    fn to_binary(&self) -> Vec<u8> {
-        match self {
+    fn to_binary(&self) -> Bytes {
+        fitted(match self {
+            Self::Patch { patch, ack } => return patch.to_msgpack(*ack),
             Self::Reply { re, ok } => to_msgpack(&(0, re, ok)),
-            Self::Patch { room, time, patch } => {
-                to_msgpack(&(1, room, (time * 1000.0).round() as u64, patch))
-            }
             Self::Message { room, name, data, from } => to_msgpack(&(2, room, name, data, from)),
             other => to_msgpack(other),
-        }
+        })
     }
 }
 
@@ -142,17 +166,11 @@ impl Outgoing {
         Arc::new(Self { event, rests_on_store, json: OnceLock::new(), binary: OnceLock::new() })
     }
 
+    /// Never as a compact patch, which depends on what its reader had before.
     pub fn encoded(&self, dialect: Dialect) -> &Bytes {
         match dialect {
-            Dialect::Json => self.json.get_or_init(|| {
-                fitted(serde_json::to_vec(&self.event).expect("only values without handles are sent"))
-            }),
-            Dialect::Binary => self.binary.get_or_init(|| fitted(self.event.to_binary())),
+            Dialect::Json => self.json.get_or_init(|| self.event.to_json()),
+            Dialect::Binary | Dialect::Compact => self.binary.get_or_init(|| self.event.to_binary()),
         }
     }
-}
-
-/// A message may be kept for a resume, where it should cost no more than its length.
-fn fitted(message: Vec<u8>) -> Bytes {
-    message.into_boxed_slice().into()
 }

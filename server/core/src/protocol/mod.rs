@@ -1,9 +1,17 @@
-//! The wire protocol: what clients ask, what the server sends, and the two dialects of both.
+//! The wire protocol: what clients ask, what the server sends, and the dialects of both.
 
+mod compact;
 mod event;
+mod patch;
+mod piece;
 mod request;
+mod write;
 
+use bytes::Bytes;
+pub use compact::{COMPACT_PATCH, Compactor, Expander, Malformed};
 pub use event::{Event, LeaveReason, Outgoing};
+pub use patch::Patch;
+pub use piece::{Piece, SharedPart};
 pub use request::{Incoming, JoinTarget, Request, Resume, RoomFilter, RoomRequest};
 
 /// The number that a client gave its request. Without one it wants to hear only of failure.
@@ -15,7 +23,23 @@ pub enum Dialect {
     Json,
     /// Any number of MessagePack values per binary frame.
     Binary,
+    /// [`Self::Binary`], to which a [`Compactor`] adds compact patches. Inputs may be short too.
+    Compact,
+}
+
+impl Dialect {
+    /// Whether a client of this dialect can read messages that were written in that one.
+    pub fn reads(self, written: Self) -> bool {
+        self == written || (self, written) == (Self::Compact, Self::Binary)
+    }
 }
 
 /// The WebSocket subprotocol that asks for [`Dialect::Binary`].
 pub const BINARY_SUBPROTOCOL: &str = "innkeep.v1";
+/// The one for [`Dialect::Compact`].
+pub const COMPACT_SUBPROTOCOL: &str = "innkeep.v2";
+
+/// A message may be kept for a resume, where it should cost no more than its length.
+fn fitted(message: Vec<u8>) -> Bytes {
+    message.into_boxed_slice().into()
+}

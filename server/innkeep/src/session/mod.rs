@@ -24,7 +24,7 @@ use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use innkeep_core::id::UserId;
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect, Incoming, LeaveReason};
+use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, Incoming, LeaveReason};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
@@ -98,7 +98,10 @@ impl Session {
                 return Poll::Ready(());
             }
             let mut rest = &self.unread[..];
-            let incoming = Incoming::from_msgpack(&mut rest);
+            let incoming = match self.dialect() {
+                Dialect::Compact => Incoming::from_compact(&mut rest),
+                _ => Incoming::from_msgpack(&mut rest),
+            };
             let bytes = self.unread.len() - rest.len();
             self.unread.advance(bytes);
             self.receive(incoming, bytes);
@@ -113,18 +116,21 @@ impl Session {
             (Dialect::Binary, _) => {
                 wrong_frame(format!("`{BINARY_SUBPROTOCOL}` takes binary frames, not text"))
             }
+            (Dialect::Compact, _) => {
+                wrong_frame(format!("`{COMPACT_SUBPROTOCOL}` takes binary frames, not text"))
+            }
         };
         self.receive(incoming, text.len());
     }
 
     pub fn receive_binary(&mut self, bytes: Bytes) {
         let incoming = match (self.dialect(), self.check_size(bytes.len())) {
-            (Dialect::Binary, Ok(())) if !bytes.is_empty() => return self.unread = bytes,
-            (Dialect::Binary, Ok(())) => wrong_frame("that frame is empty".into()),
-            (Dialect::Binary, Err(refusal)) => Incoming::unread(Incoming::id_in_msgpack(&bytes), refusal),
             (Dialect::Json, _) => {
                 wrong_frame(format!("send JSON as text, or ask for the subprotocol `{BINARY_SUBPROTOCOL}`"))
             }
+            (_, Ok(())) if !bytes.is_empty() => return self.unread = bytes,
+            (_, Ok(())) => wrong_frame("that frame is empty".into()),
+            (_, Err(refusal)) => Incoming::unread(Incoming::id_in_msgpack(&bytes), refusal),
         };
         self.receive(incoming, bytes.len());
     }

@@ -45,13 +45,18 @@ impl Outflow {
                 continue;
             }
             let greeting = greeting(token, event);
+            // A link that is not muted has the dialect of the stream, if there is one.
+            if let Some(stream) = stream.as_mut().filter(|_| greeting.is_none()) {
+                let message = stream.encode(outgoing);
+                writer.iter_mut().for_each(|writer| writer.push(message.clone()));
+                stream.keep(message, limit_bytes);
+                continue;
+            }
             if let (Some(writer), Some(dialect)) = (&mut writer, link_dialect) {
                 writer.push(greeting.as_deref().unwrap_or(outgoing).encoded(dialect).clone());
             }
-            match stream {
-                _ if greeting.is_some() => *stream = link_dialect.map(|dialect| Stream::new(0, dialect)),
-                Some(stream) => stream.keep(outgoing.encoded(stream.dialect).clone(), limit_bytes),
-                None => {}
+            if greeting.is_some() {
+                *stream = link_dialect.map(|dialect| Stream::new(0, dialect));
             }
         }
         if *is_muted && *unanswered == 0 {

@@ -107,6 +107,7 @@ impl Session {
                 self.attach(&mut state, false);
                 if let Some(stream) = &mut state.outflow.stream {
                     stream.acknowledge(received)?;
+                    stream.dialect = self.dialect();
                     self.reply(id, Value::map([("received", Value::Int(stream.taken as i64))]));
                     self.link.writer().iter_mut().for_each(|writer| writer.send_again(stream.kept()));
                 }

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 
 use bytes::{Buf, BufMut, Bytes};
-use innkeep_core::protocol::Dialect;
+use innkeep_core::protocol::{Compactor, Dialect, Event, Outgoing};
 use innkeep_core::refusal::{Code, Refusal};
 
 use super::link::weight;
 
 const FORMAT: u8 = 1;
+/// A saved stream has its dialect's place in this.
+const DIALECTS: [Dialect; 3] = [Dialect::Json, Dialect::Binary, Dialect::Compact];
 /// Room for this many messages is kept however few are left, so that a steady stream allocates nothing.
 const SPARE_SLOTS: usize = 16;
 
@@ -22,11 +24,22 @@ pub(super) struct Stream {
     forgotten: u64,
     kept: VecDeque<Bytes>,
     kept_bytes: usize,
+    /// Not saved: after a restart, the first compact patch stands alone.
+    compactor: Compactor,
 }
 
 impl Stream {
     pub fn new(id: u32, dialect: Dialect) -> Self {
-        Self { id, dialect, taken: 0, forgotten: 0, kept: VecDeque::new(), kept_bytes: 0 }
+        let (kept, compactor) = Default::default();
+        Self { id, dialect, taken: 0, forgotten: 0, kept, kept_bytes: 0, compactor }
+    }
+
+    /// The stream's next message. A client reads every one or starts a new stream, so it may rest on the last.
+    pub fn encode(&mut self, outgoing: &Outgoing) -> Bytes {
+        match (&outgoing.event, self.dialect) {
+            (Event::Patch { patch, ack }, Dialect::Compact) => self.compactor.encode(patch, *ack),
+            _ => outgoing.encoded(self.dialect).clone(),
+        }
     }
 
     /// Messages so far, whether or not a link has carried them.
@@ -63,7 +76,7 @@ impl Stream {
         if id.is_some_and(|id| id != self.id) {
             return Err(Code::RESUME_EXPIRED.because("a fresh resume has restarted this login's counts"));
         }
-        if dialect != self.dialect {
+        if !dialect.reads(self.dialect) {
             return Err(Code::BAD_REQUEST.because("resume in the login's dialect, or without `received`"));
         }
         if received < self.forgotten {
@@ -93,7 +106,7 @@ impl Stream {
     pub fn to_bytes(stream: Option<&Self>) -> Vec<u8> {
         let mut bytes = vec![FORMAT];
         if let Some(stream) = stream {
-            bytes.put_u8((stream.dialect == Dialect::Binary).into());
+            bytes.put_u8(DIALECTS.iter().take_while(|&&dialect| dialect != stream.dialect).count() as u8);
             bytes.put_u32(stream.id);
             [stream.taken, stream.forgotten, stream.sent()].into_iter().for_each(|n| bytes.put_u64(n));
             for message in &stream.kept {
@@ -114,7 +127,7 @@ impl Stream {
     }
 
     fn read(mut bytes: &[u8]) -> Option<Self> {
-        let dialect = *[Dialect::Json, Dialect::Binary].get(usize::from(bytes.try_get_u8().ok()?))?;
+        let dialect = *DIALECTS.get(usize::from(bytes.try_get_u8().ok()?))?;
         let mut stream = Self::new(bytes.try_get_u32().ok()?, dialect);
         let mut count = || bytes.try_get_u64().ok().filter(|&count| i64::try_from(count).is_ok());
         let sent;

@@ -35,7 +35,7 @@ impl Wire {
             if !self.poll() || self.up.is_empty() {
                 return;
             }
-            if self.session.dialect() == Dialect::Binary {
+            if self.session.dialect() != Dialect::Json {
                 let batch = self.up.drain(..limit.min(self.up.len()));
                 let frame: Vec<u8> = batch.flat_map(|request| rmp_serde::to_vec(&request).unwrap()).collect();
                 return self.session.receive_binary(frame.into());
@@ -54,7 +54,7 @@ impl Wire {
         let bytes = self.down.pop_front()?;
         let message: Value = match self.session.dialect() {
             Dialect::Json => serde_json::from_slice(&bytes).unwrap(),
-            Dialect::Binary => rmp_serde::from_slice(&bytes).unwrap(),
+            Dialect::Binary | Dialect::Compact => rmp_serde::from_slice(&bytes).unwrap(),
         };
         Some(match message.as_array().map(Vec::as_slice) {
             Some([_, re, ok]) => json!({ "re": re, "ok": ok }),

@@ -11,7 +11,7 @@ use axum::Router;
 use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
 use axum::response::Response;
 use axum::routing::get;
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, Dialect};
+use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect};
 use innkeep_core::refusal::{Code, Refusal};
 pub use listener::Listener;
 use tokio_util::sync::CancellationToken;
@@ -82,8 +82,12 @@ impl Gateway {
         let gateway = self.0.clone();
         let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
         let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(cap).max_frame_size(cap);
-        upgrade.protocols([BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
-            let dialect = if socket.protocol().is_some() { Dialect::Binary } else { Dialect::Json };
+        upgrade.protocols([COMPACT_SUBPROTOCOL, BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
+            let dialect = match socket.protocol() {
+                Some(protocol) if protocol == COMPACT_SUBPROTOCOL => Dialect::Compact,
+                Some(_) => Dialect::Binary,
+                None => Dialect::Json,
+            };
             let (session, settings) =
                 (open(gateway.zones.clone(), dialect, address), gateway.settings.current());
             if gateway.connections.len() >= settings.max_connections.as_usize() {

@@ -155,8 +155,8 @@ impl Connection {
                 (Dialect::Json, _) => {
                     events.into_iter().filter_map(|json| json.try_into().ok()).map(Message::Text).collect()
                 }
-                (Dialect::Binary, 1) => [Message::Binary(events.swap_remove(0))].into(),
-                (Dialect::Binary, _) => [Message::Binary(events.concat().into())].into(),
+                (_, 1) => [Message::Binary(events.swap_remove(0))].into(),
+                _ => [Message::Binary(events.concat().into())].into(),
             };
         }
     }

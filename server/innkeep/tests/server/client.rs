@@ -1,11 +1,13 @@
-//! A WebSocket client in either dialect, written from the protocol's manual and sharing no code with the
-//! server. Tests write and read every message as the JSON dialect's object.
+//! A WebSocket client in any dialect, written from the protocol's manual. It shares no code with the server,
+//! but for the reader of compact patches. Tests write and read every message as the JSON dialect's object.
 
 use std::collections::{HashMap, VecDeque};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures_util::{SinkExt, StreamExt};
+use innkeep_core::protocol::{COMPACT_PATCH, Expander};
+use innkeep_core::value::Value as Plain;
 use rmpv::Value as Packed;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -19,10 +21,13 @@ use crate::harness::PATIENCE;
 pub enum Dialect {
     Json,
     Binary,
+    /// `innkeep.v2`, in which a whole number is read as an integer even if the script had a float.
+    Compact,
 }
 
 impl Dialect {
     pub const BOTH: [Self; 2] = [Self::Json, Self::Binary];
+    pub const ALL: [Self; 3] = [Self::Json, Self::Binary, Self::Compact];
 }
 
 /// The id of every `resume`, whose answer is left out of the count.
@@ -31,10 +36,12 @@ pub const RESUME_ID: i64 = -1;
 /// Reads only while a test waits on it, so it also answers pings only then.
 pub struct Client {
     socket: WebSocketStream<TcpStream>,
-    dialect: Dialect,
+    /// Of the next connection too.
+    pub dialect: Dialect,
     last_id: i64,
     /// The rest of a frame that held several messages.
-    unread: VecDeque<Value>,
+    unread: VecDeque<Unread>,
+    expander: Expander,
     /// Messages that were read while waiting for another, oldest first.
     pub passed: VecDeque<Value>,
     /// By room id, as of the last message that was read.
@@ -45,14 +52,24 @@ pub struct Client {
     pub token: String,
     /// Messages read since then, as a resume counts them.
     pub received: u64,
+    /// Of all text and binary frames so far, without their headers.
+    pub received_bytes: usize,
+}
+
+enum Unread {
+    Message(Value),
+    /// It rests on the one before, so it is expanded only when it is counted.
+    CompactPatch(Vec<Plain>),
 }
 
 impl Client {
     pub async fn connect(address: &str, dialect: Dialect) -> Self {
-        let mut request = ClientRequestBuilder::new(format!("ws://{address}/ws").parse().unwrap());
-        if dialect == Dialect::Binary {
-            request = request.with_sub_protocol("innkeep.v1");
-        }
+        let request = ClientRequestBuilder::new(format!("ws://{address}/ws").parse().unwrap());
+        let request = match dialect {
+            Dialect::Json => request,
+            Dialect::Binary => request.with_sub_protocol("innkeep.v1"),
+            Dialect::Compact => request.with_sub_protocol("innkeep.v1").with_sub_protocol("innkeep.v2"),
+        };
         Self::connect_with(address, request, dialect).await
     }
 
@@ -60,8 +77,27 @@ impl Client {
         let stream = TcpStream::connect(address).await.unwrap();
         stream.set_nodelay(true).unwrap();
         let (socket, _) = client_async(request, stream).await.unwrap();
-        let (unread, passed, views, user_id, token, received) = Default::default();
-        Self { socket, dialect, last_id: 0, unread, passed, views, user_id, token, received }
+        let (last_id, unread, expander, passed, views, user_id, token, received, received_bytes) =
+            Default::default();
+        Self {
+            socket,
+            dialect,
+            last_id,
+            unread,
+            expander,
+            passed,
+            views,
+            user_id,
+            token,
+            received,
+            received_bytes,
+        }
+    }
+
+    /// For a benchmark whose clients are too many to read what they get.
+    #[allow(dead_code)]
+    pub fn into_socket(self) -> WebSocketStream<TcpStream> {
+        self.socket
     }
 
     pub async fn login(&mut self, zone: &str, name: &str) -> Value {
@@ -149,7 +185,7 @@ impl Client {
     pub async fn send(&mut self, message: Value) {
         let frame = match self.dialect {
             Dialect::Json => Message::text(message.to_string()),
-            Dialect::Binary => Message::binary(to_msgpack(&message)),
+            Dialect::Binary | Dialect::Compact => Message::binary(to_msgpack(&message)),
         };
         self.send_frame(frame).await;
     }
@@ -202,17 +238,27 @@ impl Client {
                 let latest: Vec<_> = self.passed.iter().rev().take(10).collect();
                 panic!("waited in vain; newest first, these came instead: {latest:?}");
             };
-            match (frame?.ok()?, self.dialect) {
+            let frame = frame?.ok()?;
+            self.received_bytes += if frame.is_text() || frame.is_binary() { frame.len() } else { 0 };
+            match (frame, self.dialect) {
                 (Message::Text(text), Dialect::Json) => {
-                    self.unread.push_back(serde_json::from_str(&text).unwrap())
+                    self.unread.push_back(Unread::Message(serde_json::from_str(&text).unwrap()))
                 }
-                (Message::Binary(bytes), Dialect::Binary) => self.unread.extend(from_binary_frame(&bytes)),
+                (Message::Binary(bytes), Dialect::Binary | Dialect::Compact) => {
+                    self.unread.extend(from_binary_frame(&bytes))
+                }
                 (Message::Ping(_) | Message::Pong(_), _) => {}
                 (Message::Close(_), _) => return None,
                 (frame, dialect) => panic!("{frame:?} is not of the {dialect:?} dialect"),
             }
         }
-        let message = self.unread.pop_front()?;
+        let message = match self.unread.pop_front()? {
+            Unread::Message(message) => message,
+            Unread::CompactPatch(items) => {
+                assert_eq!(self.dialect, Dialect::Compact, "a compact patch came unasked");
+                json!(self.expander.expand(items).unwrap())
+            }
+        };
         self.follow(&message);
         Some(message)
     }
@@ -272,15 +318,23 @@ fn pack(value: &Value) -> Packed {
     }
 }
 
-fn from_binary_frame(mut bytes: &[u8]) -> Vec<Value> {
+fn from_binary_frame(mut bytes: &[u8]) -> Vec<Unread> {
     let mut messages = Vec::new();
     while !bytes.is_empty() {
-        let message = unpack(&rmpv::decode::read_value(&mut bytes).unwrap());
-        messages.push(match message.as_array().map(Vec::as_slice) {
+        let packed = rmpv::decode::read_value(&mut bytes).unwrap();
+        if let Some(items) = packed.as_array().filter(|items| items[0].as_i64() == Some(COMPACT_PATCH)) {
+            messages.push(Unread::CompactPatch(items.iter().map(plain).collect()));
+            continue;
+        }
+        let message = unpack(&packed);
+        messages.push(Unread::Message(match message.as_array().map(Vec::as_slice) {
             None => message,
             Some([tag, re, ok]) if tag == 0 => json!({ "re": re, "ok": ok }),
-            Some([tag, room, time_ms, patch]) if tag == 1 => {
-                json!({ "ev": "patch", "room": room, "time": time_ms.as_f64().unwrap() / 1000.0, "patch": patch })
+            Some([tag, room, time_ms, patch, ack @ ..]) if tag == 1 && ack.len() <= 1 => {
+                let time = time_ms.as_f64().unwrap() / 1000.0;
+                let mut event = json!({ "ev": "patch", "room": room, "time": time, "patch": patch });
+                merge(&mut event, &json!({ "ack": ack.first() }));
+                event
             }
             Some([tag, room, name, data, from]) if tag == 2 => {
                 let mut event = json!({ "ev": "message", "name": name, "data": data });
@@ -288,9 +342,22 @@ fn from_binary_frame(mut bytes: &[u8]) -> Vec<Value> {
                 event
             }
             Some(_) => panic!("{message} is no message of the binary dialect"),
-        });
+        }));
     }
     messages
+}
+
+/// Keeps the nulls in maps, as a patch needs.
+pub fn plain(value: &Packed) -> Plain {
+    match value {
+        Packed::Nil => Plain::Null,
+        Packed::Binary(bytes) => Plain::Bytes(bytes.clone()),
+        Packed::Array(items) => items.iter().map(plain).collect(),
+        Packed::Map(entries) => Plain::Map(
+            entries.iter().map(|(key, value)| (key.as_str().unwrap().into(), plain(value))).collect(),
+        ),
+        other => serde_json::from_value(unpack(other)).unwrap(),
+    }
 }
 
 fn unpack(value: &Packed) -> Value {

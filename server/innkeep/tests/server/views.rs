@@ -157,7 +157,7 @@ async fn compare(players: &mut [(Client, bool)], room: &str) {
 
 async fn play(server: &Server, room_type: &str, steps: Vec<(usize, Step)>) {
     let mut players = Vec::new();
-    for dialect in Dialect::BOTH.into_iter().cycle().take(PLAYERS + 1) {
+    for dialect in Dialect::ALL.into_iter().cycle().take(PLAYERS + 1) {
         let mut client = server.connect(dialect).await;
         client.ok(json!({ "op": "login", "zone": "inn" })).await;
         players.push((client, false));
@@ -184,7 +184,7 @@ async fn play(server: &Server, room_type: &str, steps: Vec<(usize, Step)>) {
 }
 
 #[test]
-fn every_view_equals_the_scripts_data_in_both_dialects_and_languages() {
+fn every_view_equals_the_scripts_data_in_every_dialect_and_language() {
     let types = ["lua", "rhai"].map(|name| {
         format!("[room_types.{name}]\nextension = \"{name}\"\nclient_vars = true\nflush_ms = 2\n")
     });

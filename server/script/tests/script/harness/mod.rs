@@ -119,9 +119,9 @@ struct Client {
 impl Client {
     fn receive(&mut self, event: &Event) {
         match event {
-            Event::Patch { room, patch, .. } => {
-                let seat = self.views.iter_mut().find(|(seat, _)| seat == room);
-                return merge(&mut seat.expect("a patch comes after the welcome").1, patch);
+            event if let Some((room, patch, _)) = event.as_patch() => {
+                let seat = self.views.iter_mut().find(|(seat, _)| *seat == room);
+                return merge(&mut seat.expect("a patch comes after the welcome").1, &patch);
             }
             Event::Joined(welcome) | Event::Reply { ok: welcome, .. } if !welcome.get("view").is_null() => {
                 let room = welcome.get("room").as_str().and_then(|id| id.parse().ok());
