@@ -68,6 +68,14 @@ impl Room {
             "timers": timers.collect::<Map<_, _>>(),
             "locked": world.is_locked,
         });
+        let in_use = [
+            ("controls", world.controls.state()),
+            ("hidden", world.entities.hiding_state()),
+            ("viewpoints", world.viewpoints.state()),
+        ];
+        for (key, state) in in_use.into_iter().filter_map(|(key, state)| Some((key, state?))) {
+            all[key] = state;
+        }
         if let deep @ [_, ..] = painter.deep_nodes().as_slice() {
             all["deep"] = deep.into();
         }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::mem::{replace, take};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use super::member::{Feed, SeenView};
-use super::view::Changes;
+use super::clock::MAX_FLUSH_GAP;
+use super::feed::Feeding;
+use super::member::Feed;
 use super::{Answer, Flush, Level, Report, Room, Ticket};
 use crate::api::Recipients;
 use crate::extension::Slot;
@@ -36,7 +38,7 @@ pub(super) struct Unsent {
     /// What the directory was last told of `room.locked`.
     pub reported_locked: bool,
     /// What every member may see as of the last flush, if one who is behind holds that.
-    shared_view: Weak<Value>,
+    pub shared_view: Weak<Value>,
 }
 
 impl Room {
@@ -75,34 +77,44 @@ impl Room {
         members.flat_map(|(&user, member)| member.queue.iter().map(move |outgoing| (user, outgoing)))
     }
 
-    pub(super) fn fall_behind(&mut self, user: UserId) {
-        let Some(member) = self.world.members.get_mut(&user).filter(|_| !self.world.is_zone) else { return };
-        member.feed = match replace(&mut member.feed, Feed::Live) {
-            Feed::Live => Feed::FallingBehind,
-            Feed::CatchingUp(view) => Feed::Behind(view),
-            feed => feed,
-        };
-    }
-
-    pub(super) fn catch_up(&mut self, user: UserId) {
-        let Some(member) = self.world.members.get_mut(&user).filter(|member| member.connected) else {
-            return;
-        };
-        member.feed = match replace(&mut member.feed, Feed::Live) {
-            Feed::FallingBehind => Feed::Live,
-            Feed::Behind(view) => {
-                self.unsent.addressed.insert(user);
-                Feed::CatchingUp(view)
-            }
-            feed => feed,
-        };
-    }
-
     pub(super) fn has_unsent(&self) -> bool {
         let Unsent { script_ran, addressed, farewells, seatings, reports, .. } = &self.unsent;
         *script_ran
             || !(addressed.is_empty() && farewells.is_empty() && seatings.is_empty() && reports.is_empty())
             || self.world.has_changes()
+            || self.world.has_new_terms()
+            || self.new_rules().is_some()
+    }
+
+    fn tick_for_clients(&self) -> Option<Duration> {
+        self.tick_period().filter(|_| self.ticks())
+    }
+
+    /// What clients are to be told as `rules`, if that is not what they were last told.
+    fn new_rules(&self) -> Option<Value> {
+        let replication = &self.world.replication;
+        let rules = || self.world.rules_for_clients(self.tick_for_clients(), self.defines("on_input"));
+        (!replication.is_reviewed).then(rules).filter(|rules| *rules != replication.announced)
+    }
+
+    /// They go ahead of the patch that follows them. One who has no view gets them with their welcome.
+    fn announce_rules(&mut self, flush: &mut Flush) {
+        if let Some(rules) = self.new_rules() {
+            self.world.replication.announced = rules.clone();
+            let rules = if rules.is_null() { Value::map([("kinds", Value::empty_map())]) } else { rules };
+            let event = Outgoing::new(Event::Rules { room: self.world.id, rules });
+            let members = self.world.members.iter().filter(|(_, member)| member.has_view());
+            flush.deliveries.extend(members.map(|(&user, _)| (user, event.clone())));
+        }
+        self.world.replication.is_reviewed = true;
+    }
+
+    /// When a flush is due even if nothing changes: an entity may be off its course by then, or a budget
+    /// have room again. Frequent ticks see to that by themselves.
+    pub(super) fn owed_flush_at(&self) -> Option<Duration> {
+        let ticks_often = || self.tick_for_clients().is_some_and(|period| period <= MAX_FLUSH_GAP);
+        (self.world.replication.is_restless() && !ticks_often())
+            .then(|| self.clock.flushed_at + MAX_FLUSH_GAP)
     }
 
     pub(super) fn flush(&mut self) {
@@ -119,6 +131,12 @@ impl Room {
             reports: Vec::new(),
             answers: take(&mut self.unsent.answers),
         };
+        let (time, rewind) = (self.world.time_for_clients(), self.config.rewind_ms.as_millis());
+        let tick = self.tick_for_clients();
+        self.world.entities.space.flushed(time, tick, rewind);
+        let had_sights = self.world.replication.has_sights();
+        self.world.review_sights();
+        self.announce_rules(&mut flush);
         let changes = self.world.take_changes(&mut flush.reports);
         if replace(&mut self.unsent.reported_locked, self.world.is_locked) != self.world.is_locked {
             flush.reports.push(Report::Locked(self.world.is_locked));
@@ -127,23 +145,17 @@ impl Room {
             .reports
             .extend(take(&mut self.unsent.seatings).into_iter().chain(take(&mut self.unsent.reports)));
 
-        let shared = changes.shared.clone().map(|patch| self.patch_event(patch));
-        if shared.is_some() {
+        if changes.common.is_some() || !changes.pieces.is_empty() || had_sights != changes.round.is_some() {
             self.unsent.shared_view = Weak::new();
         }
         let addressed = take(&mut self.unsent.addressed);
-        let users: Vec<UserId> = match shared {
-            Some(_) => self.world.members.keys().copied().collect(),
-            None => changes
-                .secrets
-                .keys()
-                .copied()
-                .filter(|user| !addressed.contains(user))
-                .chain(addressed.iter().copied())
-                .collect(),
+        let users: Vec<UserId> = match changes.are_for_all() {
+            true => self.world.members.keys().copied().collect(),
+            false => changes.concerned().difference(&addressed).chain(&addressed).copied().collect(),
         };
+        let mut feeding = Feeding::new(changes);
         for user in users {
-            let first = self.bring_up_to_date(user, &changes, shared.as_ref());
+            let first = self.bring_up_to_date(user, &mut feeding);
             let queue =
                 self.world.members.get_mut(&user).into_iter().flat_map(|member| take(&mut member.queue));
             flush.deliveries.extend(first.into_iter().chain(queue).map(|outgoing| (user, outgoing)));
@@ -180,62 +192,7 @@ impl Room {
         }
     }
 
-    /// The first event of a member's flush: their welcome or their patch.
-    fn bring_up_to_date(
-        &mut self,
-        user: UserId,
-        changes: &Changes,
-        shared: Option<&Arc<Outgoing>>,
-    ) -> Option<Arc<Outgoing>> {
-        let member = self.world.members.get_mut(&user)?;
-        // A reply promises that the view shows what the call did, so it cannot wait.
-        let is_answered =
-            || member.queue.iter().any(|outgoing| matches!(outgoing.event, Event::Reply { .. }));
-        if matches!(member.feed, Feed::Behind(_)) && !is_answered() {
-            return None;
-        }
-        let feed = replace(&mut member.feed, Feed::Live);
-        let live_patch =
-            || changes.with_secret_of(user).map(|patch| self.patch_event(patch)).or_else(|| shared.cloned());
-        let (event, next) = match feed {
-            Feed::Live => return live_patch(),
-            Feed::New(_) | Feed::Afresh => return self.welcome(user, &feed),
-            Feed::Lost => (None, Feed::Lost),
-            Feed::FallingBehind => (live_patch(), Feed::Behind(self.seen_view(user)?)),
-            Feed::Behind(ref seen) | Feed::CatchingUp(ref seen) => {
-                let view = self.seen_view(user)?;
-                let patch = seen.patch_to(&view, user).map(|patch| self.patch_event(patch));
-                (patch, if matches!(feed, Feed::Behind(_)) { Feed::Behind(view) } else { Feed::Live })
-            }
-        };
-        self.world.members.get_mut(&user)?.feed = next;
-        event
-    }
-
-    fn welcome(&mut self, user: UserId, feed: &Feed) -> Option<Arc<Outgoing>> {
-        if !self.is_connected(user) {
-            self.fall_behind(user);
-        }
-        let event = match *feed {
-            Feed::New(Some(id)) => Event::answer(id, Ok(self.world.welcome(user)))?,
-            _ if self.world.is_zone => return None,
-            _ => Event::Joined(self.world.welcome(user)),
-        };
-        Some(Outgoing::new(event))
-    }
-
-    /// Only during a flush, when no change is pending.
-    fn seen_view(&mut self, user: UserId) -> Option<Box<SeenView>> {
-        let shared = self.unsent.shared_view.upgrade().unwrap_or_else(|| self.world.shared_view().into());
-        self.unsent.shared_view = Arc::downgrade(&shared);
-        Some(SeenView { shared, secret: self.world.members.get(&user)?.secret.get().clone() }.into())
-    }
-
-    fn patch_event(&self, patch: Value) -> Arc<Outgoing> {
-        Outgoing::new(Event::Patch { room: self.world.id, time: self.world.time_for_clients(), patch })
-    }
-
-    /// All that this member may see, as of the last flush.
+    /// All that this member may see, as of the last flush and as far as their budget has let it through.
     pub fn view(&self, user: UserId) -> Value {
         self.world.view(user)
     }

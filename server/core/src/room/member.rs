@@ -28,7 +28,8 @@ pub(super) enum Feed {
     Afresh,
 }
 
-/// A view in two pieces, since members who fall behind together can share nearly all of it.
+/// A view in two pieces, since members who fall behind together can share nearly all of it. In a room that
+/// keeps sights, it has no entities.
 pub(super) struct SeenView {
     pub shared: Arc<Value>,
     pub secret: Value,
@@ -78,6 +79,10 @@ impl Member {
 
     pub(super) fn is_new(&self) -> bool {
         matches!(self.feed, Feed::New(_))
+    }
+
+    pub(super) fn has_view(&self) -> bool {
+        !matches!(self.feed, Feed::New(_) | Feed::Afresh | Feed::Lost)
     }
 
     /// Their entry in everyone's view.

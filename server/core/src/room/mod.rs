@@ -8,10 +8,11 @@
 
 mod backstage;
 mod clock;
-mod control;
+pub(crate) mod control;
 mod drops;
 mod dump;
 mod entities;
+mod feed;
 mod flush;
 mod health;
 mod inspect;
@@ -22,13 +23,13 @@ mod map;
 mod member;
 mod pack;
 mod reload;
-mod replication;
+pub(crate) mod replication;
 mod requests;
 mod restore;
 mod saving;
 mod script;
 mod seats;
-mod space;
+pub(crate) mod space;
 mod timers;
 mod transaction;
 mod unpack;
@@ -40,7 +41,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use entities::position;
+pub(crate) use entities::{Party, Team, position};
 pub use health::{Symptom, Tally, Trouble, TroubleKind};
 pub use inspect::{EntitySight, Inspection, Interest, MemberSight, Subject, TimerSight};
 pub use intervene::{
@@ -49,6 +50,7 @@ pub use intervene::{
 pub(crate) use log::Log;
 pub use log::{Level, LogLine, Printed};
 pub use mail::{Arrival, Flush, Input, Report};
+pub use map::*;
 pub(crate) use member::Member;
 pub use restore::{Comeback, RestoreError};
 pub(crate) use timers::Timer;
@@ -58,6 +60,7 @@ use crate::budget::Budget;
 use crate::config::{Limits, Name, RoomConfig};
 use crate::extension::{Extension, Vm};
 use crate::id::{Handle, RoomId, UserId};
+use crate::protocol::RoomRequest;
 use crate::refusal::Refusal;
 use crate::store::Store;
 use crate::value::{Text, Value};
@@ -150,6 +153,7 @@ impl Room {
     ) -> Self {
         let mut room = Self::new(World::new(&opening, seed, now), &opening.setup, store, budget);
         room.epoch = opening.epoch;
+        room.follow_user_list();
         if let Some(extension) = opening.setup.extension {
             room.create(extension, opening.options, opening.data);
         }
@@ -186,7 +190,10 @@ impl Room {
             return;
         }
         self.set_time(now);
-        if !matches!(input, Input::Ping { .. } | Input::Lagging(_) | Input::CaughtUp(_) | Input::Flush) {
+        let is_queued = matches!(input, Input::Request { request: RoomRequest::Input { .. }, .. });
+        if !is_queued
+            && !matches!(input, Input::Ping { .. } | Input::Lagging(_) | Input::CaughtUp(_) | Input::Flush)
+        {
             self.plan_save();
         }
         match input {

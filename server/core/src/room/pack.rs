@@ -22,6 +22,11 @@ pub(super) const VARS: &str = "vars";
 pub(super) const HEAP: &str = "heap";
 pub(super) const ENTITIES_PREFIX: &str = "e.";
 pub(super) const TIMERS_PREFIX: &str = "t.";
+pub(super) const CONTROLS: &str = "controls";
+pub(super) const HIDING_PREFIX: &str = "fog.";
+pub(super) const REPLICATION: &str = "replication";
+pub(super) const PAST: &str = "past";
+pub(super) const VIEWPOINTS: &str = "viewpoints";
 pub(super) const VIEW_PREFIX: &str = "view.";
 
 /// Follows the [`Identity`].
@@ -116,6 +121,9 @@ impl Room {
         for (number, view) in views.into_iter().enumerate() {
             draft.put(&format_compact!("{VIEW_PREFIX}{number}"), encode(&**view));
         }
+        if occasion == Occasion::Stopped {
+            draft.put(REPLICATION, self.world.pack_replication());
+        }
         let entities = self.world.entities.ids(None).map(|id| page_of(id.0)).collect();
         let timers = self.world.timers.soonest().map(|(id, ..)| page_of(id as u64)).collect();
         self.pack_rest(draft, occasion, entities, timers);
@@ -132,6 +140,7 @@ impl Room {
         let world = &self.world;
         for page in entities {
             draft.put(&format_compact!("{ENTITIES_PREFIX}{page}"), world.entities.pack_page(page));
+            draft.put(&format_compact!("{HIDING_PREFIX}{page}"), world.entities.pack_hiding(page));
         }
         for page in timers {
             draft.put(&format_compact!("{TIMERS_PREFIX}{page}"), world.timers.pack_page(page));
@@ -146,6 +155,10 @@ impl Room {
         };
         draft.put(IDENTITY, encode(&(self.identity(), progress)));
         draft.put(VARS, encode(world.vars.get()));
+        draft.put(VIEWPOINTS, world.viewpoints.pack());
+        let is_stopped = occasion == Occasion::Stopped;
+        draft.put(CONTROLS, world.controls.pack(is_stopped));
+        draft.put(PAST, if is_stopped { world.entities.space.pack_history() } else { Vec::new() });
 
         // A zone has thousands of profiles, and each is in its member's section as it is.
         let saved = self.script.as_ref().map(|script| match world.is_zone && occasion == Occasion::Running {

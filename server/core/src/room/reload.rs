@@ -13,13 +13,19 @@ impl Room {
             return;
         }
         self.set_time(now);
+        if self.config.user_list != setup.config.user_list {
+            self.flush();
+        }
         self.resume_time = setup.resume_time();
         self.world.limits = setup.limits;
         self.world.settings.clone_from(&setup.config.settings.0);
+        self.world.config = setup.config.clone();
         self.config = setup.config;
+        self.follow_user_list();
+        self.world.replication.note_new_rules();
         if self.extension().is_some_and(|running| Some(&running.name) != self.config.extension.as_ref()) {
             // Only the zone's script is ever swapped for another: nothing of the old one carries over.
-            self.script = None;
+            self.set_script(None);
             self.world.timers = Default::default();
             self.saving.is_tracking = false;
             self.health.start_afresh();
@@ -64,7 +70,7 @@ impl Room {
                     "the reload to version {wanted} failed ({code}); the room goes on with {running}"
                 );
                 self.log.trouble(Level::Error, message);
-                self.script = Some(old);
+                self.set_script(Some(old));
             }
         }
         self.unsent.script_ran = true;
@@ -78,7 +84,7 @@ impl Room {
             let cause = format!("the room's data could not be carried over: {cause}");
             Failure::Broke(crate::fault::Fault { cause, ..vm.locate("on_reload") })
         })?;
-        self.script = Some(Script { extension, vm });
+        self.set_script(Some(Script { extension, vm }));
         self.migrate().map(|()| [unsaved, unrestored])
     }
 

@@ -56,6 +56,7 @@ impl Room {
         if crashed || saved.occasion != Occasion::Stopped {
             saved.world.rng = ChaCha12Rng::from_seed(seed);
             saved.world.members.values_mut().for_each(|member| member.feed = Feed::Lost);
+            saved.world.replication = Default::default();
         }
         let slept = now.room.saturating_sub(saved.world.now.room);
         saved.world.now = Now { room: saved.world.now.room + slept, ..now };
@@ -154,6 +155,7 @@ impl Room {
             self.world = old_world;
             return Err(error);
         }
+        self.follow_user_list();
         self.saving.is_tracking = false;
         self.schedule_flush();
         Ok(blob)
@@ -177,6 +179,7 @@ impl Room {
         self.clock.flushed_at = self.world.now.room;
         self.unsent.reported_locked = self.world.is_locked;
         self.set_time(self.world.now);
+        self.follow_user_list();
         heap
     }
 
@@ -185,7 +188,7 @@ impl Room {
         for sentence in vm.restore(heap).map_err(RestoreError::Refused)?.sentences() {
             self.log.trouble(Level::Warn, format!("left behind as the room came back: {sentence}"));
         }
-        self.script = Some(Script { extension: extension.clone(), vm });
+        self.set_script(Some(Script { extension: extension.clone(), vm }));
         self.unsent.script_ran = true;
         Ok(())
     }

@@ -43,6 +43,14 @@ impl Room {
         started
     }
 
+    /// Entities follow the rules of whichever script runs.
+    pub(super) fn set_script(&mut self, script: Option<Script>) {
+        let rules = script.as_ref().map(|script| script.extension.declarations.entities.clone());
+        self.world.rules = rules.unwrap_or_default();
+        self.world.replication.note_new_rules();
+        self.script = script;
+    }
+
     pub(super) fn first_handler(&self) -> &'static str {
         if self.world.is_zone { "on_start" } else { "on_create" }
     }
@@ -51,7 +59,7 @@ impl Room {
     pub(super) fn create(&mut self, extension: Arc<Extension>, options: Value, data: Value) {
         let created = match self.start_vm(&extension) {
             Ok(vm) => {
-                self.script = Some(Script { extension, vm });
+                self.set_script(Some(Script { extension, vm }));
                 self.restart_ticks();
                 self.is_half_made = false;
                 self.run(self.first_handler(), &[self.this(), options, data], None)
@@ -65,7 +73,7 @@ impl Room {
         self.is_half_made = created.is_err();
         let Err(refusal) = created else { return };
         if self.world.room_type.is_some() {
-            self.script = None;
+            self.set_script(None);
             self.stage = Stage::Stillborn(refusal);
         } else if self.script.is_none() {
             self.close();

@@ -7,9 +7,11 @@ use std::time::Duration;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
+use super::control::Controls;
 use super::member::{Feed, SeenView};
 use super::pack::{
-    Belongings, ENTITIES_PREFIX, HEAP, Progress, Pulse, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX,
+    Belongings, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, PAST, Progress, Pulse, REPLICATION,
+    SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
 };
 use super::{Member, Now, Opening, Setup, World};
 use crate::bucket::Bucket;
@@ -54,8 +56,21 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     (world.entities.last_id, world.timers.last_id) =
         (counter(progress.last_entity)?, counter(progress.last_timer as u64)? as i64);
     sections.starting_with(ENTITIES_PREFIX).try_for_each(|(_, page)| world.entities.unpack_page(page))?;
+    sections.starting_with(HIDING_PREFIX).try_for_each(|(_, page)| world.entities.unpack_hiding(page))?;
     sections.starting_with(TIMERS_PREFIX).try_for_each(|(_, page)| world.timers.unpack_page(page))?;
     unpack_members(&sections, &mut world)?;
+    if let Ok(bytes) = sections.get(PAST) {
+        world.entities.space.unpack_history(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(VIEWPOINTS) {
+        world.viewpoints.unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(CONTROLS) {
+        world.controls = Controls::unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(REPLICATION) {
+        world.unpack_replication(bytes)?;
+    }
     let heap = sections.decode(HEAP)?;
     Ok(Unpacked { world, heap, script, occasion, epoch, progress, pulse, ledger: sections.ledger })
 }

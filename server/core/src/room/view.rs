@@ -1,29 +1,56 @@
 //! What a member may see of a room, whole or as the changes since the last flush.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::sync::Arc;
 
 use compact_str::ToCompactString;
 
 use super::member::SeenView;
-use super::{Report, World};
+use super::replication::Round;
+use super::{Member, Report, World};
 use crate::id::UserId;
+use crate::protocol::Piece;
 use crate::value::{Map, Value, diff};
 
 #[derive(Default)]
 pub(super) struct Changes {
-    /// The patch for every member.
-    pub shared: Option<Value>,
+    /// The patch for every member, but for its entities.
+    pub common: Option<Value>,
+    /// The entities' part of it, in a room where all see all.
+    pub pieces: Vec<Arc<Piece>>,
+    /// What became of the entities, in any other.
+    pub round: Option<Round>,
+    /// The patches to users' entries, if they are only for those who have that user in their list.
+    pub listed: BTreeMap<UserId, Value>,
     /// The patch to each member's own `secret`.
     pub secrets: BTreeMap<UserId, Value>,
 }
 
 impl Changes {
-    /// This member's whole patch, if it is not just the shared one.
-    pub fn with_secret_of(&self, user: UserId) -> Option<Value> {
-        let secret = self.secrets.get(&user)?.clone();
-        Some(with_secret(self.shared.clone().unwrap_or_default(), user, secret))
+    /// What this member gets in place of the common patch, given the patch to their own list of users.
+    pub fn personal(&self, user: UserId, users: Map) -> Option<Value> {
+        let secret = self.secrets.get(&user);
+        let mut patch =
+            (secret.is_some() || !users.is_empty()).then(|| self.common.clone().unwrap_or_default())?;
+        if !users.is_empty() {
+            *at(&mut patch, &["users"]) = Value::Map(users);
+        }
+        Some(match secret {
+            Some(secret) => with_secret(patch, user, secret.clone()),
+            None => patch,
+        })
+    }
+
+    pub fn are_for_all(&self) -> bool {
+        let concerns_all = self.round.as_ref().is_some_and(|round| round.concerned.is_none());
+        concerns_all || self.common.is_some() || !self.pieces.is_empty()
+    }
+
+    /// Whom they concern, if they are not for all.
+    pub fn concerned(&self) -> BTreeSet<UserId> {
+        let seeing = self.round.iter().filter_map(|round| round.concerned.as_ref()).flatten();
+        seeing.chain(self.secrets.keys()).copied().collect()
     }
 }
 
@@ -67,7 +94,7 @@ fn patch_of<const N: usize>(parts: [(&str, Option<Value>); N]) -> Option<Value> 
 
 impl World {
     /// To the millisecond, so that both dialects give the same number.
-    pub(super) fn time_for_clients(&self) -> f64 {
+    pub(crate) fn time_for_clients(&self) -> f64 {
         self.now.room.as_millis() as f64 / 1000.0
     }
 
@@ -80,6 +107,7 @@ impl World {
                 ("name", name),
                 ("view", self.view(user)),
                 ("time", time),
+                ("rules", self.replication.announced.clone()),
             ]);
         }
         let name = self.members.get(&user).map(|member| member.name.clone());
@@ -91,28 +119,47 @@ impl World {
     }
 
     pub(super) fn view(&self, viewer: UserId) -> Value {
+        let mut view = self.view_outside_sight(viewer);
+        if let Some(entities) = self.entities_seen_by(viewer) {
+            *at(&mut view, &["entities"]) = entities;
+        }
         match self.members.get(&viewer) {
-            Some(member) => with_secret(self.shared_view(), viewer, member.secret.get().clone()),
-            None => self.shared_view(),
+            Some(member) => with_secret(view, viewer, member.secret.get().clone()),
+            None => view,
         }
     }
 
-    pub(super) fn shared_view(&self) -> Value {
-        let entries = self.members.iter().map(|(user, member)| (user.to_compact_string(), member.entry()));
-        let users = Value::Map(entries.collect());
-        Value::map([("vars", self.vars.get().clone()), ("users", users), ("entities", self.entities.view())])
+    /// Without their secret, and without the entities if a sight keeps track of those. It is the same for
+    /// every viewer unless the room lists only visible users.
+    pub(super) fn view_outside_sight(&self, viewer: UserId) -> Value {
+        let entry = |(user, member): (&UserId, &Member)| (user.to_compact_string(), member.entry());
+        let users = match self.users_seen_by(viewer) {
+            Some(users) => {
+                users.iter().filter_map(|user| self.members.get_key_value(user)).map(entry).collect()
+            }
+            None => self.members.iter().map(entry).collect(),
+        };
+        let entities = (!self.replication.has_sights()).then(|| self.entities.view());
+        Value::map([
+            ("vars", self.vars.get().clone()),
+            ("users", Value::Map(users)),
+            ("entities", entities.into()),
+        ])
     }
 
     pub(super) fn has_changes(&self) -> bool {
-        self.vars.is_changed() || !self.changed_members.is_empty() || self.entities.has_changes()
+        self.vars.is_changed()
+            || !self.changed_members.is_empty()
+            || self.entities.has_changes()
+            || self.viewpoints.has_changes()
     }
 
     /// The zone has no view: it reports changed profiles instead, for the rooms to show.
     pub(super) fn take_changes(&mut self, reports: &mut Vec<Report>) -> Changes {
-        let (mut users, mut secrets) = (Map::new(), BTreeMap::new());
+        let (mut users, mut secrets) = (BTreeMap::new(), BTreeMap::new());
         for user in take(&mut self.changed_members) {
             let Some(member) = self.members.get_mut(&user) else {
-                users.insert(user.to_compact_string(), Value::Null);
+                users.insert(user, Value::Null);
                 continue;
             };
             let (vars, profile) = (member.vars.take_patch(), member.profile.take_patch());
@@ -125,17 +172,16 @@ impl World {
             } else {
                 patch_of([("vars", vars), ("profile", profile)])
             };
-            users.extend(patch.map(|patch| (user.to_compact_string(), patch)));
+            users.extend(patch.map(|patch| (user, patch)));
         }
         if self.is_zone {
             return Changes::default();
         }
-        let entities = unless_empty(self.entities.take_patch());
-        let shared = patch_of([
-            ("vars", self.vars.take_patch()),
-            ("users", unless_empty(users)),
-            ("entities", entities),
-        ]);
-        Changes { shared, secrets }
+        let listed = if self.lists_visible() { take(&mut users) } else { BTreeMap::new() };
+        let round = self.publish(listed.keys().copied());
+        let pieces = if round.is_some() { Vec::new() } else { self.entities.take_patch() };
+        let users = users.into_iter().map(|(user, patch)| (user.to_compact_string(), patch)).collect();
+        let common = patch_of([("vars", self.vars.take_patch()), ("users", unless_empty(users))]);
+        Changes { common, pieces, round, listed, secrets }
     }
 }

@@ -2,18 +2,21 @@
 //! puts back a copy of it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hashlink::LinkedHashMap;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
+use super::control::Controls;
 use super::entities::Entities;
+use super::replication::{Replication, Viewpoints};
 use super::timers::{Timer, Timers};
 use super::unsaved::Unsaved;
 use super::{Arrival, Member, Now, Opening, Setup};
-use crate::config::{Limits, Name};
-use crate::extension::Slot;
+use crate::config::{Limits, Name, RoomConfig};
+use crate::extension::{AXES, Rules, Slot};
 use crate::id::{EntityId, RoomId, UserId};
 use crate::value::{Map, Text, Tracked, Value};
 
@@ -26,12 +29,18 @@ pub(crate) struct World {
     pub is_zone: bool,
     pub is_locked: bool,
     pub limits: Limits,
+    pub config: Arc<RoomConfig>,
+    /// Those of the script that the room runs.
+    pub rules: Arc<Rules>,
     pub settings: Value,
     pub now: Now,
     pub rng: ChaCha12Rng,
     pub vars: Tracked,
     pub members: LinkedHashMap<UserId, Member>,
     pub entities: Entities,
+    pub viewpoints: Viewpoints,
+    pub(super) replication: Replication,
+    pub controls: Controls,
     pub timers: Timers,
     /// Whose entry in the view may have changed since the last flush, those who left included.
     pub changed_members: BTreeSet<UserId>,
@@ -45,6 +54,8 @@ pub(crate) struct World {
 /// What `on_reload` can change in a [`World`].
 pub(super) struct Backup {
     entities: Entities,
+    viewpoints: Viewpoints,
+    controls: Controls,
     timers: Timers,
     teams: Vec<Value>,
     is_locked: bool,
@@ -59,12 +70,17 @@ impl World {
             is_zone: opening.is_zone,
             is_locked: false,
             limits: opening.setup.limits,
+            config: opening.setup.config.clone(),
+            rules: Arc::default(),
             settings: opening.setup.config.settings.0.clone(),
             now,
             rng: ChaCha12Rng::from_seed(seed),
             vars: Tracked::new(Value::empty_map()),
             members: LinkedHashMap::new(),
             entities: Entities::default(),
+            viewpoints: Viewpoints::default(),
+            replication: Replication::default(),
+            controls: Controls::default(),
             timers: Timers::default(),
             changed_members: BTreeSet::new(),
             drops: BTreeSet::new(),
@@ -100,6 +116,7 @@ impl World {
 
     pub fn member_mut(&mut self, user: UserId) -> Result<&mut Member, String> {
         self.unsaved_members.note(user.0);
+        self.replication.note_member(user);
         self.members.get_mut(&user).ok_or_else(|| has_left(user))
     }
 
@@ -131,6 +148,9 @@ impl World {
         self.stale_slots
             .extend([Slot::UserVars, Slot::Secret, Slot::Profile, Slot::SeenProfile].map(|slot| slot(user)));
         self.end_wait_for(user);
+        self.viewpoints.set(user, Default::default());
+        self.entities.show_all_to(user);
+        self.replication.forget_member(user);
         self.members.remove(&user)
     }
 
@@ -178,11 +198,16 @@ impl World {
 
     pub fn remove_entity(&mut self, id: EntityId) -> bool {
         let Some(entity) = self.entities.remove(id) else { return false };
+        self.viewpoints.lose_target(id);
+        self.controls.forget_entity(id);
         self.stale_slots.extend(entity.table_fields().map(|name| Slot::Field(id, name.clone())));
         true
     }
 
     pub fn set_field(&mut self, id: EntityId, name: &str, value: Value) -> Result<(), String> {
+        if AXES.contains(&name) {
+            self.note_move(id);
+        }
         let is_table = value.is_container();
         if self.entities.set_field(id, name, value, &self.limits)? && !is_table {
             self.stale_slots.push(Slot::Field(id, name.into()));
@@ -198,6 +223,8 @@ impl World {
         let teams = self.members.values().map(|member| member.team.clone()).collect();
         Backup {
             entities: self.entities.clone(),
+            viewpoints: self.viewpoints.clone(),
+            controls: self.controls.clone(),
             timers: self.timers.clone(),
             teams,
             is_locked: self.is_locked,
@@ -206,6 +233,8 @@ impl World {
 
     pub(super) fn roll_back(&mut self, backup: Backup) {
         self.entities = backup.entities;
+        self.viewpoints = backup.viewpoints;
+        self.controls = backup.controls;
         self.timers = backup.timers;
         self.is_locked = backup.is_locked;
         self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);

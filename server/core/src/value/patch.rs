@@ -78,6 +78,15 @@ impl Tracked {
         self.sent.is_some()
     }
 
+    pub fn last_sent(&self) -> &Value {
+        self.sent.as_ref().unwrap_or(&self.value)
+    }
+
+    /// Takes the change as sent, for one who works out the patch in another way.
+    pub fn settle(&mut self) {
+        self.sent = None;
+    }
+
     /// The patch since this was last called.
     pub fn take_patch(&mut self) -> Option<Value> {
         diff(&self.sent.take()?, &self.value)

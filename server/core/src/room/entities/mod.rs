@@ -1,14 +1,19 @@
 //! A room's entities: records that Rust owns and marks as they change, so that an idle one costs nothing.
 
+mod changes;
+mod hiding;
 mod pages;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::take;
 
 use compact_str::ToCompactString;
 
+use self::hiding::Hiding;
+pub(crate) use self::hiding::{Parties, Party, Team};
+use super::space::{Space, TELEPORTS};
 use super::unsaved::{Unsaved, page_of};
 use crate::config::Limits;
+use crate::extension::AXES;
 use crate::id::{EntityId, UserId};
 use crate::value::{BYTES_KEY, Key, Map, Peek, Seen, Text, Tracked, Value};
 
@@ -26,7 +31,8 @@ pub(crate) struct Entity {
     fields: Vec<(Text, Tracked)>,
     is_new: bool,
     is_marked: bool,
-    owner_changed: bool,
+    /// The owner that clients know of, if that has been changed since.
+    sent_owner: Option<Option<UserId>>,
 }
 
 /// From whatever has `x`, `y` and perhaps `z`.
@@ -96,22 +102,6 @@ impl Entity {
         let fields = self.fields.iter().map(|(name, value)| (name.as_str(), value.get().clone()));
         Value::map(fields.chain([("kind", self.kind.clone().into()), ("owner", self.owner.into())]))
     }
-
-    fn take_patch(&mut self) -> Option<Value> {
-        let changes =
-            self.fields.iter_mut().filter_map(|(name, value)| Some((name.clone(), value.take_patch()?)));
-        let mut patch: Map = changes.collect();
-        self.fields.retain(|(_, value)| !value.get().is_null());
-        if take(&mut self.owner_changed) {
-            patch.insert("owner".into(), self.owner.into());
-        }
-        self.is_marked = false;
-        if take(&mut self.is_new) {
-            Some(self.entry())
-        } else {
-            (!patch.is_empty()).then_some(Value::Map(patch))
-        }
-    }
 }
 
 /// As the map of its fields.
@@ -146,6 +136,8 @@ pub(crate) struct Entities {
     pub(super) last_id: u64,
     bytes: usize,
     pub(super) unsaved: Unsaved,
+    pub space: Space,
+    hiding: Hiding,
 }
 
 impl Entities {
@@ -173,18 +165,6 @@ impl Entities {
         self.by_owner.range((user, EntityId(0))..=(user, EntityId(u64::MAX))).map(|&(_, id)| id).collect()
     }
 
-    /// Nearest first.
-    pub fn near(&self, centre: [f64; 3], radius: f64, kind: Option<&str>) -> Vec<EntityId> {
-        let with_distance = |id| {
-            let position = self.records.get(&id)?.position()?;
-            let distance = position.iter().zip(centre).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
-            (distance <= radius).then_some((distance, id))
-        };
-        let mut found: Vec<_> = self.ids(kind).filter_map(with_distance).collect();
-        found.sort_by(|a, b| a.0.total_cmp(&b.0));
-        found.into_iter().map(|(_, id)| id).collect()
-    }
-
     pub(super) fn add(
         &mut self,
         kind: Text,
@@ -203,12 +183,13 @@ impl Entities {
         }
         fields.iter().try_for_each(|(name, value)| check_field(name, value, limits))?;
         let fields = fields.into_iter().map(|(name, value)| (name, Tracked::new(value))).collect();
-        let entity = Entity { kind, owner, fields, is_new: true, is_marked: true, owner_changed: false };
+        let entity = Entity { kind, owner, fields, is_new: true, is_marked: true, sent_owner: None };
         check_memory(self.bytes + entity.bytes(), limits)?;
 
         self.last_id += 1;
         let id = EntityId(self.last_id);
         self.marked.push(id);
+        self.space.place(id, &entity.kind, entity.position());
         self.insert(id, entity);
         Ok(id)
     }
@@ -232,6 +213,8 @@ impl Entities {
         if !entity.is_new {
             self.removed.push(id);
         }
+        self.space.remove(id);
+        self.forget_hiding(id);
         self.bytes -= entity.bytes();
         self.unsaved.note(page_of(id.0));
         Some(entity)
@@ -265,6 +248,11 @@ impl Entities {
             entity.fields.len() - 1
         });
         entity.fields[index].1.set(value);
+        if AXES.contains(&name) {
+            self.space.place(id, &entity.kind, entity.position());
+        } else if name == TELEPORTS {
+            self.space.jumped(id);
+        }
         self.bytes = bytes;
         self.unsaved.note(page_of(id.0));
         mark(id, entity, &mut self.marked);
@@ -278,27 +266,16 @@ impl Entities {
                 self.by_owner.remove(&(old, id));
             }
             self.by_owner.extend(owner.map(|owner| (owner, id)));
-            (entity.owner, entity.owner_changed) = (owner, true);
+            entity.sent_owner.get_or_insert(entity.owner);
+            entity.owner = owner;
             self.unsaved.note(page_of(id.0));
             mark(id, entity, &mut self.marked);
         }
         Ok(())
     }
 
-    pub(super) fn has_changes(&self) -> bool {
-        !self.marked.is_empty() || !self.removed.is_empty()
-    }
-
     pub(super) fn view(&self) -> Value {
         Value::Map(self.records.iter().map(|(id, entity)| (id.to_compact_string(), entity.entry())).collect())
-    }
-
-    /// The patch to [`Self::view`] since this was last called.
-    pub(super) fn take_patch(&mut self) -> Map {
-        let removed = self.removed.drain(..).map(|id| (id, Value::Null));
-        let changed =
-            self.marked.drain(..).filter_map(|id| Some((id, self.records.get_mut(&id)?.take_patch()?)));
-        removed.chain(changed).map(|(id, patch)| (id.to_compact_string(), patch)).collect()
     }
 }
 

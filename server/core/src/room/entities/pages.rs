@@ -36,10 +36,9 @@ impl Entities {
             let fields =
                 (0..count).map(|_| Ok((read_name(&mut from, &mut names)?, Tracked::new(from.take()?))));
             let fields = fields.collect::<Result<_, Unreadable>>()?;
-            self.insert(
-                id,
-                Entity { kind, owner, fields, is_new: false, is_marked: false, owner_changed: false },
-            );
+            let entity = Entity { kind, owner, fields, is_new: false, is_marked: false, sent_owner: None };
+            self.space.load(id, &entity.kind, entity.position());
+            self.insert(id, entity);
         }
         Ok(())
     }

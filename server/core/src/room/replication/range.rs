@@ -1,0 +1,120 @@
+//! The entities that are near enough for a member to see, whether or not they are meant for them.
+
+use super::{Eyes, LEAVE_FACTOR};
+use crate::id::EntityId;
+use crate::room::space::{Point, Space, distance};
+
+/// More than a distance between two points of a world can be off by.
+const ROUNDING: f64 = 1e-5;
+/// Eyes that move by more than this share of their radius look at everything again.
+const LONGEST_STRIDE: f64 = 0.25;
+/// So do more eyes than this, if any of them moves.
+const MOST_STRIDING_EYES: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Range {
+    pub eyes: Eyes,
+    /// Rising.
+    pub ids: Vec<EntityId>,
+}
+
+impl Eyes {
+    pub(super) fn distance_to(&self, point: Point) -> f64 {
+        self.points.iter().map(|&eye| distance(eye, point)).fold(f64::INFINITY, f64::min)
+    }
+
+    pub(super) fn reach(&self, point: Option<Point>, was_in_range: bool) -> bool {
+        let factor = if was_in_range { LEAVE_FACTOR } else { 1.0 };
+        point.zip(self.radius).is_some_and(|(point, radius)| self.distance_to(point) <= radius * factor)
+    }
+}
+
+impl Range {
+    pub fn has(&self, id: EntityId) -> bool {
+        self.ids.binary_search(&id).is_ok()
+    }
+
+    /// Gives the entities that came or went, by rising id. `moved` has all that are not where they were at the
+    /// last look, if that could matter to these eyes.
+    pub fn look(&mut self, eyes: Eyes, space: &Space, moved: &[(EntityId, Option<Point>)]) -> Vec<EntityId> {
+        let crossed = match self.is_little_changed(&eyes, moved.len()) {
+            true => self.look_at_edges(&eyes, space, moved),
+            false => self.look_at_all(&eyes, space),
+        };
+        self.eyes = eyes;
+        crossed
+    }
+
+    fn is_little_changed(&self, eyes: &Eyes, moved: usize) -> bool {
+        let (old, new) = (&self.eyes.points, &eyes.points);
+        let longest = eyes.radius.unwrap_or(0.0) * LONGEST_STRIDE;
+        let is_stride = || {
+            new.len() <= MOST_STRIDING_EYES && old.iter().zip(new).all(|(&a, &b)| distance(a, b) <= longest)
+        };
+        (self.eyes.radius, old.len()) == (eyes.radius, new.len())
+            && moved <= self.ids.len()
+            && (old == new || is_stride())
+            && eyes.radius.is_some()
+    }
+
+    /// Something that stands still can only have come or gone if it is within a stride of an edge.
+    fn look_at_edges(
+        &mut self,
+        eyes: &Eyes,
+        space: &Space,
+        moved: &[(EntityId, Option<Point>)],
+    ) -> Vec<EntityId> {
+        let inner = eyes.radius.unwrap_or(0.0);
+        let outer = inner * LEAVE_FACTOR;
+        let crosses = |id, point| self.has(id) != eyes.reach(point, self.has(id));
+        let mut crossed: Vec<_> =
+            moved.iter().filter(|&&(id, point)| crosses(id, point)).map(|&(id, _)| id).collect();
+        for (&from, &to) in self.eyes.points.iter().zip(&eyes.points).filter(|(from, to)| from != to) {
+            let stride = distance(from, to) + ROUNDING;
+            space.within(to, outer + stride, |id, distance| {
+                let is_open = match distance {
+                    _ if distance > outer => self.has(id),
+                    _ => (inner - stride..=inner).contains(&distance) && !self.has(id),
+                };
+                if is_open && crosses(id, space.position(id)) {
+                    crossed.push(id);
+                }
+            });
+        }
+        crossed.sort_unstable();
+        crossed.dedup();
+        if !crossed.is_empty() {
+            self.ids = in_only_one(&self.ids, &crossed);
+        }
+        crossed
+    }
+
+    fn look_at_all(&mut self, eyes: &Eyes, space: &Space) -> Vec<EntityId> {
+        let mut ids = Vec::with_capacity(self.ids.len() + self.ids.len() / 4);
+        for (&eye, radius) in eyes.points.iter().filter_map(|eye| Some((eye, eyes.radius?))) {
+            space.within(eye, radius * LEAVE_FACTOR, |id, distance| {
+                if distance <= radius || self.has(id) {
+                    ids.push(id);
+                }
+            });
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        let crossed = if ids == self.ids { Vec::new() } else { in_only_one(&self.ids, &ids) };
+        self.ids = ids;
+        crossed
+    }
+}
+
+/// Both are rising, and so is the result.
+fn in_only_one(mut a: &[EntityId], mut b: &[EntityId]) -> Vec<EntityId> {
+    let mut ids = Vec::with_capacity(a.len().abs_diff(b.len()));
+    while let (Some(&first), Some(&second)) = (a.first(), b.first()) {
+        if first != second {
+            ids.push(first.min(second));
+        }
+        (a, b) = (&a[usize::from(first <= second)..], &b[usize::from(second <= first)..]);
+    }
+    ids.extend(a.iter().chain(b));
+    ids
+}
