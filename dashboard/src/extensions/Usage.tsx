@@ -9,6 +9,7 @@ import { Empty, Section } from "../ui/Page";
 import { Badge, Facts } from "../ui/Status";
 import { type Column, Table } from "../ui/Table";
 import { withParams } from "../ui/useParams";
+import { RealTime } from "./RealTime";
 import { useReloadZone } from "./reloading";
 
 const KINDS: Record<ExtensionUseKind, string> = {
@@ -26,7 +27,7 @@ const USE_COLUMNS: Column<ExtensionUse>[] = [
 ];
 
 export function Usage({ extension }: { extension: ExtensionDetail }) {
-  const { uses, handlers, commands, version } = extension;
+  const { uses, handlers, commands, version, real_time } = extension;
   return (
     <>
       <Section title="Running now">
@@ -48,6 +49,7 @@ export function Usage({ extension }: { extension: ExtensionDetail }) {
           <Facts facts={{ Commands: <Names names={commands} />, Handlers: <Names names={handlers} /> }} />
         </Section>
       )}
+      {real_time && <RealTime rules={real_time} />}
     </>
   );
 }

@@ -32,7 +32,7 @@ const NAMES: Record<Subject, string> = {
   timer: "data",
 };
 
-function useLook({ room, of, id }: Source, path?: string, offset?: number) {
+export function useLook({ room, of, id }: Source, path?: string, offset?: number) {
   const params = { path: { room }, query: { of, id, path, offset } };
   return $api.useQuery("get", "/api/rooms/{room}/look", { params }, { structuralSharing: false });
 }

@@ -1,6 +1,6 @@
 // Who is in a room.
 
-import { Braces, Megaphone, UsersRound, UserX } from "lucide-react";
+import { Braces, Megaphone, Radar, UsersRound, UserX } from "lucide-react";
 import { use, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 
@@ -39,6 +39,18 @@ export function Members({ room }: { room: RoomDetail }) {
         <span className="monitor-name row">{typeof team === "string" ? team : preview(team)}</span>
       ),
   };
+  const queue: Column<RoomMember> = {
+    title: "Queued inputs",
+    kind: "number",
+    cell: ({ queued_inputs }) => count(queued_inputs ?? 0),
+  };
+  const speeding: Column<RoomMember> = {
+    title: "Speed violations",
+    kind: "number",
+    cell: ({ speed_violations }) => (
+      <span className={speed_violations ? "error-text" : undefined}>{count(speed_violations ?? 0)}</span>
+    ),
+  };
   const columns: Column<RoomMember>[] = [
     {
       title: "Name",
@@ -56,6 +68,8 @@ export function Members({ room }: { room: RoomDetail }) {
       cell: ({ id, vars, profile }) => <Peek excerpt={isZone ? profile : vars} onOpen={() => choose(id)} />,
     },
     { title: "Ping", kind: "number", cell: ({ ping_ms, connected }) => connected && `${count(ping_ms)} ms` },
+    ...(items.some(({ queued_inputs }) => queued_inputs !== null) ? [queue] : []),
+    ...(items.some(({ speed_violations }) => speed_violations !== null) ? [speeding] : []),
     {
       title: "Actions",
       kind: "actions",
@@ -64,6 +78,12 @@ export function Members({ room }: { room: RoomDetail }) {
           label={`Actions for ${user.name}`}
           items={[
             !isGone && { label: "Show data", icon: Braces, onSelect: () => choose(user.id) },
+            !isGone &&
+              room.entity_count > 0 && {
+                label: "Show range on the map",
+                icon: Radar,
+                onSelect: () => setParams({ tab: "map", range: user.id }, { push: true }),
+              },
             canAct && {
               label: "Announce",
               icon: Megaphone,
@@ -82,7 +102,7 @@ export function Members({ room }: { room: RoomDetail }) {
   ];
 
   return (
-    <div className="card">
+    <div className="card monitor-wide">
       {items.length > 0 && <Table columns={columns} rows={items} rowKey={({ id }) => id} />}
       {total === 0 && <Empty icon={UsersRound} title="Nobody is here" />}
       <ListPager total={total} limit={MEMBERS_SHOWN} />

@@ -13,8 +13,9 @@ import { AddVarButton, ExcerptTree } from "./ExcerptTree";
 import { Members } from "./Members";
 import { Entities, Handlers, Timers } from "./ScriptTables";
 
-/** Apart, because it brings the code editor. */
+/** Apart, because they bring the code editor and the map's gestures. */
 const Snippets = lazy(async () => ({ default: (await import("./Snippets")).Snippets }));
+const MapTab = lazy(async () => ({ default: (await import("../map/MapTab")).MapTab }));
 
 interface Tab {
   name: string;
@@ -29,6 +30,12 @@ export function RoomTabs({ room }: { room: RoomDetail }) {
   const [isZone, hasScript] = [room.is_zone_script, Boolean(room.language)];
   const all: Tab[] = [
     { name: "", label: "Data", isOffered: true, content: <Data room={room} /> },
+    {
+      name: "map",
+      label: "Map",
+      isOffered: hasScript && !isZone,
+      content: <MapTab key={room.id} room={room} />,
+    },
     {
       name: "members",
       label: isZone ? "Users" : "Members",

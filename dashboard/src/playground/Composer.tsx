@@ -2,13 +2,14 @@
 
 import { memo } from "react";
 
-import type { Catalogue } from "../api/schema";
+import type { Catalogue, CatalogueEntry } from "../api/schema";
 import { Field, Form } from "../ui/Form";
 import { isObject } from "../value/json";
 import { entryFor } from "./catalogue";
 import type { Reply } from "./link";
 import type { Player } from "./player";
 import { useKept, usePlayers } from "./players";
+import { InputForm, WriteForm } from "./RealTimeForms";
 import { JsonField, Outcome, RequestForm } from "./RequestForm";
 import type { Shape } from "./shape";
 
@@ -29,11 +30,20 @@ const TEXT = { type: "text" };
 const SOME_TEXT = { type: "text", optional: true };
 const PATCH = { type: "map", optional: true };
 
-const ROOM_REQUESTS: Record<string, Request> = {
-  chat: { label: "Chat", shape: { text: TEXT } },
-  set: { label: "Set vars", shape: { vars: PATCH, room_vars: PATCH } },
-  relay: { label: "Relay a message", shape: { name: TEXT, data: { type: "any", optional: true } } },
-};
+function roomRequests(entry?: CatalogueEntry): Record<string, Request> {
+  const labels = [`Only within ${entry?.nearby_radius}`];
+  const reach: Shape = entry?.nearby_radius
+    ? { nearby: { type: "boolean", optional: true, one_of: [true], labels } }
+    : {};
+  return {
+    chat: { label: "Chat", shape: { text: TEXT, ...reach } },
+    set: { label: "Set vars", shape: { vars: PATCH, room_vars: PATCH } },
+    relay: {
+      label: "Relay a message",
+      shape: { name: TEXT, data: { type: "any", optional: true }, ...reach },
+    },
+  };
+}
 
 function zoneRequests(players: Player[]): Record<string, Request> {
   const users = players.flatMap(({ status }) => (status.is === "online" ? [status.user] : []));
@@ -51,10 +61,24 @@ export const Composer = memo(function Composer({ player, room, roomName, catalog
   const place = room ? `room ${entry?.name ?? roomName}` : "zone";
   const [wanted, choose] = useKept(player, `${place} choice`, "");
   const others = usePlayers().filter((other) => other !== player && other.login.zone === player.login.zone);
-  const requests = room ? ROOM_REQUESTS : zoneRequests(others);
+  const requests = room ? roomRequests(entry) : zoneRequests(others);
   const commands = (room ? entry : catalogue)?.commands ?? [];
 
-  const choices = [...commands.map(({ name }) => `call ${name}`), ...Object.keys(requests), "other", "raw"];
+  const rules = entry?.real_time;
+  const controls = [
+    ...(rules?.takes_input ? [{ value: "input", label: "Send inputs" }] : []),
+    ...(rules?.entities.some(({ fields }) => fields.some(({ writable }) => writable))
+      ? [{ value: "write", label: "Write an entity" }]
+      : []),
+  ];
+
+  const choices = [
+    ...commands.map(({ name }) => `call ${name}`),
+    ...controls.map(({ value }) => value),
+    ...Object.keys(requests),
+    "other",
+    "raw",
+  ];
   const choice = choices.includes(wanted) ? wanted : (choices[0] ?? "raw");
   const command = commands.find(({ name }) => `call ${name}` === choice);
   const draftName = `${place} ${choice}`;
@@ -72,6 +96,11 @@ export const Composer = memo(function Composer({ player, room, roomName, catalog
           <option value="other">Another command…</option>
         </optgroup>
         <optgroup label="Protocol">
+          {controls.map(({ value, label }) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
           {Object.entries(requests).map(([op, { label }]) => (
             <option key={op} value={op}>
               {label}
@@ -103,6 +132,8 @@ export const Composer = memo(function Composer({ player, room, roomName, catalog
           send={(fields) => player.request(choice, { room, ...(isObject(fields) && fields) })}
         />
       )}
+      {room && choice === "input" && <InputForm {...shared} {...{ room, rules }} />}
+      {room && choice === "write" && <WriteForm {...shared} {...{ room, rules }} />}
       {choice === "other" && <OtherCommand {...shared} />}
       {choice === "raw" && <RawFrame {...shared} />}
     </div>

@@ -14,6 +14,8 @@ import { useKept } from "./players";
 const FILTERS: Record<string, (frame: Frame) => boolean> = {
   "All frames": () => true,
   "No patches": ({ kind }) => kind !== "patch",
+  "Inputs and acks": ({ kind, summary }) =>
+    kind === "input" || (kind === "patch" && summary.startsWith("ack")),
   Sent: ({ sent }) => sent,
   Received: ({ sent }) => !sent,
   Errors: ({ failed }) => failed,

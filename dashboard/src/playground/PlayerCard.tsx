@@ -172,6 +172,9 @@ function View({ player, seat, isOffline }: { player: Player; seat: Seat; isOffli
       </div>
       <div className="playground-view">
         <ValueTree label={`View of ${seat.name}`} value={seat.view} openDepth={1} />
+        {seat.rules !== undefined && (
+          <ValueTree label={`Rules of ${seat.name}`} value={{ rules: seat.rules }} openDepth={0} />
+        )}
       </div>
     </section>
   );

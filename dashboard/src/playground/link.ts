@@ -16,10 +16,12 @@ export interface Joined {
   room: string;
   name: string;
   view: unknown;
+  rules?: unknown;
 }
 
 export type ServerEvent =
-  | { ev: "patch"; room: string; patch: unknown }
+  | { ev: "patch"; room: string; patch: unknown; ack?: number }
+  | { ev: "rules"; room: string; rules: unknown }
   | { ev: "message"; room?: string; name: string; data: unknown; from?: string }
   | { ev: "chat"; room?: string; to?: string; from: { id: string; name: string }; text: string }
   | ({ ev: "joined" } & Joined)
@@ -56,6 +58,10 @@ export function parsedObject(text: string): Fields | undefined {
 
 function summaryOf(message: Fields, without: string[]): string {
   return preview(Object.fromEntries(Object.entries(message).filter(([key]) => !without.includes(key))));
+}
+
+function patchSummary({ ack, patch }: Fields): string {
+  return typeof ack === "number" ? `ack ${ack} ${preview(patch)}` : preview(patch);
 }
 
 export class Link {
@@ -169,7 +175,7 @@ export class Link {
     } else {
       if (this.#counts && message.ev !== "bye") this.#counts.received++;
       const kind = String(message.ev);
-      const summary = kind === "patch" ? preview(message.patch) : summaryOf(message, ["ev", "room"]);
+      const summary = kind === "patch" ? patchSummary(message) : summaryOf(message, ["ev", "room"]);
       this.log.add({ sent: false, kind, summary, text, failed: kind === "error" || kind === "bye" });
       this.listener.event(message as ServerEvent);
     }

@@ -24,6 +24,10 @@ export interface Seat {
   id: string;
   name: string;
   view: unknown;
+  /** What the room tells clients of its ticks and entities, if anything. */
+  rules?: unknown;
+  /** The number of the last input that has run. */
+  ack?: number;
   /** The fields of the `join` that won it. A seat that a script gave has none. */
   asked?: Fields;
 }
@@ -63,6 +67,10 @@ export class Player {
     public login: Login,
     private readonly onStatus: () => void,
   ) {}
+
+  get userId(): string | undefined {
+    return this.#user?.id;
+  }
 
   readonly version = () => this.#version;
 
@@ -179,7 +187,14 @@ export class Player {
     switch (event.ev) {
       case "patch":
         this.seats = this.seats.map((seat) =>
-          seat.id === event.room ? { ...seat, view: merged(seat.view, event.patch) } : seat,
+          seat.id === event.room
+            ? { ...seat, view: merged(seat.view, event.patch), ack: event.ack ?? seat.ack }
+            : seat,
+        );
+        return;
+      case "rules":
+        this.seats = this.seats.map((seat) =>
+          seat.id === event.room ? { ...seat, rules: event.rules } : seat,
         );
         return;
       case "joined":
@@ -217,15 +232,17 @@ export class Player {
     return this.#justTaken.filter(({ at }) => Date.now() - at < WITH_THE_LOGIN_MS);
   }
 
-  #seat({ room, name, view: given }: Joined, asked?: Fields): void {
+  #seat({ room, name, view: given, rules }: Joined, asked?: Fields): void {
     // In the order that they are best read in.
     const view = merged({ vars: {}, users: {}, entities: {} }, given);
     const kept = this.seats.find(({ id }) => id === room);
     if (kept) {
-      this.seats = this.seats.map((seat) => (seat === kept ? { ...kept, view } : seat));
+      this.seats = this.seats.map((seat) =>
+        seat === kept ? { ...kept, view, rules, ack: undefined } : seat,
+      );
       return this.changed();
     }
-    this.seats = [...this.seats, { id: room, name, view, asked }];
+    this.seats = [...this.seats, { id: room, name, view, rules, asked }];
     this.notice = undefined;
     this.show(room);
   }

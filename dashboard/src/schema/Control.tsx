@@ -1,7 +1,7 @@
 // The input that suits a field's kind.
 
 import { CodeEditor } from "../editor/CodeEditor";
-import { count } from "../ui/format";
+import { exact } from "../ui/format";
 import type { SchemaField } from "./fields";
 import { spell } from "./typed";
 
@@ -66,7 +66,8 @@ export function Control({ field, text, onChange, offer, wiring }: Props) {
         />
       );
     case "number": {
-      const placeholder = typeof schema.default === "number" ? count(schema.default) : "Automatic";
+      const placeholder =
+        typeof schema.default === "number" ? exact(schema.default) : (field.unset ?? "Automatic");
       return (
         <span className="schema-number">
           <input

@@ -1,8 +1,8 @@
 // The fields of one table of a TOML file, made from its JSON Schema. Whoever shows it does the saving.
 
 import { RotateCcw } from "lucide-react";
-import { type ReactNode, useId } from "react";
-import { count } from "../ui/format";
+import { Fragment, type ReactNode, useId } from "react";
+import { exact } from "../ui/format";
 import { Badge } from "../ui/Status";
 import { child } from "../value/json";
 import { Control, type Offer } from "./Control";
@@ -31,8 +31,11 @@ interface Props {
 export function SchemaForm(props: Props) {
   return (
     <div className="schema-form">
-      {props.fields.map((field) => (
-        <Row key={field.key} field={field} {...props} />
+      {props.fields.map((field, at) => (
+        <Fragment key={field.key}>
+          {field.group !== props.fields[at - 1]?.group && <h2 className="schema-group">{field.group}</h2>}
+          <Row field={field} {...props} />
+        </Fragment>
       ))}
     </div>
   );
@@ -69,7 +72,7 @@ function Row({
     document.getElementById(id)?.focus();
   }
 
-  const range = schema.maximum !== undefined && `${count(schema.minimum ?? 0)} to ${count(schema.maximum)}`;
+  const range = schema.maximum !== undefined && `${exact(schema.minimum ?? 0)} to ${exact(schema.maximum)}`;
   const hint = isCode ? 'As JSON, such as { "speed": 5 }' : kind === "number" && range;
   const wiring = {
     id,

@@ -35,6 +35,10 @@ export interface SchemaField {
   label: string;
   kind: Kind;
   unit?: string;
+  /** What a number with no default means when it is left empty. */
+  unset?: string;
+  /** The heading that it stands under, with its neighbours of the same group. */
+  group?: string;
   /** Without references, and without the null of an optional key. */
   schema: Schema;
 }

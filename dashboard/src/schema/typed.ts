@@ -1,7 +1,7 @@
 // What someone has typed into a form, and the edits to a file that it comes to.
 
 import type { TomlEdit } from "../api/schema";
-import { count } from "../ui/format";
+import { exact } from "../ui/format";
 import { child, equal, isObject } from "../value/json";
 import type { SchemaField } from "./fields";
 
@@ -10,6 +10,8 @@ export type Typed = Record<string, string>;
 
 type Reading = { value?: unknown; error?: string };
 
+/** Thousands may be set apart, as the range beside the field shows them. */
+const THOUSANDS = /[\s,._'’](?=\d{3}(\D|$))/g;
 const NAME = /^[\p{Alphabetic}\p{N}\p{M}_ -]+$/u;
 
 /** A value as its field shows it. */
@@ -21,14 +23,20 @@ export function spell({ kind }: SchemaField, value: unknown): string {
     : JSON.stringify(value, null, 2);
 }
 
+/** A point always starts the fraction. A comma does so where the browser's locale has it so. */
+function decimal(text: string): string {
+  const pointed = exact(0.5).includes(",") ? text.replace(",", ".") : text;
+  const [whole = "", ...fractions] = pointed.trim().split(".");
+  return [whole.startsWith("0") ? whole : whole.replace(THOUSANDS, ""), ...fractions].join(".");
+}
+
 function readNumber({ schema }: SchemaField, text: string): Reading {
   const { type, minimum = -Infinity, maximum = Infinity } = schema;
   const form = type === "integer" ? /^-?\d+$/ : /^-?\d*\.?\d+$/;
-  // Thousands may be set apart, as the range beside the field shows them.
-  const digits = text.trim().replace(type === "integer" ? /[\s,._'’](?=\d{3}(\D|$))/g : /\s/g, "");
+  const digits = type === "integer" ? text.trim().replace(THOUSANDS, "") : decimal(text);
   const value = Number(digits);
   if (form.test(digits) && value >= minimum && value <= maximum) return { value };
-  const range = Number.isFinite(maximum - minimum) ? ` from ${count(minimum)} to ${count(maximum)}` : "";
+  const range = Number.isFinite(maximum - minimum) ? ` from ${exact(minimum)} to ${exact(maximum)}` : "";
   return { error: `Enter a ${type === "integer" ? "whole " : ""}number${range}.` };
 }
 

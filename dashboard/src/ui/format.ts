@@ -3,11 +3,15 @@
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const brief = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
 const fine = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 2 });
+const full = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 15 });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 export const count = (value: number): string => whole.format(value);
+
+/** Not rounded: 0.001, 1,250.5. */
+export const exact = (value: number): string => full.format(value);
 
 /** As many digits as matter: 0.042, 1.25, 12.5, 1,250. */
 export function figure(value: number): string {

@@ -4,7 +4,7 @@ import { SearchX } from "lucide-react";
 import { Link } from "wouter";
 import type { ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
-import { fieldsOf, type Schema } from "../schema/fields";
+import type { Schema } from "../schema/fields";
 import { plural } from "../ui/format";
 import { extensionLink, zoneLink } from "../ui/links";
 import { Empty, Page } from "../ui/Page";
@@ -16,6 +16,7 @@ import { commit, draftKey, KINDS, partLink, type RoomKind } from "./document";
 import { entriesOf } from "./entries";
 import { Notices } from "./Notices";
 import { useRoomActions } from "./roomDialogs";
+import { roomFieldsOf } from "./roomFields";
 import { EntryBadges } from "./RoomTables";
 import { TableForm } from "./TableForm";
 
@@ -71,7 +72,7 @@ export function RoomEditor({ zone, schema, kind, name }: Props) {
           the file.
         </Notice>
       ) : entry || draft || !zone.values ? (
-        <TableForm zone={zone} path={path} fields={fieldsOf(schema, path)} />
+        <TableForm zone={zone} path={path} fields={roomFieldsOf(schema, path)} />
       ) : (
         <div className="card">
           <Empty icon={SearchX} title={`The zone has no such ${KINDS[kind].one}`} />

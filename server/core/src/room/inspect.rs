@@ -27,7 +27,7 @@ pub struct Inspection {
     pub language: Option<&'static str>,
     pub memory_bytes: Option<usize>,
     pub memory_limit_bytes: usize,
-    /// 0 unless the script has `on_tick`.
+    /// 0 unless the script has `on_tick` or `on_input`.
     pub tick_rate: u32,
     pub vars: Glimpse,
     pub state: Option<Glimpse>,
@@ -49,6 +49,10 @@ pub struct MemberSight {
     pub user: UserId,
     pub name: Text,
     pub ping_ms: u32,
+    /// `None` unless the script has `on_input`.
+    pub queued_inputs: Option<usize>,
+    /// `None` if there are none, and no kind has a `max_speed`.
+    pub speed_violations: Option<u32>,
     pub team: Value,
     pub vars: Glimpse,
     pub profile: Glimpse,
@@ -85,11 +89,16 @@ impl Room {
     pub fn inspect(&self, now: Duration, interest: &Interest) -> Inspection {
         let narrow = |value: &Value| Glimpse::of(value, Focus::NARROW);
         let secret = |value: &Value| interest.secrets.then(|| narrow(value));
+        let (controls, takes_input) = (&self.world.controls, !self.world.is_zone && self.defines("on_input"));
+        let limits_speed = self.world.rules.kinds.values().any(|kind| kind.max_speed.is_some());
         let members = self.world.members.iter().skip(interest.members.start).take(interest.members.len());
         let members = members.map(|(&user, member)| MemberSight {
             user,
             name: member.name.clone(),
             ping_ms: member.ping_ms,
+            queued_inputs: takes_input.then(|| controls.queued(user)),
+            speed_violations: Some(controls.speed_violations(user))
+                .filter(|&count| limits_speed || count > 0),
             team: member.team.clone(),
             vars: narrow(member.vars.get()),
             profile: narrow(member.profile.get()),
@@ -102,7 +111,7 @@ impl Room {
             period: timer.period,
             data: secret(&timer.data),
         });
-        let period = self.tick_period().filter(|_| self.defines("on_tick"));
+        let period = self.tick_period().filter(|_| self.ticks());
         let kinds = self.world.entities.kinds().take(MAX_KINDS);
         Inspection {
             language: self.extension().map(|extension| extension.language()),

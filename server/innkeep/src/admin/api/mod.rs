@@ -4,6 +4,7 @@ mod admins;
 mod backups;
 mod config;
 mod data;
+mod declarations;
 mod extensions;
 mod extract;
 mod logs;

@@ -15,6 +15,7 @@ use super::versions::KeptVersion;
 use super::{name_of, on_disk, unknown};
 use crate::admin::Context;
 use crate::admin::api::blocking;
+use crate::admin::api::declarations::RealTimeRules;
 use crate::admin::api::extract::{Json, Path};
 use crate::admin::api::routes::Routes;
 use crate::admin::auth::{Caller, Role};
@@ -118,6 +119,9 @@ pub(super) struct ExtensionDetail {
     /// Of the version that has loaded, as are the commands.
     handlers: Vec<&'static str>,
     commands: Vec<String>,
+    /// Null for a viewer, and if no version has loaded.
+    #[schema(required)]
+    real_time: Option<RealTimeRules>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -192,6 +196,7 @@ pub(super) fn detail(context: &Context, name: &Name, role: Role) -> Result<Exten
             .flat_map(|extension| extension.commands())
             .map(|(name, _)| name.to_owned())
             .collect(),
+        real_time: loaded.filter(|_| role >= Role::Operator).map(|extension| extension.as_ref().into()),
     })
 }
 

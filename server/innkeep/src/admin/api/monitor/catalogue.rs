@@ -6,12 +6,13 @@ use std::sync::Arc;
 use axum::extract::State;
 use innkeep_core::config::{Name, RoomConfig};
 use innkeep_core::directory::Plan;
-use innkeep_core::extension::{Extension, Rule, Shape};
+use innkeep_core::extension::Extension;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::reach;
 use crate::admin::Context;
+use crate::admin::api::declarations::{RealTimeRules, ValueRule, rules};
 use crate::admin::api::extract::{Json, Path};
 use crate::admin::error::ApiError;
 
@@ -42,6 +43,10 @@ pub(super) struct CatalogueEntry {
     /// The keys of a join's `options`. Null if it takes none.
     options: Option<BTreeMap<String, ValueRule>>,
     commands: Vec<CatalogueCommand>,
+    /// Null where no script runs.
+    real_time: Option<RealTimeRules>,
+    /// How far a `nearby` chat or relay carries. Null if the room refuses those.
+    nearby_radius: Option<f64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -52,44 +57,6 @@ pub(super) struct CatalogueCommand {
     args: Option<BTreeMap<String, ValueRule>>,
     /// Calls a second from one user.
     rate: Option<f64>,
-}
-
-/// The long form of a rule in `describe()`.
-#[derive(Serialize, ToSchema)]
-pub(super) struct ValueRule {
-    /// `integer`, `number`, `text`, `boolean`, `bytes`, `list`, `map` or `any`.
-    #[serde(rename = "type")]
-    kind: &'static str,
-    optional: bool,
-    /// Bounds a number, or the length of anything else.
-    min: Option<f64>,
-    max: Option<f64>,
-    /// The only values allowed.
-    one_of: Option<Vec<serde_json::Value>>,
-    /// For each item of a list, or each value of a map.
-    #[schema(no_recursion)]
-    items: Option<Box<ValueRule>>,
-    #[schema(no_recursion)]
-    keys: Option<BTreeMap<String, ValueRule>>,
-}
-
-impl From<&Rule> for ValueRule {
-    fn from(rule: &Rule) -> Self {
-        let choices = || rule.one_of.iter().map(|choice| serde_json::json!(choice)).collect();
-        Self {
-            kind: rule.kind.name(),
-            optional: rule.optional,
-            min: rule.min,
-            max: rule.max,
-            one_of: (!rule.one_of.is_empty()).then(choices),
-            items: rule.items.as_deref().map(|items| Box::new(items.into())),
-            keys: rule.keys.as_ref().map(rules),
-        }
-    }
-}
-
-fn rules(Shape(rules): &Shape) -> BTreeMap<String, ValueRule> {
-    rules.iter().map(|(key, rule)| (key.to_string(), rule.into())).collect()
 }
 
 fn script<'a>(plan: &'a Plan, extension: &Option<Name>) -> Option<&'a Extension> {
@@ -117,6 +84,8 @@ fn entry(plan: &Plan, name: &Name, config: &RoomConfig) -> CatalogueEntry {
         client_vars: config.allows_client_vars(),
         options: script.and_then(|script| script.declarations.options.as_ref()).map(rules),
         commands: commands(script),
+        real_time: script.map(Into::into),
+        nearby_radius: config.chat_radius.or(config.view_radius).map(|radius| radius.0),
     }
 }
 

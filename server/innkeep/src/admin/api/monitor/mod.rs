@@ -3,6 +3,7 @@
 mod actions;
 mod catalogue;
 mod excerpt;
+mod map;
 mod reach;
 mod room;
 mod rooms;
@@ -40,6 +41,7 @@ pub(super) fn routes() -> Routes {
         .read(Role::Operator, routes!(catalogue::read_catalogue))
         .read(Role::Viewer, routes!(rooms::list_rooms))
         .read(Role::Viewer, routes!(room::read_room))
+        .read(Role::Viewer, routes!(map::read_room_map))
         .read(Role::Viewer, routes!(values::look_into_room))
         .read(Role::Viewer, routes!(values::read_var))
         .read(Role::Viewer, routes!(users::list_users))

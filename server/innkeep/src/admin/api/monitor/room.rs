@@ -73,6 +73,10 @@ pub(super) struct RoomMember {
     /// False while their seat waits for them to resume.
     connected: bool,
     ping_ms: u32,
+    /// Inputs that wait for a tick. Null unless the script has `on_input`.
+    queued_inputs: Option<usize>,
+    /// Writes that were refused as `too_fast`. Null if there are none, and no kind has a `max_speed`.
+    speed_violations: Option<u32>,
     /// Text, an integer or null.
     team: serde_json::Value,
     vars: Excerpt,
@@ -149,8 +153,14 @@ pub(super) struct RoomInterest {
     kind: Option<String>,
 }
 
-fn ms(time: Duration) -> f64 {
+pub(super) fn ms(time: Duration) -> f64 {
     time.as_micros() as f64 / 1000.0
+}
+
+impl From<(Text, usize)> for EntityKind {
+    fn from((kind, count): (Text, usize)) -> Self {
+        Self { kind: kind.into(), count }
+    }
 }
 
 impl From<EntitySight> for RoomEntity {
@@ -200,10 +210,9 @@ impl From<RoomTrouble> for RoomTroubleDetail {
 }
 
 impl RoomMember {
-    fn new(
-        context: &Context,
-        MemberSight { user, name, ping_ms, team, vars, profile, secret }: MemberSight,
-    ) -> Self {
+    fn new(context: &Context, member: MemberSight) -> Self {
+        let MemberSight { user, name, ping_ms, queued_inputs, speed_violations, team, vars, profile, secret } =
+            member;
         let login = context.zones.user_row(user);
         Self {
             id: user.to_string(),
@@ -211,6 +220,8 @@ impl RoomMember {
             test: login.as_ref().is_some_and(|row| row.is_test),
             connected: login.is_some_and(|row| row.is_connected),
             ping_ms,
+            queued_inputs,
+            speed_violations,
             team: serde_json::json!(team),
             vars: vars.into(),
             profile: profile.into(),
@@ -250,7 +261,6 @@ pub(super) async fn read_room(
 
     seen.handlers.sort_by(|a, b| a.0.cmp(&b.0));
     let members = seen.members.into_iter().map(|member| RoomMember::new(&context, member));
-    let kinds = seen.entity_kinds.into_iter().map(|(kind, count)| EntityKind { kind: kind.into(), count });
     Ok(Json(RoomDetail {
         summary: RoomSummary::new(&door.zone, &row),
         is_zone_script,
@@ -263,7 +273,7 @@ pub(super) async fn read_room(
         state: seen.state.map(Into::into),
         members: RoomMembers { items: members.collect(), total: seen.member_count },
         entity_count: seen.entity_count,
-        entity_kinds: kinds.collect(),
+        entity_kinds: seen.entity_kinds.into_iter().map(Into::into).collect(),
         entities: seen.entities.into_iter().map(Into::into).collect(),
         timer_count: seen.timer_count,
         timers: seen.timers.into_iter().map(Into::into).collect(),
