@@ -1,4 +1,5 @@
--- Tag. Clients only say which way they want to run; the server moves everyone and decides who is it.
+-- Tag. Clients only send inputs, which say where they want to run; the server moves everyone and decides
+-- who is it.
 --
 -- Change one of these numbers and save during a match. The match goes on under the new rule, with
 -- everyone where they stood and the scores as they were.
@@ -16,10 +17,11 @@ local AWAY_SECONDS = 2 -- how long the others wait for an "it" whose connection 
 --   room.vars     arena, it, safe       seen by every player; `it` and `safe` are user ids
 --   user.vars     seat, score, away     seen by every player
 --   entities      x, y                  seen by every player; each owns one "runner"
---   room.state    players, tagged_at    never leaves the server
+--   room.state    tagged_at             never leaves the server
 
+-- Pages predict their own runner with these numbers.
 local function publish_arena(room)
-  room.vars.arena = { width = WIDTH, height = HEIGHT, radius = RADIUS }
+  room.vars.arena = { width = WIDTH, height = HEIGHT, radius = RADIUS, speed = SPEED, it_speed = IT_SPEED }
 end
 
 -- A seat gives a player a colour and a place to start.
@@ -58,15 +60,18 @@ function choose_it(room)
   end
 end
 
-local function run(player, distance)
-  local runner = player.runner
-  runner.x = math.clamp(runner.x + player.dx * distance, RADIUS, WIDTH - RADIUS)
-  runner.y = math.clamp(runner.y + player.dy * distance, RADIUS, HEIGHT - RADIUS)
+local function runner_of(room, id)
+  for _, runner in room:entities("runner") do
+    if runner.owner == id then
+      return runner
+    end
+  end
+  return nil
 end
 
 local function try_to_tag(room)
   local it = room.vars.it
-  for _, runner in room:near(room.state.players[it].runner, 2 * RADIUS, "runner") do
+  for _, runner in room:near(runner_of(room, it), 2 * RADIUS, "runner") do
     if runner.owner ~= it and runner.owner ~= room.vars.safe and is_here(room, runner.owner) then
       room.vars.it, room.vars.safe = runner.owner, it
       room.state.tagged_at = room:now()
@@ -79,15 +84,10 @@ end
 -- What clients may send. Anything else is refused before it reaches a handler.
 function describe()
   local axis = { type = "number", min = -1, max = 1 }
-  return {
-    commands = {
-      steer = { args = { dx = axis, dy = axis } },
-    },
-  }
+  return { input = { dx = axis, dy = axis } }
 end
 
 function on_create(room)
-  room.state.players = {}
   publish_arena(room)
   room:every(1, "award_points") -- by name, so that the timer finds the new code after a reload
 end
@@ -100,24 +100,20 @@ function on_join(room, user)
   local seat = free_seat(room)
   local angle = seat * 2.4 -- the golden angle, which keeps any number of seats well apart
   local start = { x = WIDTH * (0.5 + 0.35 * math.cos(angle)), y = HEIGHT * (0.5 + 0.35 * math.sin(angle)) }
-  local runner = room:add_entity("runner", start, { owner = user }) -- it goes when its owner does
+  room:add_entity("runner", start, { owner = user }) -- it goes when its owner does
 
   user.vars.seat = seat
   user.vars.score = 0
-  room.state.players[user.id] = { runner = runner, dx = 0, dy = 0 }
   choose_it(room)
 end
 
-function on_leave(room, user)
-  room.state.players[user.id] = nil
+function on_leave(room)
   choose_it(room)
 end
 
 -- A player whose connection is lost keeps their seat for a while, and so does everyone when the server
 -- restarts. Meanwhile they stand still, and can neither be tagged nor score.
 function on_drop(room, user)
-  local player = room.state.players[user.id]
-  player.dx, player.dy = 0, 0
   user.vars.away = true
   room:after(AWAY_SECONDS, "choose_it")
 end
@@ -127,17 +123,17 @@ function on_resume(room, user)
   room:after(AWAY_SECONDS, "choose_it")
 end
 
-function cmd_steer(room, user, args)
-  local length = math.max(1, math.sqrt(args.dx ^ 2 + args.dy ^ 2)) -- a diagonal is no faster
-  local player = room.state.players[user.id]
-  player.dx, player.dy = args.dx / length, args.dy / length
+-- One step of one runner. The server runs one input for each tick, however many a client sends.
+-- `run` in examples/tag/main.js takes the same step, to show it before the server has answered.
+function on_input(room, user, input, dt)
+  local runner = runner_of(room, user.id)
+  local speed = if user.id == room.vars.it then IT_SPEED else SPEED
+  local stride = speed * dt / math.max(1, math.sqrt(input.dx ^ 2 + input.dy ^ 2)) -- a diagonal is no faster
+  runner.x = math.clamp(runner.x + input.dx * stride, RADIUS, WIDTH - RADIUS)
+  runner.y = math.clamp(runner.y + input.dy * stride, RADIUS, HEIGHT - RADIUS)
 end
 
-function on_tick(room, dt)
-  for id, player in room.state.players do
-    local speed = if id == room.vars.it then IT_SPEED else SPEED
-    run(player, speed * dt)
-  end
+function on_tick(room)
   if room.vars.safe and room:now() - room.state.tagged_at >= SAFE_SECONDS then
     room.vars.safe = nil
   end

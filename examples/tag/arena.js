@@ -1,59 +1,29 @@
 // Draws the match on a canvas.
 
-import { Trail } from "./trail.js";
+import { playerColor } from "../kit/pen.js";
 
-/** @import { TagView } from "./main.js" */
-/** @import { Point } from "./trail.js" */
+/** @import { Point } from "../kit/geometry.js" */
+/** @import { Pen } from "../kit/pen.js" */
+/** @import { Runner, TagView } from "./main.js" */
 
-const SEAT_COLORS = ["#6cc7ff", "#f5b84b", "#7ee0a3", "#c9a2ff", "#ff9ed2", "#5fe3dc", "#d9e86c", "#e6e1f2"];
 const IT_COLOR = "#ff8577";
+const GRID_COLOR = "#2e2a3d";
 const GRID_UNITS = 45;
 const BURST_SECONDS = 0.5;
 
-/** @param {number} seat counted from 1 */
-export function seatColor(seat) {
-  return SEAT_COLORS[(seat - 1) % SEAT_COLORS.length] ?? "white";
-}
-
 export class Arena {
-  #context;
+  #pen;
   #myId;
-  /** @type {Map<string, Trail>} by user id */
-  #trails = new Map();
-  #recordedAt = 0;
   /** @type {(Point & { time: number }) | undefined} */
   #burst;
-  /** @type {Point} */
-  #myPlace = { x: 0, y: 0 };
-  /** CSS pixels to one of the arena's units. */
-  #scale = 1;
 
   /**
-   * @param {HTMLCanvasElement} canvas
+   * @param {Pen} pen
    * @param {string} myId
    */
-  constructor(canvas, myId) {
-    this.#context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  constructor(pen, myId) {
+    this.#pen = pen;
     this.#myId = myId;
-  }
-
-  /**
-   * Notes where everyone is. Call it at each change to the view.
-   * @param {TagView} view
-   * @param {number} time
-   */
-  record(view, time) {
-    // After a restart of the server, room time may go on from an earlier point.
-    if (time < this.#recordedAt) this.#trails.clear();
-    this.#recordedAt = time;
-    const runners = Object.values(view.entities);
-    this.#trails = new Map(
-      runners.map((runner) => {
-        const trail = this.#trails.get(runner.owner) ?? new Trail(runner, time);
-        trail.add(runner, time);
-        return [runner.owner, trail];
-      }),
-    );
   }
 
   /**
@@ -66,56 +36,32 @@ export class Arena {
   }
 
   /**
-   * From my runner to the pointer, in the arena's units.
-   * @param {PointerEvent} pointer
-   * @returns {Point}
-   */
-  offsetFromMe({ clientX, clientY }) {
-    const { left, top } = this.#context.canvas.getBoundingClientRect();
-    return {
-      x: (clientX - left) / this.#scale - this.#myPlace.x,
-      y: (clientY - top) / this.#scale - this.#myPlace.y,
-    };
-  }
-
-  /**
    * @param {TagView} view
+   * @param {Runner[]} runners
    * @param {number} now
    */
-  draw({ vars, users }, now) {
+  draw({ vars, users }, runners, now) {
+    const pen = this.#pen;
     const { radius } = vars.arena;
     this.#drawFloor(vars.arena);
     this.#drawBurst(radius, now);
-    for (const [id, trail] of this.#trails) {
+    for (const runner of runners) {
+      const id = runner.owner;
       const user = users[id];
       if (!user) continue;
-      const place = trail.placeAt(now);
-      if (id === this.#myId) this.#myPlace = place;
-      if (id === vars.it) this.#drawDisc(place, radius * (1.75 + 0.15 * Math.sin(now * 6)), IT_COLOR, 0.2);
-      if (id === vars.it) this.#drawDisc(place, radius * 1.25, IT_COLOR, 1);
-      this.#drawDisc(place, radius, seatColor(user.vars.seat), id === vars.safe || user.vars.away ? 0.4 : 1);
-      this.#drawName(place, id === this.#myId ? "You" : user.name, vars.arena);
+      if (id === vars.it) pen.disc(runner, radius * (1.75 + 0.15 * Math.sin(now * 6)), IT_COLOR, 0.2);
+      if (id === vars.it) pen.disc(runner, radius * 1.25, IT_COLOR);
+      pen.disc(runner, radius, playerColor(user.vars.seat), id === vars.safe || user.vars.away ? 0.4 : 1);
+      this.#drawName(runner, id === this.#myId ? "You" : user.name, radius);
     }
   }
 
-  /**
-   * Also fits the canvas to the screen's pixels, which keeps it sharp at any size.
-   * @param {TagView["vars"]["arena"]} arena
-   */
+  /** @param {TagView["vars"]["arena"]} arena */
   #drawFloor({ width, height }) {
-    const context = this.#context;
-    const { canvas } = context;
-    this.#scale = canvas.clientWidth / width;
-    const pixels = this.#scale * devicePixelRatio;
-    const size = { width: Math.round(width * pixels), height: Math.round(height * pixels) };
-    if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
-
-    context.setTransform(pixels, 0, 0, pixels, 0, 0);
-    context.clearRect(0, 0, width, height);
-    context.globalAlpha = 1;
-    context.fillStyle = "#2e2a3d";
-    for (let x = GRID_UNITS; x < width; x += GRID_UNITS) context.fillRect(x, 0, 1, height);
-    for (let y = GRID_UNITS; y < height; y += GRID_UNITS) context.fillRect(0, y, width, 1);
+    const pen = this.#pen;
+    pen.begin(pen.canvas.clientWidth / width);
+    for (let x = GRID_UNITS; x < width; x += GRID_UNITS) pen.box({ x, y: height / 2 }, 1, height, GRID_COLOR);
+    for (let y = GRID_UNITS; y < height; y += GRID_UNITS) pen.box({ x: width / 2, y }, width, 1, GRID_COLOR);
   }
 
   /**
@@ -125,40 +71,17 @@ export class Arena {
   #drawBurst(radius, now) {
     if (!this.#burst) return;
     const part = Math.max(0, now - this.#burst.time) / BURST_SECONDS;
-    if (part < 1) this.#drawDisc(this.#burst, radius * (1 + 5 * part), IT_COLOR, 0.5 * (1 - part));
+    if (part < 1) this.#pen.disc(this.#burst, radius * (1 + 5 * part), IT_COLOR, 0.5 * (1 - part));
   }
 
   /**
-   * @param {Point} centre
-   * @param {number} radius
-   * @param {string} color
-   * @param {number} opacity
-   */
-  #drawDisc({ x, y }, radius, color, opacity) {
-    const context = this.#context;
-    context.globalAlpha = opacity;
-    context.fillStyle = color;
-    context.beginPath();
-    context.arc(x, y, radius, 0, 2 * Math.PI);
-    context.fill();
-  }
-
-  /**
-   * Above the runner where there is room, and as large on a phone as anywhere else.
+   * Above the runner where there is room, and otherwise below.
    * @param {Point} place
    * @param {string} name
-   * @param {TagView["vars"]["arena"]} arena
+   * @param {number} radius
    */
-  #drawName({ x, y }, name, { width, radius }) {
-    const context = this.#context;
-    const size = 13 / this.#scale;
-    const gap = radius * 1.8 + size * 0.7;
-    context.globalAlpha = 1;
-    context.fillStyle = "#f3f0fa";
-    context.font = `600 ${size}px Inter, system-ui, sans-serif`;
-    context.textBaseline = "middle";
-    const length = Math.min(context.measureText(name).width, size * 12);
-    const left = Math.max(4, Math.min(x - length / 2, width - length - 4));
-    context.fillText(name, left, y > gap + size ? y - gap : y + gap, length);
+  #drawName({ x, y }, name, radius) {
+    const gap = radius * 1.8 + 9 / this.#pen.scale;
+    this.#pen.label({ x, y: y > 1.4 * gap ? y - gap : y + gap }, name);
   }
 }

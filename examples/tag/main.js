@@ -2,61 +2,74 @@
 
 import { byId, element, redraw, setText } from "../kit/dom.js";
 import { enter, showDeparture } from "../kit/door.js";
-import { Arena, seatColor } from "./arena.js";
+import { clamp } from "../kit/geometry.js";
+import { eachFrame, Pen, playerColor } from "../kit/pen.js";
+import { Arena } from "./arena.js";
 import { watchSteering } from "./steering.js";
 
-/** @import { Entity, Member, Room, View } from "/sdk/innkeep.js" */
-/** @import { Point } from "./trail.js" */
+/** @import { Entity, Member, Room, Scene, View } from "/sdk/innkeep.js" */
+/** @import { Point } from "../kit/geometry.js" */
+/** @import { Direction } from "./steering.js" */
 
 /**
- * What extensions/tag.lua shows, takes and sends.
- * @typedef {{ arena: { width: number, height: number, radius: number }, it?: string, safe?: string }} Vars
+ * What extensions/tag.lua shows and sends.
+ * @typedef {Record<"width" | "height" | "radius" | "speed" | "it_speed", number>} Measures
+ * @typedef {{ arena: Measures, it?: string, safe?: string }} Vars
  * @typedef {Member<{ seat: number, score: number, away?: boolean }>} Player
- * @typedef {View<Vars, Player, Entity<Point & { owner: string }>>} TagView
- * @typedef {{ steer(args: { dx: number, dy: number }): void }} Commands
+ * @typedef {Entity<Point & { owner: string }>} Runner
+ * @typedef {View<Vars, Player, Runner>} TagView
  * @typedef {{ tagged: Point }} Messages
  */
 
-const STEERING_MS = 20;
-
-const canvas = byId("arena", HTMLCanvasElement);
+const pen = new Pen(byId("arena", HTMLCanvasElement));
 const status = byId("status", HTMLElement);
 const scores = byId("scores", HTMLElement);
 
 enter("tag", async (client) => {
   const seat = client.rooms[0] ?? (await client.joinType("tag")); // after a reload, the seat is still ours
-  const room = /** @type {Room<TagView, Commands, Messages>} */ (seat);
+  const room = /** @type {Room<TagView, object, Messages>} */ (seat);
   const myId = client.user.id;
-  const arena = new Arena(canvas, myId);
+  const arena = new Arena(pen, myId);
 
   function show() {
-    arena.record(room.view, room.time);
     showStatus(room.view, myId);
     showScores(room.view, myId);
   }
-  room.on("change", show);
+  room.watch("vars", show);
+  room.watch("users", show);
   room.on("left", showDeparture);
   room.onMessage("tagged", (place) => arena.burst(place, room.time));
   show();
 
-  const direction = watchSteering(canvas, (pointer) => arena.offsetFromMe(pointer));
-  /** @type {{ dx: number, dy: number } | undefined} */
-  let sent;
-  client.on("state", () => (sent = undefined));
-  setInterval(() => {
-    // The SDK would keep each turn until the connection is back, and by then only the last one matters.
-    if (client.state !== "connected") return;
-    const { dx, dy } = direction();
-    if (dx === sent?.dx && dy === sent.dy) return;
-    sent = { dx, dy };
-    room.send("steer", sent); // unlike `call`, this asks for no reply
-  }, STEERING_MS);
-
-  requestAnimationFrame(function frame() {
-    arena.draw(room.view, room.time);
-    requestAnimationFrame(frame);
+  // The scene sends an input each tick and moves my runner at once. The others glide between patches.
+  const direction = watchSteering(pen);
+  /** @type {Scene<Runner>} */
+  const scene = room.createScene({
+    predict: {
+      kind: "runner",
+      input: () => direction(scene.me),
+      step: (runner, input, dt) => run(runner, input, dt, room.view.vars),
+    },
+  });
+  eachFrame(() => {
+    scene.update();
+    arena.draw(room.view, Object.values(scene.entities), room.time);
   });
 });
+
+/**
+ * The same step as `on_input` takes in extensions/tag.lua. Where the two differ, the server's counts.
+ * @param {Runner} runner
+ * @param {Direction} input
+ * @param {number} dt
+ * @param {Vars} vars
+ */
+function run(runner, { dx, dy }, dt, { arena, it }) {
+  const speed = runner.owner === it ? arena.it_speed : arena.speed;
+  const stride = (speed * dt) / Math.max(1, Math.hypot(dx, dy));
+  runner.x = clamp(runner.x + dx * stride, arena.radius, arena.width - arena.radius);
+  runner.y = clamp(runner.y + dy * stride, arena.radius, arena.height - arena.radius);
+}
 
 /**
  * @param {TagView} view
@@ -78,7 +91,7 @@ function showScores({ vars, users }, myId) {
   const ranked = Object.entries(users).sort(([, a], [, b]) => b.vars.score - a.vars.score);
   const rows = ranked.map(([id, user]) => {
     const dot = element("span", { className: "dot" });
-    dot.style.background = seatColor(user.vars.seat);
+    dot.style.background = playerColor(user.vars.seat);
     const row = element(
       "li",
       { className: user.vars.away ? "away" : "" },

@@ -1,53 +1,39 @@
 // Turns the keys that are down, or a held finger or mouse button, into a direction to run in.
 
-/** @import { Point } from "./trail.js" */
+import { keyDirection } from "../kit/keys.js";
+
+/** @import { Point } from "../kit/geometry.js" */
+/** @import { Pen } from "../kit/pen.js" */
+
+/** @typedef {{ dx: number, dy: number }} Direction each part from -1 to 1 */
 
 /** A runner slows down this near to the pointer, in the arena's units, so as not to overshoot it. */
-const BRAKING_DISTANCE = 70;
+const BRAKING_DISTANCE = 30;
 
 /**
- * @param {HTMLElement} surface
- * @param {(pointer: PointerEvent) => Point} offsetFromMe
- * @returns {() => { dx: number, dy: number }} the direction right now, each part from -1 to 1
+ * @param {Pen} pen
+ * @returns {(from: Point | undefined) => Direction} the direction right now, for a runner at that place
  */
-export function watchSteering(surface, offsetFromMe) {
-  /** @type {Set<string>} */
-  const keys = new Set();
+export function watchSteering(pen) {
   /** @type {PointerEvent | undefined} */
   let pointer;
-
-  addEventListener("keydown", (event) => {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.code.startsWith("Arrow")) event.preventDefault();
-    keys.add(event.code);
-  });
-  addEventListener("keyup", (event) => keys.delete(event.code));
-  addEventListener("blur", () => keys.clear());
-
-  surface.addEventListener("pointerdown", (event) => {
-    surface.setPointerCapture(event.pointerId);
+  pen.canvas.addEventListener("pointerdown", (event) => {
+    pen.canvas.setPointerCapture(event.pointerId);
     pointer = event;
   });
-  surface.addEventListener("pointermove", (event) => (pointer &&= event));
-  surface.addEventListener("lostpointercapture", () => (pointer = undefined));
+  pen.canvas.addEventListener("pointermove", (event) => (pointer &&= event));
+  pen.canvas.addEventListener("lostpointercapture", () => (pointer = undefined));
 
-  /** @param {string[]} codes */
-  const held = (...codes) => Number(codes.some((code) => keys.has(code)));
-
-  return () => {
-    if (pointer) return toward(offsetFromMe(pointer));
-    return {
-      dx: held("ArrowRight", "KeyD") - held("ArrowLeft", "KeyA"),
-      dy: held("ArrowDown", "KeyS") - held("ArrowUp", "KeyW"),
-    };
-  };
+  return (from) => (pointer && from ? toward(from, pen.placeOf(pointer)) : keyDirection());
 }
 
 /**
- * Rounded to tenths, so that the direction changes, and is sent, only now and then.
- * @param {Point} offset
+ * @param {Point} from
+ * @param {Point} to
+ * @returns {Direction}
  */
-function toward({ x, y }) {
+function toward(from, to) {
+  const [x, y] = [to.x - from.x, to.y - from.y];
   const length = Math.max(Math.hypot(x, y), BRAKING_DISTANCE);
-  return { dx: Math.round((10 * x) / length) / 10, dy: Math.round((10 * y) / length) / 10 };
+  return { dx: x / length, dy: y / length };
 }

@@ -1,5 +1,7 @@
 -- What the tests of tag share. A file with no test_ function is a module for the others.
 
+local TICK_RATE = 30
+
 local match = {}
 
 -- The player's runner and its id, as `viewer` sees it.
@@ -15,6 +17,14 @@ end
 function match.place(player, x, y)
   local _, id = match.runner_of(player)
   player.room:arrange({ entities = { [id] = { x = x, y = y } } })
+end
+
+-- Sends an input at each tick, as a page does.
+function match.run(player, direction, seconds)
+  for _ = 1, seconds * TICK_RATE do
+    player:input(direction)
+    test.advance(1 / TICK_RATE)
+  end
 end
 
 -- Gives a room and its three players, who stand in a row at x = 100, 300 and 500. The first is it.

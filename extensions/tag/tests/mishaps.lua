@@ -2,14 +2,12 @@
 
 local match = require("./match")
 
-function test_a_dropped_runner_stops_and_is_out_of_play_until_they_resume()
+function test_a_dropped_runner_is_out_of_play_until_they_resume()
   local room, it, bob = match.start()
-  bob:cmd("steer", { dx = 0, dy = 1 })
   bob:drop()
   match.place(it, 290, 100) -- next to Bob
   test.advance(5)
   expect.equal(it:view().users[bob.id].vars, { seat = 2, score = 0, away = true })
-  expect.equal(match.runner_of(bob, it).y, 100)
   expect.equal(room.vars.it, it)
 
   bob:resume()

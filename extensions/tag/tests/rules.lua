@@ -20,21 +20,22 @@ end
 
 function test_everyone_sees_a_runner_move_until_the_wall_stops_it()
   local room, it, bob = match.start()
-  bob:cmd("steer", { dx = 1, dy = 0 })
-  test.advance(1)
+  match.run(bob, { dx = 1, dy = 0 }, 1)
   expect.near(match.runner_of(bob, it).x, 300 + 220, 0.01)
 
-  test.advance(5)
+  match.run(bob, { dx = 1, dy = 0 }, 2)
   expect.equal(match.runner_of(bob, it).x, room.vars.arena.width - room.vars.arena.radius)
 end
 
-function test_nobody_can_steer_faster_than_the_rules_allow()
+function test_nobody_can_run_faster_than_the_rules_allow()
   local _, _, bob = match.start()
   expect.refused("bad_arguments", function()
-    bob:cmd("steer", { dx = 50, dy = 0 })
+    bob:input({ dx = 50, dy = 0 })
   end)
 
-  bob:cmd("steer", { dx = 1, dy = 1 })
+  for _ = 1, 60 do -- twice as many as there are ticks in a second
+    bob:input({ dx = 1, dy = 1 })
+  end
   test.advance(1)
   local runner = match.runner_of(bob)
   expect.near(math.sqrt((runner.x - 300) ^ 2 + (runner.y - 100) ^ 2), 220, 0.01)

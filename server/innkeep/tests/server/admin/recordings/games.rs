@@ -73,12 +73,13 @@ async fn replay_to_now(
 #[tokio::test]
 async fn tag_replays() {
     let (server, mut players, room) = begin(example("tag"), "tag", json!({ "type": "tag" })).await;
-    // Both run into one corner, where one must catch the other.
-    for player in &mut players {
-        player.call(&room, "steer", json!({ "dx": -1, "dy": -0.7 })).await.unwrap();
+    // Each runs to where the other started, so one must catch the other on the way.
+    for (player, (dx, dy)) in players.iter_mut().zip([(0.55, -0.83), (-0.55, 0.83)]) {
+        for _ in 0..50 {
+            player.send(json!({ "op": "input", "room": room, "input": { "dx": dx, "dy": dy } })).await;
+        }
     }
     players[0].find(|event| event["name"] == "tagged").await.unwrap();
-    players[1].call(&room, "steer", json!({ "dx": 0.3, "dy": 1 })).await.unwrap();
     let (state, tagged_at) = replay_to_now(&server, &mut players, &room, "room.state.tagged_at").await;
     assert!(tagged_at.is_number() && state["tagged_at"] == tagged_at, "{state} {tagged_at}");
 }
