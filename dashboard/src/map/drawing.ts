@@ -22,7 +22,7 @@ type Ink = (variable: string) => string;
 const LEAST_GRID_PX = 72;
 const MOST_NAMES = 40;
 const NAME_CHARACTERS = 16;
-const UNSENT_OPACITY = 0.22;
+const UNSENT_OPACITY = 0.28;
 
 export function draw(canvas: HTMLCanvasElement, picture: Picture): void {
   const pen = canvas.getContext("2d");

@@ -1,9 +1,9 @@
 //! Where a room's entities are, and which of them one member is sent.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use axum::extract::State;
+use cpu_time::ThreadTime;
 use innkeep_core::room::{Extent, MapInterest, Mark, MemberRange};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -34,7 +34,7 @@ pub(super) struct RoomMap {
     /// Of `member`. Null without one, or if they are not in the room.
     #[schema(required)]
     range: Option<MapRange>,
-    /// How long the room spent on this answer.
+    /// The processor time that the room spent on this answer.
     cpu_ms: f64,
 }
 
@@ -154,7 +154,7 @@ pub(super) async fn read_room_map(
     let interest = query.interest()?;
     let door = reach::room(&context, &room)?;
     let look = door.look(move |room, _| {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         (room.map(&interest), start.elapsed())
     });
     let (map, took) = look.await?;

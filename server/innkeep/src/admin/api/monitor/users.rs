@@ -117,7 +117,7 @@ impl UserSummary {
             address: row.peer.address().to_string(),
             dialect: match row.peer.dialect() {
                 Dialect::Json => UserDialect::Json,
-                _ => UserDialect::Binary,
+                Dialect::Binary | Dialect::Compact => UserDialect::Binary,
             },
             logged_in_at: spell_time(since),
             online_seconds: since.elapsed().unwrap_or_default().as_secs(),
