@@ -1,7 +1,6 @@
 // What holds for every page: it fits a phone, keeps players' text as text, and has no accessibility faults.
 
-import { AxeBuilder } from "@axe-core/playwright";
-
+import { expectSound } from "./accessibility.js";
 import { expect, test } from "./fixture.js";
 
 const NAME = `<img src=x>${"W".repeat(50)}`;
@@ -50,24 +49,7 @@ for (const [role, colorScheme, width] of [
     ];
     for (const path of [...watching, ...zones, ...others]) {
       await open(path, role);
-      await expect(page.getByRole("heading", { level: 1 }), path).toBeVisible();
-      await expect(page.getByText("Loading…"), path).toHaveCount(0);
-      expect
-        .soft(await page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth), path)
-        .toBe(0);
-      await expect(page.locator("main img"), path).toHaveCount(0);
-      const { violations } = await new AxeBuilder({ page })
-        .setLegacyMode()
-        // The editor scrolls with its cursor, which this rule cannot know.
-        .exclude(".cm-scroller")
-        .withTags(["wcag2a", "wcag2aa"])
-        .analyze();
-      expect
-        .soft(
-          violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-          path,
-        )
-        .toEqual([]);
+      await expectSound(page, path);
     }
   });
 }
