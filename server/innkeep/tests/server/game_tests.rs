@@ -15,6 +15,10 @@ max_users = 2
 [room_types.clock]
 extension = 'clock'
 tick_rate = 10
+[room_types.field]
+extension = 'field'
+view_radius = 10
+client_vars = true
 ";
 
 const PORTER: &str = r#"
@@ -23,6 +27,21 @@ function on_login(zone, user, data) if data.banned then fail("banned", "Go away"
 function cmd_motto(zone) return zone.state.motto end
 "#;
 const CLOCK: &str = "function on_tick(room) room.state.ticks = (room.state.ticks or 0) + 1 end";
+const FIELD: &str = r#"
+function describe()
+    local fields = { x = { writable = true }, note = { writable = true }, ammo = "owner" }
+    return { input = { dx = "number" }, entities = { pawn = { max_speed = 5, fields = fields } } }
+end
+function on_join(room, user)
+    room.state[user.id] = room:add_entity("pawn", { x = 0, y = 0, ammo = 6 }, { owner = user })
+end
+function cmd_spot(room, user) return room:rewind(user, function() return room:entities()[1].x end) end
+function on_input(room, user, input)
+    room.state[user.id].x += input.dx
+    user.vars.spotted = cmd_spot(room, user)
+end
+function cmd_pawn(room, user) return room.state[user.id].id end
+"#;
 
 const GAME_LUA: &str = r#"local STEP = 1
 function on_create(room) room.vars.n = 0 end
@@ -129,6 +148,26 @@ const CASES: &[(&str, &str, &[&str])] = &[
         &[],
     ),
     (
+        "inputs",
+        r#"let field = ann.join("field"); let bob = test::login("Bob"); bob.join(field);
+        ann.input(#{ dx: 2 }); ann.input(#{ dx: 2 }, #{ seq: 7 }); expect::equal(ann.ack, 0); test::advance(0.1);
+        expect::equal([ann.ack, bob.cmd("spot")], [7, 4]); expect::near(bob.cmd("spot", (), field, #{ seen: 0.05 }), 2);
+        bob.input(#{ dx: 0 }, #{ seen: 0.075 }, field); test::advance(0.05); expect::near(bob.vars.spotted, 3);
+        expect::refused("bad_arguments", || ann.input())"#,
+        &[],
+    ),
+    (
+        "writes_and_what_is_near",
+        r#"let field = ann.join("field"); let bob = test::login("Bob"); bob.join(field); let pawn = ann.cmd("pawn");
+        ann.write(pawn, #{ x: 4 }); expect::refused("denied", || bob.write(pawn, #{ x: 4 }));
+        expect::refused("too_fast", || ann.write(pawn, #{ x: 9 })); ann.relay_nearby("wave", 1);
+        expect::equal(bob.view().entities[pawn], #{ kind: "pawn", owner: ann, x: 4, y: 0 });
+        ann.input(#{ dx: 50 }); test::advance(0.05); ann.relay_nearby("wave", 2); ann.chat_nearby("Hello?");
+        expect::equal(ann.entities("pawn"), [#{ id: pawn, kind: "pawn", owner: ann, x: 54, y: 0, ammo: 6 }]);
+        expect::equal([bob.messages("wave"), bob.events("chat"), bob.entities("rock")], [[1], [], []])"#,
+        &[],
+    ),
+    (
         "an_expected_error",
         r#"ann.cmd("later", #{ run: "boom" }); expect::error("kaboom", || test::advance(9)); expect::equal(room.time, 5);
         ann.cmd("later", #{ run: "boom" }); expect::error("kaboom", || test::advance(9));
@@ -190,7 +229,7 @@ fn in_lua(statement: &str) -> String {
     for method in
         ["join", "create", "leave", "cmd", "set", "chat", "view", "messages", "events", "drop", "resume"]
             .into_iter()
-            .chain(["logout", "arrange", "run"])
+            .chain(["logout", "arrange", "run", "input", "write", "entities", "chat_nearby", "relay_nearby"])
     {
         lua = lua.replace(&format!(".{method}("), &format!(":{method}("));
     }
@@ -231,6 +270,7 @@ fn run_cases(ending: &str, script: &str) {
         ("zones/inn.toml", ZONE),
         ("extensions/porter.lua", PORTER),
         ("extensions/clock.lua", CLOCK),
+        ("extensions/field.lua", FIELD),
         (&format!("extensions/game.{ending}"), script),
         // As Notepad saves it.
         (&file, &format!("\u{feff}{}", lines.join("\r\n"))),
