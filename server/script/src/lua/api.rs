@@ -6,7 +6,7 @@ use std::sync::Arc;
 use innkeep_core::api::{self, Owner, Param, Type};
 use innkeep_core::id::Handle;
 use innkeep_core::value::Value;
-use mlua::{Function, Lua, MultiValue, Result, Table, Value as LuaValue};
+use mlua::{Error, Function, Lua, MultiValue, Result, Table, Value as LuaValue};
 
 use super::errors::{raise, raise_stop};
 use super::handles::variable;
@@ -98,7 +98,12 @@ pub fn method(
         call(lua, &bridge, function, Some(this), args)?;
         let outcome = pcall.call::<MultiValue>(callback);
         host::with(|host| host.end_callback());
-        outcome
+        let outcome = outcome?;
+        match outcome.get(1) {
+            // The host's errors go on from here: after an overrun, the prelude would be stopped and lose its line.
+            Some(LuaValue::Error(error)) => Err(Error::clone(error)),
+            _ => Ok(outcome),
+        }
     })?;
     lua.named_registry_value::<Function>(WITH_CALLBACK)?.call(run)
 }

@@ -1,8 +1,10 @@
 //! A recorded room runs again to the same state, whatever has happened to it.
 
+mod control;
 mod findings;
 mod format;
 mod live;
+mod rewinds;
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;

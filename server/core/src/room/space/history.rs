@@ -11,7 +11,7 @@ use super::{Point, distance};
 use crate::id::EntityId;
 
 /// Past this many, the oldest flushes are forgotten early. It bounds a room's history to about 60 MB.
-const MAX_MOVES: usize = 500_000;
+const MAX_MOVES: usize = 250_000;
 /// Moves that are up to this many steps apart make one unbroken path, since ticks run a little late.
 const UNBROKEN_STEPS: f64 = 1.5;
 

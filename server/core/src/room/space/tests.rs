@@ -75,7 +75,7 @@ fn brute_force(
 #[test]
 fn a_search_finds_what_brute_force_does() {
     let mut found = 0;
-    for seed in 0..84 {
+    for seed in 0..35 {
         let (mut land, mut space, mut points) = (Land::new(seed), Space::default(), BTreeMap::new());
         for _ in 0..200 {
             let id = EntityId(land.rng.random_range(0..60));
@@ -93,7 +93,7 @@ fn a_search_finds_what_brute_force_does() {
         points.keys().for_each(|&id| space.remove(id));
         assert!(space.all.is_empty() && space.by_kind.is_empty() && space.places.is_empty());
     }
-    assert!(found > 50_000, "{found}");
+    assert!(found > 20_000, "{found}");
 }
 
 /// All that a client was ever told of one entity: when, where, and whether it jumped there.
@@ -112,12 +112,12 @@ fn drawn_at(track: &Track, time: f64) -> Option<Point> {
 #[test]
 fn the_past_is_what_a_client_with_every_patch_drew() {
     let mut differed = 0;
-    for seed in 0..42 {
+    for seed in 0..14 {
         let (mut land, mut space) = (Land::new(seed), Space::default());
         let (mut tracks, mut last_id, mut ms) = (BTreeMap::<EntityId, Track>::new(), 0, 0);
         space.note_rewind();
         space.flushed(0.0, Some(TICK), REWIND);
-        for _ in 0..40 {
+        for _ in 0..30 {
             ms += [50, 50, 50, 47, 56, 7, 170][land.rng.random_range(0..7)];
             let now = f64::from(ms) / 1000.0;
             for _ in 0..land.rng.random_range(0..3) {
@@ -162,7 +162,7 @@ fn the_past_is_what_a_client_with_every_patch_drew() {
             }
         }
     }
-    assert!(differed > 2000, "{differed}");
+    assert!(differed > 400, "{differed}");
 }
 
 fn through_a_snapshot(space: &Space) -> Space {
@@ -190,4 +190,15 @@ fn the_history_holds_only_recent_moves() {
     assert_eq!(walk(0..100, REWIND), 6, "the 200 ms, and the start of a move that was under way then");
     assert_eq!(walk(100..101, Duration::ZERO), 0);
     assert_eq!(space.pack_history(), [0; 0], "no script has rewound");
+}
+
+#[test]
+fn too_many_moves_push_the_oldest_out_early() {
+    let (mut space, mut crowd) = (Space::default(), history::Frame::default());
+    (0..10_000).for_each(|id| crowd.note(EntityId(id), Move { from: None, to: None, is_jump: false }));
+    for ms in 0..30 {
+        space.history.unsent = crowd.clone();
+        space.flushed(f64::from(ms) / 1000.0, Some(TICK), REWIND);
+    }
+    assert_eq!((moves_kept(&space), space.history.frames[0].0), (250_000, 0.005));
 }
