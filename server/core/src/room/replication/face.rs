@@ -31,6 +31,15 @@ impl<'a> Face<'a> {
         self.of.access.owner
     }
 
+    /// Counts an owner among the others if they get just the same.
+    pub fn widest_class(self) -> Class {
+        let minds_owner = |field: &Field| {
+            field.reckoned.is_some()
+                || matches!(field.audience, Audience::Owner | Audience::Others | Audience::OwnTeam)
+        };
+        Class { is_owner: self.class.is_owner && self.of.fields.iter().any(minds_owner), ..self.class }
+    }
+
     /// The entity's entry in a view.
     pub fn entry(self, quirks: Option<&Quirks>) -> Value {
         let fields = self.fields().map(|(field, value)| {

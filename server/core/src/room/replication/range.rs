@@ -118,3 +118,40 @@ fn in_only_one(mut a: &[EntityId], mut b: &[EntityId]) -> Vec<EntityId> {
     ids.extend(a.iter().chain(b));
     ids
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha12Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn eyes_that_wander_through_a_still_crowd_keep_what_a_full_search_would() {
+        let mut rng = ChaCha12Rng::seed_from_u64(1);
+        let mut near = |[x, y, _]: Point, spread: f64| {
+            let mut offset = || rng.random_range(-spread..=spread);
+            [x + offset(), y + offset(), offset() / 4.0]
+        };
+        let (mut space, mut range, mut expected) = (Space::default(), Range::default(), Vec::new());
+        let ids = || (1..=300).map(EntityId);
+        ids().for_each(|id| space.load(id, &"rock".into(), Some(near([0.0; 3], 25.0))));
+        let (mut eyes, mut shortcuts) = (Eyes { points: vec![[0.0; 3], [5.0; 3]], radius: Some(10.0) }, 0);
+        for step in 1..=300 {
+            eyes.points[step % 2] = near(eyes.points[step % 2], if step % 20 == 0 { 8.0 } else { 1.0 });
+            let moved = (EntityId(step as u64), (step % 9 != 0).then(|| near(eyes.points[0], 12.0)));
+            space.load(moved.0, &"rock".into(), moved.1);
+            shortcuts += usize::from(range.is_little_changed(&eyes, 1));
+
+            let crossed = range.look(eyes.clone(), &space, &[moved]);
+            let before = std::mem::take(&mut expected);
+            expected.extend(ids().filter(|id| eyes.reach(space.position(*id), before.contains(id))));
+            assert_eq!(range.ids, expected, "step {step}");
+            assert!(
+                ids().filter(|id| before.contains(id) != expected.contains(id)).eq(crossed),
+                "step {step}"
+            );
+        }
+        assert!(shortcuts > 100, "{shortcuts}");
+    }
+}

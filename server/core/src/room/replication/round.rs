@@ -43,7 +43,7 @@ pub(in crate::room) struct Round {
 impl Change {
     /// For all who have `had` without quirks, and are to have `wanted`. `None` if nobody has anything to learn.
     pub fn step(&self, had: Option<Face>, wanted: Face, id: EntityId, time: f64) -> Option<Rc<Step>> {
-        let classes = (had.map(|had| had.class), wanted.class);
+        let classes = (had.map(Face::widest_class), wanted.widest_class());
         let mut steps = self.steps.borrow_mut();
         if let Some((_, step)) = steps.iter().find(|(known, _)| *known == classes) {
             return step.clone();
