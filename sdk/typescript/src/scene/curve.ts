@@ -10,6 +10,8 @@ export interface Outlook {
   /** The time of the room's newest patch. Past it, all is guesswork. */
   newest: number;
   maxExtrapolation: number;
+  /** Whether a patch is known to be owed. If not, silence may mean that everything has stopped. */
+  isPatchOwed: boolean;
   /** The time at which dead reckoning stops, if it is on at all. */
   reckonUntil: number | undefined;
 }
@@ -28,6 +30,9 @@ interface Glide extends Target {
   from: number;
   /** Glides with no jump between them have the same number. */
   run: number;
+  /** In units a second: its own pace, and as much of that as the glide before had too. */
+  pace: number;
+  steadyPace: number;
 }
 
 export class Curve {
@@ -42,18 +47,22 @@ export class Curve {
   /** `change` says what to add to one value to reach another. */
   constructor(target: Target, change: (from: number, to: number) => number) {
     this.#change = change;
-    this.#last = { ...target, start: target.time, end: target.time, from: target.value, run: 0 };
+    this.#last = standAt(target, 0);
     this.#glides.push(this.#last);
   }
 
   jump(target: Target): void {
-    const { time, value } = target;
-    this.#add({ ...target, start: time, end: time, from: value, run: this.#last.run + 1 });
+    this.#add(standAt(target, this.#last.run + 1));
   }
 
-  glide(target: Target, start: number, end: number): void {
-    const from = target.value - this.#change(valueOn(this.#last, start, Infinity), target.value);
-    this.#add({ ...target, start, end, from, run: this.#last.run });
+  glide(target: Target, start: number, end: number, tick: number): void {
+    const last = this.#last;
+    const change = this.#change(valueOn(last, start, Infinity), target.value);
+    // A server that is catching up runs whole ticks in no time.
+    const pace = change / Math.max(end - start, tick);
+    const lastPace = last.end >= start ? last.pace : 0;
+    const steadyPace = clamp(pace, Math.min(lastPace, 0), Math.max(lastPace, 0));
+    this.#add({ ...target, start, end, from: target.value - change, run: last.run, pace, steadyPace });
   }
 
   /** The newest value that was told, reckoned up to `time`. */
@@ -93,15 +102,19 @@ export class Curve {
     return this.#glides[index] ?? this.#last;
   }
 
-  #valueAt(time: number, { newest, maxExtrapolation, reckonUntil }: Outlook): number {
+  #valueAt(time: number, { newest, maxExtrapolation, isPatchOwed, reckonUntil }: Outlook): number {
     const glide = this.#glideAt(time);
-    const { start, end, from, value } = glide;
-    const mayRunOn = glide.velocity === undefined && glide.time === newest && start < end && end < time;
+    const late = time - glide.end;
+    const mayRunOn = glide.velocity === undefined && glide.time === newest && late > 0;
     if (!mayRunOn) return valueOn(glide, time, reckonUntil);
-    // A room in which everything has stopped is as silent as a late one, so the guess is taken back again.
-    const overrun = Math.max(0, Math.min(time - end, 2 * maxExtrapolation - (time - end)));
-    return value + ((value - from) / (end - start)) * overrun;
+    // Unless a patch is owed, none may ever come to put the guess right, so it is taken back again.
+    const most = isPatchOwed ? maxExtrapolation : Math.max(0, 2 * maxExtrapolation - late);
+    return glide.value + glide.steadyPace * Math.min(late, most);
   }
+}
+
+function standAt(target: Target, run: number): Glide {
+  return { ...target, start: target.time, end: target.time, from: target.value, run, pace: 0, steadyPace: 0 };
 }
 
 function valueOn(glide: Glide, time: number, reckonUntil: number | undefined): number {

@@ -155,7 +155,8 @@ export class LiveScene implements Scene {
     const { time: now, patchedAt: newest, droppedAt } = this.#stage;
     const reckonUntil = this.extrapolation ? (droppedAt ?? Infinity) : undefined;
     const maxExtrapolation = this.extrapolation ? this.#maxExtrapolation : 0;
-    const outlook = { time: this.#time, newest, maxExtrapolation, reckonUntil };
+    const isPatchOwed = this.stats.pendingInputs > 0;
+    const outlook = { time: this.#time, newest, maxExtrapolation, isPatchOwed, reckonUntil };
 
     const figures = new Map<string, Figure>();
     for (const [id, track] of this.#timeline.at(this.interpolation ? this.#time : newest)) {

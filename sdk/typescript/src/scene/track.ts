@@ -128,7 +128,7 @@ class Curves {
       const curve = this.#curves.get(field);
       if (!curve) this.#curves.set(field, new Curve(target, this.#motion.change.bind(this.#motion, field)));
       else if (isJump) curve.jump(target);
-      else curve.glide(target, start, end);
+      else curve.glide(target, start, end, cadence.tick);
     }
   }
 
