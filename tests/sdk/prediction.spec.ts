@@ -141,7 +141,7 @@ test("a rise in latency is not taken for a queue for long", async () => {
   expect(farthest(strides(xs(3)), STRIDE)).toBeLessThan(1e-6);
 });
 
-test("a hidden tab sends nothing, and no burst when it is shown again", async () => {
+test("a hidden tab sends nothing, and one input when it is shown again", async () => {
   const { model, scene, xs, settle } = await drive();
   xs(1);
   model.clock.advance(1000);
@@ -149,7 +149,7 @@ test("a hidden tab sends nothing, and no burst when it is shown again", async ()
   model.clock.advance(60_000);
   scene.update();
   expect(model.inputs).toHaveLength(sent);
-  expect(scene.stats.pendingInputs).toBeLessThanOrEqual(1);
+  expect(scene.stats.pendingInputs).toBe(1);
   expect(settle()).toBeLessThan(1e-9);
 });
 

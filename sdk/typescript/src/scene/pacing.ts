@@ -2,7 +2,7 @@
 
 /** The server makes up for this many seconds of late inputs at once. More would stay in its queue. */
 const BANK_SECONDS = 0.25;
-/** A longer time between frames is a pause, such as a hidden tab, and is not made up for. */
+/** A longer time between frames is a pause, such as a hidden tab, and counts as one tick. */
 const PAUSE_SECONDS = 1;
 const MAX_UNANSWERED = 256;
 /** With too many unanswered, one still goes out this often, in case the server refused them all. */
@@ -33,7 +33,7 @@ export class Pacing {
 
   /** Moves on by a frame, and calls `send` for each input that is due. It returns that input's number. */
   advance(elapsed: number, timing: Timing, send: () => number | undefined): void {
-    const usable = elapsed > PAUSE_SECONDS ? 0 : Math.min(elapsed, BANK_SECONDS);
+    const usable = elapsed > PAUSE_SECONDS ? timing.tick : Math.min(elapsed, BANK_SECONDS);
     const repaid = Math.min(this.#debt, usable * SLOWDOWN);
     this.#debt -= repaid;
     if (repaid > 0) this.#watchFrom = timing.now;
