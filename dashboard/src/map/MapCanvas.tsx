@@ -32,8 +32,10 @@ export function MapCanvas({ picture, steering, isDeep, describedBy, onChoose }: 
   const canvas = useRef<HTMLCanvasElement>(null);
   const [pointer, setPointer] = useState<Flat>();
   const hovered = pointer && entityAt(picture, pointer, REACH_PX);
-  const [keysId, move, { resize }] = [useId(), useEffectEvent(steering.move), steering];
+  const [keysId, { resize }] = [useId(), steering];
+  const move = useEffectEvent(steering.move);
 
+  // Every render draws, and a change of theme makes one.
   useTheme();
   useEffect(() => draw(canvas.current!, { ...picture, hovered }));
 
