@@ -1,13 +1,17 @@
 //! The controls in a snapshot, and in a room's state for people and checksums.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
 use super::Controls;
+use super::queue::Queue;
 use crate::id::UserId;
 use crate::snapshot::Unreadable;
 use crate::snapshot::codec::{decode, encode};
+
+/// The count of ticks, the queues, and who waits for the next tick.
+type Inputs = (u64, BTreeMap<UserId, Queue>, Vec<UserId>);
 
 impl Controls {
     /// Empty if there is nothing to keep. All but the violations is kept only for a clean stop: after
@@ -21,7 +25,7 @@ impl Controls {
     }
 
     pub fn unpack(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let (violations, rest): (_, Option<((u64, _, Vec<UserId>), _, _)>) = decode(bytes)?;
+        let (violations, rest): (_, Option<(Inputs, _, _)>) = decode(bytes)?;
         let ((ticks, queues, waiting), lags, strides) = rest.unwrap_or_default();
         if ticks > crate::value::MAX_INTEGER as u64 {
             return Err(Unreadable::because("a counter is too large"));
