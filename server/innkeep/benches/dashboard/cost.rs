@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 
 use crate::browser::{Login, Tab};
 use crate::pages::Page;
+use crate::process::cpu_seconds;
 
 const TABS: u32 = 10;
 const ROUNDS: usize = 4;
 const SPELL_SECONDS: u32 = 2;
-/// The unit of the times in `/proc`, on every common architecture.
-const TICKS_PER_SECOND: f64 = 100.0;
 
 /// CPU is in cores.
 pub struct Cost {
@@ -70,11 +69,4 @@ fn cpu_seconds_during(process: u32, work: impl FnOnce()) -> (f64, f64) {
     work();
     sleep(Duration::from_secs(SPELL_SECONDS.into()).saturating_sub(began.elapsed()));
     (cpu_seconds(process) - before, began.elapsed().as_secs_f64())
-}
-
-/// User and system time, which are the 12th and 13th fields after the name.
-fn cpu_seconds(process: u32) -> f64 {
-    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).expect("this needs Linux");
-    let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
-    fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / TICKS_PER_SECOND
 }

@@ -11,6 +11,8 @@ mod cost;
 mod harness;
 mod load;
 mod pages;
+#[path = "../shared/process.rs"]
+mod process;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
