@@ -33,19 +33,32 @@ export function drawGround(pen, map) {
   for (const { column, row, centre } of tiles) {
     if ((column + row) % 2 === 0) pen.box(centre, tile, tile, COLORS.floorTile);
   }
+  const walls = tiles.filter(({ column, row }) => isWall(map, column, row));
   // Walls are a little larger than their tiles, or a seam would show between two.
   const size = tile + 1.5 / pen.scale;
-  for (const { column, row, centre } of tiles) {
-    /** @type {(right: number, down: number) => boolean} */
-    const isOpen = (right, down) => !isWall(map, column + right, row + down);
-    if (isOpen(0, 0)) continue;
-    /** @type {(right: number, down: number) => number} */
-    const corner = (right, down) => (isOpen(right, 0) && isOpen(0, down) ? WALL_ROUNDING : 0);
-    const round = [corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1)];
-    const face = isOpen(0, 1) ? WALL_HEIGHT : 0;
-    if (face) pen.box(centre, size, size, COLORS.wallFace, { round });
-    pen.box({ x: centre.x, y: centre.y - face / 2 }, size, size - face, COLORS.wall, { round });
+  for (const [color, lift] of /** @type {const} */ ([
+    [COLORS.wallFace, 0],
+    [COLORS.wall, WALL_HEIGHT],
+  ])) {
+    for (const { column, row, centre } of walls) {
+      const face = isWall(map, column, row + 1) ? 0 : lift;
+      const round = cornersOf(map, column, row);
+      pen.box({ x: centre.x, y: centre.y - face / 2 }, size, size - face, color, { round });
+    }
   }
+}
+
+/**
+ * How round each corner of a wall's tile is, clockwise from the top left.
+ * @param {Plan} map
+ * @param {number} column
+ * @param {number} row
+ */
+function cornersOf(map, column, row) {
+  /** @type {(right: number, down: number) => number} */
+  const corner = (right, down) =>
+    isWall(map, column + right, row) || isWall(map, column, row + down) ? 0 : WALL_ROUNDING;
+  return [corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1)];
 }
 
 /**

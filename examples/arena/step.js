@@ -1,5 +1,5 @@
-// What one input does to the player who sent it. extensions/arena/step.lua does the same, line for line,
-// and where the two differ, the server's result counts. Change the two together.
+// What one input does to the player who sent it. extensions/arena/step.lua does the same, and
+// where the two differ, the server's result counts. Change the two together.
 
 import { clamp } from "../kit/geometry.js";
 

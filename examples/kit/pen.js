@@ -120,8 +120,13 @@ export class Pen {
    */
   box({ x, y }, width, height, color, { opacity = 1, round = 0 } = {}) {
     const context = this.#start(color, opacity);
-    context.roundRect(x - width / 2, y - height / 2, width, height, round);
-    context.fill();
+    const [left, top] = [x - width / 2, y - height / 2];
+    if (round) {
+      context.roundRect(left, top, width, height, round);
+      context.fill();
+    } else {
+      context.fillRect(left, top, width, height); // much faster than a path
+    }
   }
 
   /**

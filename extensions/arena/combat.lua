@@ -6,7 +6,7 @@ local players = require("./players")
 local scores = require("./scores")
 local tuning = require("./tuning")
 
-local WALL_PROBE = 4 -- a shot looks for a wall every so many units
+local WALL_PROBE = 4 -- what flies looks for a wall every so many units
 
 local combat = {}
 
@@ -69,11 +69,20 @@ function combat.shoot(room, user, shooter)
   end
 end
 
+-- In short steps, so as not to pass through a wall. Pages cannot foresee this, so it costs them a correction.
+local function throw(player, angle, distance)
+  local dx, dy = math.cos(angle) * WALL_PROBE, math.sin(angle) * WALL_PROBE
+  for _ = 1, distance // WALL_PROBE do
+    player.x, player.y = map.clear_of_walls(player.x + dx, player.y + dy, tuning.radius)
+  end
+end
+
 -- A drone that touches a player blows up.
 function combat.collide(room, drone)
   for _, player in room:near(drone, 2 * tuning.radius, "player") do
     if players.can_be_hurt(room, player) then
       hurt(room, player, tuning.damage)
+      throw(player, math.atan2(player.y - drone.y, player.x - drone.x), tuning.drone_blast)
       hurt(room, drone, drone.health)
       return
     end

@@ -22,6 +22,27 @@ function map.is_wall_at(x, y)
   return map.is_wall(x // TILE, y // TILE)
 end
 
+-- Moves a circle out of the walls that it overlaps, so that it slides along them and round their corners.
+-- examples/arena/step.js has its twin.
+function map.clear_of_walls(x, y, radius)
+  local top, bottom = (y - radius) // TILE, (y + radius) // TILE
+  local left, right = (x - radius) // TILE, (x + radius) // TILE
+  for row = top, bottom do
+    for column = left, right do
+      if map.is_wall(column, row) then
+        local dx = x - math.clamp(x, column * TILE, (column + 1) * TILE)
+        local dy = y - math.clamp(y, row * TILE, (row + 1) * TILE)
+        local distance = math.sqrt(dx * dx + dy * dy)
+        if distance > 0 and distance < radius then
+          x += dx * (radius / distance - 1)
+          y += dy * (radius / distance - 1)
+        end
+      end
+    end
+  end
+  return x, y
+end
+
 -- The centre of each tile that has this character, in reading order.
 function map.places(character)
   local places = {}

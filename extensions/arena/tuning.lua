@@ -15,6 +15,7 @@ return {
 
   drone_speed = 130,
   drone_health = 50,
+  drone_blast = 80, -- how far it throws the player that it flies into
   drone_return_seconds = 6,
 
   reach = 38, -- how near a player must come to a pick-up or a chest

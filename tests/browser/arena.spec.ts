@@ -51,9 +51,9 @@ test("shots over a slow link knock a player out, who then comes back", async ({ 
   await ada.getByRole("slider", { name: "Lag" }).fill("150");
   await expect.poll(async () => parseInt(await ada.locator("#round-trip").innerText())).toBeGreaterThan(100);
 
-  await ada
-    .locator("#world")
-    .hover({ position: { x: 700, y: ((await ada.locator("#world").boundingBox())?.height ?? 0) / 2 } });
+  const box = await ada.locator("#world").boundingBox();
+  if (!box) throw new Error("the world is not shown");
+  await ada.mouse.move(box.x + box.width * 0.7, box.y + box.height / 2); // to the right of Ada, where Bob is
   await ada.mouse.down();
   await expect(bob.getByRole("status")).toHaveText(/Knocked out/);
   await ada.mouse.up();
@@ -69,7 +69,7 @@ test("the page and the script agree on every step, along walls and round their c
   serve,
   open,
 }) => {
-  const map = ["#########", "#S......#", "#.#.#...#", "#......C#", "#########"].join("\n");
+  const map = ["#########", "#.S.....#", "#.#.#...#", "#......C#", "#########"].join("\n");
   const { url } = await serve({ copyOf: "repository", files: { "extensions/arena/map.txt": map } });
   const ada = await enter(await open(), `${url}/arena/`, "Ada");
   await ada.getByRole("slider", { name: "Lag" }).fill("150");
@@ -102,12 +102,12 @@ test("a chest is still open after the server is killed and started again", async
   await expect(bob.locator("#best li")).toHaveText(["Ada10"]);
 });
 
-test("on a phone, one thumb runs and the other fires", async ({ serve, open, context }) => {
+test("on a phone, one thumb runs and the other fires", async ({ serve, open }) => {
   const { url } = await serve(corridor("S..C"));
   const page = await open();
   await page.setViewportSize({ width: 360, height: 640 });
   await enter(page, `${url}/arena/`, "Ada");
-  const screen = await context.newCDPSession(page);
+  const screen = await page.context().newCDPSession(page);
   const thumbs = (type: "touchStart" | "touchMove", ...xs: number[]) =>
     screen.send("Input.dispatchTouchEvent", { type, touchPoints: xs.map((x, id) => ({ x, y: 400, id })) });
 

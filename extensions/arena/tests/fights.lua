@@ -83,9 +83,10 @@ function test_a_drone_that_is_shot_down_scores_and_is_replaced()
   expect.that(#ann:entities("drone") > 0, "the drones are back")
 end
 
-function test_a_drone_blows_up_on_a_player()
-  local ann = scene.enter("Ann", 200)
-  scene.add_drone(ann.room, 300, scene.ROAD, -100, 0)
+function test_a_drone_blows_up_on_a_player_and_throws_them_as_far_as_a_wall_allows()
+  local ann = scene.enter("Ann", 120)
+  scene.add_drone(ann.room, 220, scene.ROAD, -100, 0)
   test.advance(1)
   expect.equal({ scene.body(ann).health, ann.vars.score, #ann:entities("drone") }, { 75, 0, 0 })
+  expect.near(scene.body(ann).x, 64 + 18)
 end
