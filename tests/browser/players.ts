@@ -3,16 +3,25 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 
-import type { Page } from "@playwright/test";
+import type { BrowserContext, Page } from "@playwright/test";
 
 import { expect, REPOSITORY, test as base, type Server, type ServerOptions } from "../server.js";
 
-/** Adds `open`, which gives a blank tab. An uncaught error in any of them fails the test. */
+/**
+ * Adds `open`, which gives a blank page. Each has a window of its own, since a busy machine gives a tab in
+ * the background too few frames to play in. An uncaught error in any of them fails the test.
+ */
 export const test = base.extend<{ open: () => Promise<Page> }>({
-  open: async ({ context }, use) => {
+  open: async ({ browser }, use) => {
     const errors: Error[] = [];
-    context.on("weberror", (event) => errors.push(event.error()));
-    await use(() => context.newPage());
+    const windows: BrowserContext[] = [];
+    await use(async () => {
+      const window = await browser.newContext();
+      windows.push(window);
+      window.on("weberror", (event) => errors.push(event.error()));
+      return window.newPage();
+    });
+    for (const window of windows) await window.close();
     expect(errors).toEqual([]);
   },
 });

@@ -1,4 +1,4 @@
-// The tag example, played in two tabs through edits, a restart and a reload.
+// The tag example, played in two windows through edits, a restart and a reload.
 
 import type { Page } from "@playwright/test";
 
