@@ -57,6 +57,11 @@ impl World {
         for first in (0..self.players).step_by(SEATED_AT_ONCE) {
             seated.extend(join_all((first..self.players).take(SEATED_AT_ONCE).map(seat)).await);
         }
+        // The viewers read of all the joins first.
+        for (client, _) in &mut seated[..self.viewers.len()] {
+            client.ok(json!({ "op": "ping" })).await;
+            client.passed.clear();
+        }
         // Dropping it ends the players.
         let mut players = JoinSet::new();
         let tallies: Vec<Arc<Mutex<Tally>>> = self.viewers.iter().map(|_| Arc::default()).collect();
