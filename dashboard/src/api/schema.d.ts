@@ -753,6 +753,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/rooms/{room}/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read where a room's entities are
+         * @description It costs the room one pass over the positions. A room that is busy, asleep or stranded answers as it does
+         *     to `GET /api/rooms/{room}`.
+         */
+        get: operations["read_room_map"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/rooms/{room}/snippets": {
         parameters: {
             query?: never;
@@ -1253,6 +1274,8 @@ export interface components {
         };
         /** @enum {string} */
         AttachmentPlace: "room_type" | "room" | "zone_script";
+        /** @enum {string} */
+        AudienceName: "everyone" | "owner" | "others" | "once" | "nobody" | "team";
         AuditEntry: {
             /** @description The `operationId` of the route. */
             action: string;
@@ -1393,19 +1416,51 @@ export interface components {
             /** Format: int32 */
             max_users: number;
             name: string;
+            /**
+             * Format: double
+             * @description How far a `nearby` chat or relay carries. Null if the room refuses those.
+             */
+            nearby_radius?: number | null;
             /** @description The keys of a join's `options`. Null if it takes none. */
             options?: {
                 [key: string]: components["schemas"]["ValueRule"];
             } | null;
+            real_time?: components["schemas"]["RealTimeRules"] | null;
         };
         DeletedCollection: {
             deleted: number;
             /** @description Entries that stay, because a handler held each for two seconds. */
             held: number;
         };
+        EntityFieldRules: components["schemas"]["RuleAudience"] & {
+            name: string;
+            /** Format: double */
+            precision: number | null;
+            /** Format: double */
+            priority: number;
+            writable: components["schemas"]["ValueRule"] | null;
+        };
         EntityKind: {
             count: number;
             kind: string;
+        };
+        EntityRules: components["schemas"]["RuleAudience"] & {
+            always_relevant: boolean;
+            /** @description By name. The kind's `precision` is under `x`, `y` and `z`. */
+            fields: components["schemas"]["EntityFieldRules"][];
+            gives_sight: boolean;
+            kind: string;
+            /** Format: double */
+            max_speed: number | null;
+            owner_leaves: components["schemas"]["OwnerLeavesRule"];
+            /** Format: double */
+            priority: number;
+            /** Format: double */
+            tolerance: number | null;
+            /** @description The field that holds the velocity along each axis. Empty without dead reckoning. */
+            velocity: {
+                [key: string]: string;
+            };
         };
         /** @description The start of a value of any size. */
         Excerpt: {
@@ -1476,6 +1531,7 @@ export interface components {
             files_version: string | null;
             /** @description Of the version that has loaded, as are the commands. */
             handlers: string[];
+            real_time: components["schemas"]["RealTimeRules"] | null;
         };
         ExtensionFile: {
             bytes: number;
@@ -1742,6 +1798,40 @@ export interface components {
             name: string;
             password: string;
         };
+        MapEntity: {
+            /** @description As the script holds it. */
+            at: components["schemas"]["MapPoint"];
+            id: string;
+            kind: string;
+            /** @description A user's id. */
+            owner?: string;
+            /** @description Whether it is in the view of `member`. Only with a `range`. */
+            sent?: boolean;
+        };
+        MapExtent: {
+            max: components["schemas"]["MapPoint"];
+            min: components["schemas"]["MapPoint"];
+        };
+        MapMember: {
+            id: string;
+            name: string;
+        };
+        /** @description x, y and z. An entity without `z` is at 0. */
+        MapPoint: number[];
+        MapRange: {
+            /**
+             * Format: double
+             * @description An entity enters their view this near to an eye. Null if distance hides nothing from them.
+             */
+            enter_radius: number | null;
+            /** @description Their viewpoint, or else the first 100 of their entities that give sight. */
+            eyes: components["schemas"]["MapPoint"][];
+            /**
+             * Format: double
+             * @description It leaves beyond this.
+             */
+            leave_radius: number | null;
+        };
         NewAdmin: {
             name: string;
             password: string;
@@ -1762,6 +1852,8 @@ export interface components {
         NewestBackupJob: {
             job: components["schemas"]["BackupJob"] | null;
         };
+        /** @enum {string} */
+        OwnerLeavesRule: "remove" | "keep" | "pass";
         Page_Recording: {
             items: {
                 /** Format: int64 */
@@ -1930,6 +2022,16 @@ export interface components {
         };
         /** @enum {string} */
         ProblemSeverity: "error" | "warning" | "notice";
+        RealTimeRules: {
+            /** @description The kinds of entity that have rules, by name. */
+            entities: components["schemas"]["EntityRules"][];
+            /** @description The keys of an input. Null if they are not declared, and so anything passes. */
+            input: {
+                [key: string]: components["schemas"]["ValueRule"];
+            } | null;
+            /** @description Whether the script has `on_input`. */
+            takes_input: boolean;
+        };
         /** @description One file, which replays by itself. */
         Recording: {
             /** Format: int64 */
@@ -2008,6 +2110,26 @@ export interface components {
             rooms: number;
             users: number;
         };
+        RoomMap: {
+            /** @description How many of those are within the ranges that were asked for. */
+            area_count: number;
+            /**
+             * Format: double
+             * @description The processor time that the room spent on this answer.
+             */
+            cpu_ms: number;
+            /** @description Up to 3,000, oldest first. If there are more: all of the rarest kinds, and an even sample of the rest. */
+            entities: components["schemas"]["MapEntity"][];
+            entity_count: number;
+            extent: components["schemas"]["MapExtent"] | null;
+            /** @description The first 100, by name, counted over the whole room. */
+            kinds: components["schemas"]["EntityKind"][];
+            /** @description The first 200 to join, the owners of `entities`, and `member`. */
+            members: components["schemas"]["MapMember"][];
+            /** @description How many have a position. */
+            placed_count: number;
+            range: components["schemas"]["MapRange"] | null;
+        };
         RoomMember: {
             /** @description False while their seat waits for them to resume. */
             connected: boolean;
@@ -2016,7 +2138,14 @@ export interface components {
             /** Format: int32 */
             ping_ms: number;
             profile: components["schemas"]["Excerpt"];
+            /** @description Inputs that wait for a tick. Null unless the script has `on_input`. */
+            queued_inputs?: number | null;
             secret?: components["schemas"]["Excerpt"] | null;
+            /**
+             * Format: int32
+             * @description Writes that were refused as `too_fast`. Null if there are none, and no kind has a `max_speed`.
+             */
+            speed_violations?: number | null;
             /** @description Text, an integer or null. */
             team: unknown;
             /** @description Whether this is a player of the playground. */
@@ -2101,6 +2230,11 @@ export interface components {
         };
         /** @enum {string} */
         RoomTroubleKind: "reload_failed" | "overrun" | "skipped" | "falling_behind" | "script_error";
+        RuleAudience: {
+            audience: components["schemas"]["AudienceName"];
+            /** @description With the audience `team`: its name, or null for the entity's own. */
+            team: string | null;
+        };
         /** @description One version in one zone. */
         RunningVersion: {
             rooms: number;
@@ -2484,6 +2618,7 @@ export type Announced = components['schemas']['Announced'];
 export type Announcement = components['schemas']['Announcement'];
 export type ApiError = components['schemas']['ApiError'];
 export type AttachmentPlace = components['schemas']['AttachmentPlace'];
+export type AudienceName = components['schemas']['AudienceName'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type AuditPage = components['schemas']['AuditPage'];
 export type Backup = components['schemas']['Backup'];
@@ -2499,7 +2634,9 @@ export type Catalogue = components['schemas']['Catalogue'];
 export type CatalogueCommand = components['schemas']['CatalogueCommand'];
 export type CatalogueEntry = components['schemas']['CatalogueEntry'];
 export type DeletedCollection = components['schemas']['DeletedCollection'];
+export type EntityFieldRules = components['schemas']['EntityFieldRules'];
 export type EntityKind = components['schemas']['EntityKind'];
+export type EntityRules = components['schemas']['EntityRules'];
 export type Excerpt = components['schemas']['Excerpt'];
 export type ExcerptCut = components['schemas']['ExcerptCut'];
 export type ExtensionAttachment = components['schemas']['ExtensionAttachment'];
@@ -2535,10 +2672,16 @@ export type LogSeverity = components['schemas']['LogSeverity'];
 export type LogStop = components['schemas']['LogStop'];
 export type LogStretch = components['schemas']['LogStretch'];
 export type LoginRequest = components['schemas']['LoginRequest'];
+export type MapEntity = components['schemas']['MapEntity'];
+export type MapExtent = components['schemas']['MapExtent'];
+export type MapMember = components['schemas']['MapMember'];
+export type MapPoint = components['schemas']['MapPoint'];
+export type MapRange = components['schemas']['MapRange'];
 export type NewAdmin = components['schemas']['NewAdmin'];
 export type NewExtension = components['schemas']['NewExtension'];
 export type NewZoneFile = components['schemas']['NewZoneFile'];
 export type NewestBackupJob = components['schemas']['NewestBackupJob'];
+export type OwnerLeavesRule = components['schemas']['OwnerLeavesRule'];
 export type PageRecording = components['schemas']['Page_Recording'];
 export type PageRoomSummary = components['schemas']['Page_RoomSummary'];
 export type PageUserSummary = components['schemas']['Page_UserSummary'];
@@ -2551,6 +2694,7 @@ export type ProblemKind = components['schemas']['ProblemKind'];
 export type ProblemRoom = components['schemas']['ProblemRoom'];
 export type ProblemRooms = components['schemas']['ProblemRooms'];
 export type ProblemSeverity = components['schemas']['ProblemSeverity'];
+export type RealTimeRules = components['schemas']['RealTimeRules'];
 export type Recording = components['schemas']['Recording'];
 export type Revision = components['schemas']['Revision'];
 export type Role = components['schemas']['Role'];
@@ -2558,12 +2702,14 @@ export type RoomClosing = components['schemas']['RoomClosing'];
 export type RoomDetail = components['schemas']['RoomDetail'];
 export type RoomEntity = components['schemas']['RoomEntity'];
 export type RoomEntryUse = components['schemas']['RoomEntryUse'];
+export type RoomMap = components['schemas']['RoomMap'];
 export type RoomMember = components['schemas']['RoomMember'];
 export type RoomMembers = components['schemas']['RoomMembers'];
 export type RoomSummary = components['schemas']['RoomSummary'];
 export type RoomTimer = components['schemas']['RoomTimer'];
 export type RoomTroubleDetail = components['schemas']['RoomTroubleDetail'];
 export type RoomTroubleKind = components['schemas']['RoomTroubleKind'];
+export type RuleAudience = components['schemas']['RuleAudience'];
 export type RunningVersion = components['schemas']['RunningVersion'];
 export type ScriptApiItem = components['schemas']['ScriptApiItem'];
 export type ScriptApiKind = components['schemas']['ScriptApiKind'];
@@ -4180,6 +4326,63 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Excerpt"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_room_map: {
+        parameters: {
+            query?: {
+                /** @description Only entities whose `x` is within this range, such as `-50,120.5`. */
+                x?: string;
+                /** @description The same for `y`. */
+                y?: string;
+                /** @description The same for `z`. */
+                z?: string;
+                /** @description A member's id, for their range and for what they are sent. */
+                member?: string;
+                /** @description An entity's id, to have it in the answer wherever it is. */
+                entity?: string;
+            };
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoomMap"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             503: {

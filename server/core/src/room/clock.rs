@@ -105,6 +105,10 @@ impl Room {
         if next > due + period {
             self.note_loss(next - (due + period), period);
         }
+        // A script moves things by a fixed step, so for clients that predict motion, time must move by one too.
+        if !self.world.replication.announced.is_null() {
+            self.world.tick_time = Some(due.max(self.world.told_time));
+        }
         self.run_inputs(period);
         self.notify("on_tick", &[self.this(), Value::Float(period.as_secs_f64())]);
         self.clock.flush_at = Some(now);

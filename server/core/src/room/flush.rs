@@ -160,6 +160,7 @@ impl Room {
                 self.world.members.get_mut(&user).into_iter().flat_map(|member| take(&mut member.queue));
             flush.deliveries.extend(first.into_iter().chain(queue).map(|outgoing| (user, outgoing)));
         }
+        self.world.told_time = self.world.tick_time.take().unwrap_or(self.world.now.room);
         if !flush.deliveries.is_empty() || !flush.reports.is_empty() || !flush.answers.is_empty() {
             self.flushes.push_back(flush);
         }

@@ -95,7 +95,7 @@ fn patch_of<const N: usize>(parts: [(&str, Option<Value>); N]) -> Option<Value> 
 impl World {
     /// To the millisecond, so that both dialects give the same number.
     pub(crate) fn time_for_clients(&self) -> f64 {
-        self.now.room.as_millis() as f64 / 1000.0
+        self.tick_time.unwrap_or(self.now.room).as_millis() as f64 / 1000.0
     }
 
     /// The reply to a `join` or, from the zone, to a `login`.

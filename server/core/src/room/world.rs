@@ -34,6 +34,10 @@ pub(crate) struct World {
     pub rules: Arc<Rules>,
     pub settings: Value,
     pub now: Now,
+    /// From a tick until its flush: the time that the tick stands for, however late it ran.
+    pub(super) tick_time: Option<Duration>,
+    /// The time that the last flush gave to clients.
+    pub(super) told_time: Duration,
     pub rng: ChaCha12Rng,
     pub vars: Tracked,
     pub members: LinkedHashMap<UserId, Member>,
@@ -74,6 +78,8 @@ impl World {
             rules: Arc::default(),
             settings: opening.setup.config.settings.0.clone(),
             now,
+            tick_time: None,
+            told_time: now.room,
             rng: ChaCha12Rng::from_seed(seed),
             vars: Tracked::new(Value::empty_map()),
             members: LinkedHashMap::new(),

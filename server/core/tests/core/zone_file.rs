@@ -78,3 +78,17 @@ fn what_is_disabled_needs_no_extension() {
         assert_eq!(ZoneFile::parse("z.toml", text.as_bytes()).unwrap().unknown_extensions(&[]), []);
     }
 }
+
+#[test]
+fn a_distance_is_any_number_in_its_range() {
+    let radius = |text: &str| {
+        let file = ZoneFile::parse("z.toml", format!("[rooms.hall]\nview_radius = {text}").as_bytes());
+        file.map(|file| file.config.rooms["hall"].view_radius.unwrap().0)
+            .map_err(|faults| faults[0].to_string())
+    };
+    assert_eq!([radius("50"), radius("12.5"), radius("1_000")], [Ok(50.0), Ok(12.5), Ok(1000.0)]);
+    for bad in ["0", "-5", "nan", "inf", "1e10", "\"50\""] {
+        let fault = radius(bad).unwrap_err();
+        assert!(fault.starts_with("z.toml:2:") && fault.contains("a distance from 0.001 to"), "{fault}");
+    }
+}

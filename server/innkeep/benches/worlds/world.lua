@@ -11,7 +11,7 @@ function describe()
       reckoned = {
         precision = 0.01,
         velocity = { x = "vx", y = "vy" },
-        tolerance = 2,
+        tolerance = 0.5,
         fields = { vx = { precision = 0.01 }, vy = { precision = 0.01 } },
       },
     },

@@ -10,7 +10,7 @@ use compact_str::ToCompactString;
 
 use self::hiding::Hiding;
 pub(crate) use self::hiding::{Parties, Party, Team};
-use super::space::{Space, TELEPORTS};
+use super::space::{MAX_COORDINATE, Space, TELEPORTS};
 use super::unsaved::{Unsaved, page_of};
 use crate::config::Limits;
 use crate::extension::AXES;
@@ -19,7 +19,6 @@ use crate::value::{BYTES_KEY, Key, Map, Peek, Seen, Text, Tracked, Value};
 
 const MAX_FIELDS: usize = 256;
 const MAX_NAME_BYTES: usize = 256;
-const MAX_COORDINATE: f64 = 1e9;
 /// What a field takes in memory besides its name and value.
 const FIELD_BYTES: usize = size_of::<(Text, Tracked)>();
 

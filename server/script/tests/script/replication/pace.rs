@@ -9,7 +9,8 @@ use serde_json::{Value as Json, json};
 
 use super::model::distance;
 use super::stage::{CY, Stage, add, on_stage, set};
-use crate::harness::rig::{ANN, BOB};
+use crate::harness::in_both;
+use crate::harness::rig::{ANN, BOB, Rig};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -80,6 +81,29 @@ fn a_straight_flight_is_sent_once_to_all_but_its_owner() {
         stage.order([json!({"op": "teleport", "id": "e.1", "to": {"x": 40.2, "y": 0}})]);
         let expected = [json!({"hp": 1}), json!({"x": 40.2, "y": 0, "vy": 1, "teleports": 1})];
         assert_eq!(stage.patches(BOB), json!(expected.map(|fields| json!({"entities": {"e.1": fields}}))));
+    });
+}
+
+#[test]
+fn late_ticks_do_not_make_a_straight_flight_stray() {
+    let lua = r#"
+        function describe() return { entities = { shot = { velocity = { x = "vx" }, tolerance = 0.5 } } } end
+        function cmd_fire(room) room.state.shot = room:add_entity("shot", { x = 0, y = 0, vx = 100 }) end
+        function on_tick(room, dt) if room.state.shot then room.state.shot.x += 100 * dt end end"#;
+    let rhai = r#"
+        fn describe() { #{ entities: #{ shot: #{ velocity: #{ x: "vx" }, tolerance: 0.5 } } } }
+        fn cmd_fire(room) { room.state.shot = room.add_entity("shot", #{ x: 0, y: 0, vx: 100 }); }
+        fn on_tick(room, dt) { if room.state.shot != () { room.state.shot.x += 100.0 * dt; } }"#;
+    in_both([lua], [rhai], |path, [script]| {
+        let mut rig = Rig::with_ann("[rooms.hall]\nextension = \"game\"", path, script);
+        rig.ask("fire");
+        rig.events(ANN);
+        for tick in 1..=40 {
+            rig.time = TICK * tick + Duration::from_millis(u64::from(tick * 7 % 40));
+            rig.tell(Input::Ping { user: ANN, ms: 0 });
+        }
+        assert_eq!(rig.room.state()["entities"]["e.1"]["x"].as_f64(), Some(200.0));
+        assert_eq!(rig.events(ANN), [""; 0]);
     });
 }
 
