@@ -5,6 +5,7 @@
 //! may use only the first half of the credit, so one looping room never costs the others their full
 //! time. When a thousand rooms loop, the credit runs out and each is stopped on a short leash.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,6 +29,8 @@ const MAX_REMEMBERED_OVERRUNS: usize = 256;
 /// Bounds a handler that mostly waits: for store keys, or for a core on a swamped machine.
 const WALL_CLOCK_GRACE: Duration = Duration::from_secs(10);
 const WALL_CLOCK_FACTOR: u32 = 20;
+/// Handlers that start within this long of a reading of processor time make do with that one.
+const READING_LIFE: Duration = Duration::from_micros(200);
 
 type Account = (Version, Text);
 
@@ -126,12 +129,13 @@ impl Budget for CpuBudget {
     fn start(&mut self, version: Version, handler: &str, user: Option<UserId>, limit: Duration) -> bool {
         self.standing.user = user;
         let (account, now) = ((version, handler.into()), coarse_now());
+        let started = Instant::now();
         self.run = self.standing.allowance(&account, limit, since_boot(now)).map(|allowance| Run {
             account,
             limit,
             allowance,
-            started: Instant::now(),
-            cpu_at_start: thread_cpu(),
+            started,
+            cpu_at_start: thread_cpu_at_most(started),
             last_checked: now,
             is_spent: false,
         });
@@ -180,6 +184,20 @@ impl Run {
 
 fn thread_cpu() -> Duration {
     ThreadTime::now().as_duration()
+}
+
+/// Spares a run of short handlers a system call each. It takes the thread to have worked ever since the
+/// last reading, so a handler may get up to [`READING_LIFE`] too much, and never too little.
+fn thread_cpu_at_most(now: Instant) -> Duration {
+    thread_local!(static READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) });
+    match READING.get().map(|(read_at, cpu)| (now - read_at, cpu)) {
+        Some((age, cpu)) if age < READING_LIFE => cpu + age,
+        _ => {
+            let cpu = thread_cpu();
+            READING.set(Some((now, cpu)));
+            cpu
+        }
+    }
 }
 
 /// The cached instant is one word that every thread would fight over.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::signature::Access;
 use super::space::{self, Rewind};
-use super::{Function, Host, Owner, Property, Read, Stop, entities, properties};
+use super::{Function, Host, Owner, Property, Read, Stop, entities, properties, room, user};
 use crate::budget::{Budget, LAST_RITES};
 use crate::extension::{Extension, LOAD_TIME_FACTOR, Slot, TOP_LEVEL, Vm};
 use crate::fault::{Fault, did_you_mean};
@@ -191,11 +191,12 @@ fn properties_of(handle: Handle) -> impl Iterator<Item = &'static Property> {
 }
 
 fn property(handle: Handle, key: &str) -> Option<&'static Property> {
-    match handle {
-        // Entity fields are the hottest path, so they skip the other owners' tables.
-        Handle::Entity(_) => entities::PROPERTIES.iter().find(|property| property.name == key),
-        _ => properties_of(handle).find(|property| property.name == key),
-    }
+    let table = match handle {
+        Handle::Room | Handle::Zone => room::PROPERTIES,
+        Handle::User(_) => user::PROPERTIES,
+        Handle::Entity(_) => entities::PROPERTIES,
+    };
+    table.iter().find(|property| property.name == key && property.owners.contains(&Owner::of(handle)))
 }
 
 fn no_property(handle: Handle, key: &str) -> Stop {
@@ -273,6 +274,10 @@ impl Host for Handler<'_> {
 
     fn slot_value(&self, slot: &Slot) -> &Value {
         self.reach.world.slot(slot).unwrap_or(&Value::Null)
+    }
+
+    fn population(&self) -> usize {
+        self.reach.world.population()
     }
 
     fn must_stop(&mut self) -> bool {

@@ -50,8 +50,9 @@ fn root(mut error: &Error) -> &Error {
     error
 }
 
+/// The stack on which mlua holds values for Rust is in the VM's memory too.
 pub fn is_out_of_memory(error: &Error) -> bool {
-    matches!(root(error), Error::MemoryError(_))
+    matches!(root(error), Error::MemoryError(_) | Error::StackError)
 }
 
 /// What `pcall` gives a script for an error that came from Rust.

@@ -1,13 +1,14 @@
 //! The room, the zone, users and entities as scripts hold them: userdata that asks the host.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
+use foldhash::fast::RandomState;
 use innkeep_core::api::{self, Owner, Read};
 use innkeep_core::extension::Slot;
 use innkeep_core::id::Handle;
-use innkeep_core::value::{Export, Step, Value};
-use mlua::{BorrowedStr, Function, Lua, MetaMethod, Result, UserDataMethods, Value as LuaValue};
+use innkeep_core::value::{Export, Step, Text, Value};
+use mlua::{Function, Lua, MetaMethod, Result, UserDataMethods, Value as LuaValue};
 use parking_lot::Mutex;
 
 use super::errors::{raise, raise_stop};
@@ -15,8 +16,10 @@ use super::values::{Access, Bridge, noun};
 use crate::host;
 
 /// The API's functions by name, each with its place in the API.
-static BY_NAME: LazyLock<BTreeMap<&str, Vec<(usize, &api::Function)>>> = LazyLock::new(|| {
-    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+type ByName = HashMap<&'static str, Vec<(usize, &'static api::Function)>, RandomState>;
+
+static BY_NAME: LazyLock<ByName> = LazyLock::new(|| {
+    let mut by_name = ByName::default();
     for (place, function) in api::functions().enumerate() {
         by_name.entry(function.name).or_default().push((place, function));
     }
@@ -31,14 +34,14 @@ pub fn register(lua: &Lua, bridge: &Arc<Bridge>) -> Result<()> {
     lua.register_userdata_type::<Handle>(|handles| {
         handles.add_meta_method(MetaMethod::ToString, |_, handle, ()| Ok(handle.to_string()));
         handles.add_meta_method(MetaMethod::Index, move |lua, &handle, key: LuaValue| {
-            let key = name(lua, handle, &key)?;
+            let key = name(lua, &reader, handle, &key)?;
             match method(lua, &reader, &bound, handle, &key)? {
                 Some(method) => Ok(LuaValue::Function(method)),
                 None => get(lua, &reader, handle, &key),
             }
         });
         handles.add_meta_method(MetaMethod::NewIndex, move |lua, &handle, (key, value): (LuaValue, _)| {
-            set(lua, &writer, handle, &name(lua, handle, &key)?, value)
+            set(lua, &writer, handle, &name(lua, &writer, handle, &key)?, value)
         });
     })
 }
@@ -55,8 +58,8 @@ pub fn variable(owner: Owner) -> &'static str {
     }
 }
 
-fn name(lua: &Lua, handle: Handle, key: &LuaValue) -> Result<BorrowedStr> {
-    let text = key.as_string().and_then(|key| key.to_str().ok());
+fn name(lua: &Lua, bridge: &Bridge, handle: Handle, key: &LuaValue) -> Result<Text> {
+    let text = key.as_string().and_then(|key| bridge.known.lock().name(key));
     text.ok_or_else(|| raise(lua, format!("the keys of {} are names, not {}", handle.noun(), noun(key))))
 }
 

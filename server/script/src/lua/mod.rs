@@ -4,6 +4,7 @@ mod api;
 mod errors;
 mod handles;
 mod heap;
+mod known;
 mod modules;
 mod peek;
 mod print;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use innkeep_core::extension::Slot;
 use innkeep_core::id::UserId;
@@ -15,11 +16,11 @@ const PROFILES_PER_FLUSH: usize = 256;
 /// ever held counts as touched, except profiles: a zone has thousands, and they take turns.
 #[derive(Default)]
 pub struct Slots {
-    others: IndexMap<Slot, LuaValue>,
-    profiles: IndexMap<Slot, LuaValue>,
+    others: IndexMap<Slot, LuaValue, RandomState>,
+    profiles: IndexMap<Slot, LuaValue, RandomState>,
     /// Whose profile the table at an address is.
     owners: BTreeSet<(usize, UserId)>,
-    fetched_profiles: IndexSet<Slot>,
+    fetched_profiles: IndexSet<Slot, RandomState>,
     next_profile: usize,
 }
 

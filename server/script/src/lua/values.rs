@@ -7,6 +7,7 @@ use innkeep_core::value::{Change, Export, Key, Map, Unsendable, Value};
 use mlua::{AnyUserData, Error, Function, Lua, Result, Table, Value as LuaValue};
 use parking_lot::Mutex;
 
+use super::known::Known;
 use super::slots::Slots;
 
 type Outcome<T = Value> = std::result::Result<T, Unsendable>;
@@ -17,6 +18,7 @@ pub struct Bridge {
     pub list_mark: Table,
     /// Weak. One userdata for each handle, so that `==` and table keys work.
     handles: Table,
+    pub known: Mutex<Known>,
     pub slots: Mutex<Slots>,
     /// Lua's own, whatever a script does with the name.
     pub next: Function,
@@ -33,14 +35,23 @@ impl Bridge {
         let (list_mark, handles) = (lua.create_table()?, lua.create_table()?);
         list_mark.set_readonly(true);
         handles.set_metatable(Some(lua.create_table_from([("__mode", "v")])?))?;
-        Ok(Self { list_mark, handles, slots: Mutex::default(), next: lua.globals().raw_get("next")? })
+        let next = lua.globals().raw_get("next")?;
+        Ok(Self { list_mark, handles, known: Mutex::default(), slots: Mutex::default(), next })
     }
 
     pub fn is_marked(&self, table: &Table) -> bool {
         table.metatable().is_some_and(|metatable| metatable == self.list_mark)
     }
 
+    pub fn string(&self, lua: &Lua, text: &str) -> Result<LuaValue> {
+        self.known.lock().string(lua, text)
+    }
+
     pub fn handle(&self, lua: &Lua, handle: Handle) -> Result<LuaValue> {
+        self.known.lock().handle(handle, || self.userdata(lua, handle))
+    }
+
+    fn userdata(&self, lua: &Lua, handle: Handle) -> Result<LuaValue> {
         let (kind, id) = match handle {
             Handle::Room => (0, 0),
             Handle::Zone => (1, 0),
@@ -72,7 +83,7 @@ impl Bridge {
             Value::Bool(flag) => return Ok(LuaValue::Boolean(*flag)),
             Value::Int(number) => return Ok(LuaValue::Number(*number as f64)),
             Value::Float(number) => return Ok(LuaValue::Number(*number)),
-            Value::Text(text) => return lua.create_string(text).map(LuaValue::String),
+            Value::Text(text) => return self.string(lua, text),
             Value::Bytes(bytes) => return lua.create_buffer(bytes).map(LuaValue::Buffer),
             Value::Handle(handle) => return self.handle(lua, *handle),
             Value::List(items) => {
@@ -86,12 +97,14 @@ impl Bridge {
             Value::Map(map) => {
                 let table = lua.create_table_with_capacity(0, map.len())?;
                 for (key, value) in map {
-                    table.raw_set(key.as_str(), part(value)?)?;
+                    table.raw_set(self.string(lua, key)?, part(value)?)?;
                 }
                 table
             }
         };
-        table.set_readonly(access == Access::Frozen);
+        if access == Access::Frozen {
+            table.set_readonly(true);
+        }
         Ok(LuaValue::Table(table))
     }
 

@@ -17,6 +17,9 @@ use super::values::{Access, Bridge};
 use super::{Program, errors, sandbox, snippet};
 use crate::host;
 
+/// More than a value takes in the VM, for each byte that [`Value::size`] counts.
+const MAX_IMPORT_GROWTH: usize = 64;
+
 pub struct LuaVm {
     program: Arc<Program>,
     bridge: Arc<Bridge>,
@@ -66,6 +69,7 @@ impl LuaVm {
     }
 
     fn collect_garbage(&mut self) {
+        self.bridge.known.lock().clear();
         self.unlimited(|| self.lua.gc_collect()).expect("Luau has no finalisers that could fail");
         self.live_bytes = self.lua.used_memory();
     }
@@ -85,12 +89,30 @@ impl LuaVm {
         saved.expect("reading tables fails only for lack of memory, and the limit is lifted")
     }
 
-    fn run(&self, function: &str, args: &[Value]) -> mlua::Result<LuaValue> {
-        let LuaValue::Function(callee) = self.globals.raw_get(function)? else {
+    fn run(&self, function: &str, args: &[Value], population: usize) -> mlua::Result<LuaValue> {
+        let used_bytes = self.lua.used_memory();
+        let name = {
+            let mut known = self.bridge.known.lock();
+            known.fit(population, self.limit_bytes.saturating_sub(used_bytes));
+            known.string(&self.lua, function)?
+        };
+        let LuaValue::Function(callee) = self.globals.raw_get(name)? else {
             return Err(Error::runtime(format!("there is no function `{function}`")));
         };
-        let args = args.iter().map(|arg| self.bridge.import(&self.lua, arg, Access::Writable));
-        callee.call(args.collect::<mlua::Result<MultiValue>>()?)
+        // Under a limit, each step of filling a table is a protected call. Arguments that are sure to
+        // fit, even if all that the VM has were to double meanwhile, are spared that.
+        let most_bytes = || args.iter().map(Value::size).sum::<usize>().saturating_mul(MAX_IMPORT_GROWTH);
+        let is_spared = args.iter().any(Value::is_container)
+            && most_bytes() < (self.limit_bytes / 2).saturating_sub(used_bytes);
+        callee.call(if is_spared { self.unlimited(|| self.import(args)) } else { self.import(args) }?)
+    }
+
+    fn import(&self, args: &[Value]) -> mlua::Result<MultiValue> {
+        let mut imported = MultiValue::with_capacity(args.len());
+        for arg in args {
+            imported.push_back(self.bridge.import(&self.lua, arg, Access::Writable)?);
+        }
+        Ok(imported)
     }
 }
 
@@ -120,7 +142,8 @@ impl Vm for LuaVm {
         args: &[Value],
         export: Option<Export>,
     ) -> Result<Value, Fault> {
-        let outcome = match (host::lend(host, || self.run(function, args)), export) {
+        let population = host.population();
+        let outcome = match (host::lend(host, || self.run(function, args, population)), export) {
             (Err(error), _) => {
                 if errors::is_out_of_memory(&error) {
                     self.collect_garbage();

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use foldhash::fast::RandomState;
 use rhai::{AST, ASTNode, Expr, ImmutableString, Position, Stmt};
 
 use super::slots::Purpose;
@@ -11,7 +12,7 @@ use super::slots::Purpose;
 pub(super) struct Sites {
     names: BTreeSet<ImmutableString>,
     /// Each with the files that have it: a closure that a module calls passes for the module's.
-    purposes: HashMap<Position, Vec<(String, Purpose)>>,
+    purposes: HashMap<Position, Vec<(String, Purpose)>, RandomState>,
 }
 
 /// The variables that closures capture, by the name of the variable that holds the closure.
@@ -19,7 +20,7 @@ type Captures = HashMap<ImmutableString, HashSet<ImmutableString>>;
 
 impl Sites {
     pub fn find(files: &BTreeMap<String, AST>) -> Self {
-        let mut sites = Self { names: BTreeSet::new(), purposes: HashMap::new() };
+        let mut sites = Self { names: BTreeSet::new(), purposes: HashMap::default() };
         for (file, tree) in files {
             let mut captures = Captures::new();
             walk(tree, &mut |node| {

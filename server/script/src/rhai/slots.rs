@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use innkeep_core::extension::Slot;
 use rhai::{Array, Dynamic, FnPtr, Map};
@@ -27,10 +28,10 @@ pub(super) enum Purpose {
 
 #[derive(Default)]
 pub(super) struct Slots {
-    cells: IndexMap<Slot, Cell>,
+    cells: IndexMap<Slot, Cell, RandomState>,
     /// One for each level of closures that may be reading a locked slot. Empty between calls.
-    copies: HashMap<Slot, Vec<Cell>>,
-    touched: IndexSet<Slot>,
+    copies: HashMap<Slot, Vec<Cell>, RandomState>,
+    touched: IndexSet<Slot, RandomState>,
 }
 
 impl Slots {

@@ -136,6 +136,21 @@ fn handles_are_keys_and_have_names() {
 }
 
 #[test]
+fn handles_and_names_stay_themselves_while_thousands_come_and_go() {
+    let body = "local first = room:add_entity('a')
+        for n = 1, 3000 do
+            local passing = room:add_entity(`kind{n}`)
+            passing[`field{n}`] = n
+            assert(passing[`field{n}`] == n and passing[`field{n - 1}`] == nil and passing.kind == `kind{n}`)
+            assert(room:entity(passing.id) == passing and room:entity(first.id) == first)
+            room:remove_entity(passing)
+            local _ = table.create(100)
+        end
+        return room:users()[1] == user";
+    check_results(&[(body, json!(true))]);
+}
+
+#[test]
 fn a_call_in_the_wrong_form_says_how_to_write_it() {
     check_errors(
         HALL,

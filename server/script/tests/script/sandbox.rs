@@ -169,6 +169,16 @@ fn garbage_does_not_use_up_a_room_that_is_mostly_full() {
 }
 
 #[test]
+fn arguments_count_against_the_memory_limit() {
+    let script = "function on_create(room) room.state.kept = buffer.create(3e6) end
+        function cmd_run(room, user, args) return #args.items end";
+    let mut game = Game::with_ann(SMALL, &[("game.lua", script)]);
+    assert_eq!(game.call("Ann", "run", json!({"items": vec![[0]; 10]})), 10);
+    assert_eq!(game.call("Ann", "run", json!({"items": vec![[0]; 30_000]})), script_error());
+    game.expect_log(&["`cmd_run` ran out of memory"]);
+}
+
+#[test]
 fn the_top_level_has_a_memory_limit_too() {
     let faults = faults(&[("game.lua", "pcall(buffer.create, 1e8)")]);
     assert_eq!(faults, ["extensions/game.lua:1: loading ran out of memory (script_memory_mb is 64)"]);

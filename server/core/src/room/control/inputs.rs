@@ -1,6 +1,5 @@
 //! Inputs: checked and queued as they come, and run by the tick, so that sending more gives no speed.
 
-use std::mem::take;
 use std::time::Duration;
 
 use super::queue::Queued;
@@ -45,16 +44,18 @@ impl Room {
         };
         extension.declarations.input.iter().try_for_each(|shape| shape.check(&mut input, "input"))?;
         let capacity = MIN_CAPACITY.max(ticks_in(QUEUED_TIME, period) as usize);
-        self.world.controls.queue_of(user).push(input, seq, seen, capacity)?;
-        self.await_tick(user);
+        let queue = self.world.controls.queue_of(user);
+        queue.push(input, seq, seen, capacity)?;
+        if queue.len() > 0 {
+            self.world.controls.line_up(user);
+        }
         Ok(())
     }
 
     /// Has the next tick look at this member's queue, if there is anything in it.
     pub(in crate::room) fn await_tick(&mut self, user: UserId) {
         if self.world.controls.queued(user) > 0 {
-            // Unlike `insert`, this leaves them their place.
-            self.world.controls.waiting.replace(user);
+            self.world.controls.line_up(user);
         }
     }
 
@@ -65,14 +66,18 @@ impl Room {
         }
         self.world.controls.ticks += 1;
         let (tick, banked) = (self.world.controls.ticks, ticks_in(BANKED_TIME, period));
-        for user in take(&mut self.world.controls.waiting) {
-            while self.is_connected(user)
-                && let Some(queued) = self.world.controls.queue_of(user).pop(tick, banked)
-            {
+        // Drained and not taken, so that the set has its memory for the next tick.
+        let waiting: Vec<_> = self.world.controls.waiting.drain().collect();
+        for user in waiting {
+            let mut has_more = true;
+            while has_more && self.is_connected(user) {
+                let queue = self.world.controls.queue_of(user);
+                let Some(queued) = queue.pop(tick, banked) else {
+                    self.await_tick(user);
+                    break;
+                };
+                has_more = queue.len() > 0;
                 self.run_input(user, queued, period);
-            }
-            if self.is_connected(user) {
-                self.await_tick(user);
             }
         }
     }

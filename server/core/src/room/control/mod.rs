@@ -69,6 +69,11 @@ impl Controls {
         self.violations.remove(&user);
     }
 
+    fn line_up(&mut self, user: UserId) {
+        // Unlike `insert`, this leaves them their place.
+        self.waiting.replace(user);
+    }
+
     fn queue_of(&mut self, user: UserId) -> &mut Queue {
         self.queues.entry(user).or_insert_with(|| Queue::new(self.ticks))
     }
