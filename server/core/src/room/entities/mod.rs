@@ -85,7 +85,16 @@ impl Entity {
     }
 
     pub fn position(&self) -> Option<[f64; 3]> {
-        position(|axis| self.field(axis))
+        let [mut x, mut y, mut z] = [None; 3];
+        for (name, value) in &self.fields {
+            match name.as_bytes() {
+                b"x" => x = value.get().as_f64(),
+                b"y" => y = value.get().as_f64(),
+                b"z" => z = value.get().as_f64(),
+                _ => {}
+            }
+        }
+        Some([x?, y?, z.unwrap_or(0.0)])
     }
 
     pub fn table_fields(&self) -> impl Iterator<Item = &Text> {
@@ -161,7 +170,12 @@ impl Entities {
     }
 
     pub fn owned_by(&self, user: UserId) -> Vec<EntityId> {
-        self.by_owner.range((user, EntityId(0))..=(user, EntityId(u64::MAX))).map(|&(_, id)| id).collect()
+        self.each_owned_by(user).collect()
+    }
+
+    pub(super) fn each_owned_by(&self, user: UserId) -> impl Iterator<Item = EntityId> {
+        let onward = self.by_owner.range((user, EntityId(0))..);
+        onward.take_while(move |&&(owner, _)| owner == user).map(|&(_, id)| id)
     }
 
     pub(super) fn add(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::published::{Class, Field, Published};
 use super::reckoning::Course;
+use super::shown::Shown;
 use crate::extension::{AXES, Audience, KindRules};
 use crate::id::{EntityId, UserId};
 use crate::protocol::Piece;
@@ -33,11 +34,7 @@ impl<'a> Face<'a> {
 
     /// Counts an owner among the others if they get just the same.
     pub fn widest_class(self) -> Class {
-        let minds_owner = |field: &Field| {
-            field.reckoned.is_some()
-                || matches!(field.audience, Audience::Owner | Audience::Others | Audience::OwnTeam)
-        };
-        Class { is_owner: self.class.is_owner && self.of.fields.iter().any(minds_owner), ..self.class }
+        Class { is_owner: self.class.is_owner && self.of.minds_owner(), ..self.class }
     }
 
     /// The entity's entry in a view.
@@ -51,9 +48,9 @@ impl<'a> Face<'a> {
     /// Whether there is nothing to send to one who has `other`, whatever their quirks.
     pub fn is_same_as(self, other: Self) -> bool {
         let mut theirs = other.fields();
-        let is_in_both = |(field, value): (&Field, &Arc<Value>)| {
+        let is_in_both = |(field, value): (&Field, &Shown)| {
             theirs.next().is_some_and(|(other, theirs)| {
-                field.name == other.name && field.audience == other.audience && is_equal(value, theirs)
+                field.name == other.name && field.audience == other.audience && value == theirs
             })
         };
         self.owner() == other.owner()
@@ -72,11 +69,10 @@ impl<'a> Face<'a> {
         if kind.fields.values().all(|field| field.priority == 1.0) {
             return kind.priority;
         }
-        let is_awaited =
-            |(field, value): &(&Field, &Arc<Value>)| match had.and_then(|had| had.get(&field.name)) {
-                Some(old) => field.audience != Audience::Once && !is_equal(old, value),
-                None => true,
-            };
+        let is_awaited = |(field, value): &(&Field, &Shown)| match had.and_then(|had| had.get(&field.name)) {
+            Some(old) => field.audience != Audience::Once && old != *value,
+            None => true,
+        };
         let priorities = self.fields().filter(is_awaited).map(|(field, _)| kind.field(&field.name).priority);
         kind.priority * priorities.reduce(f64::max).unwrap_or(1.0)
     }
@@ -137,15 +133,15 @@ impl<'a> Face<'a> {
         self.course() == other.course() && motion(self).eq(motion(other))
     }
 
-    fn fields(self) -> impl Iterator<Item = (&'a Field, &'a Arc<Value>)> {
+    fn fields(self) -> impl Iterator<Item = (&'a Field, &'a Shown)> {
         self.of.fields.iter().filter_map(move |field| Some((field, self.value_of(field)?)))
     }
 
-    fn get(self, name: &str) -> Option<&'a Arc<Value>> {
+    fn get(self, name: &str) -> Option<&'a Shown> {
         self.value_of(self.of.field(name)?)
     }
 
-    fn value_of(self, field: &'a Field) -> Option<&'a Arc<Value>> {
+    fn value_of(self, field: &'a Field) -> Option<&'a Shown> {
         let Class { is_owner, is_teammate, named_by } = self.class;
         let is_shown = match &field.audience {
             Audience::Everyone | Audience::Once => true,
@@ -159,8 +155,4 @@ impl<'a> Face<'a> {
         };
         is_shown.then(|| field.reckoned.as_ref().filter(|_| !is_owner).unwrap_or(&field.value))
     }
-}
-
-fn is_equal(a: &Arc<Value>, b: &Arc<Value>) -> bool {
-    Arc::ptr_eq(a, b) || a == b
 }

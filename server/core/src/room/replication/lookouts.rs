@@ -35,6 +35,12 @@ fn places(user: UserId, eyes: &Eyes) -> impl Iterator<Item = (i32, Key, (Point, 
 }
 
 impl Lookouts {
+    pub fn of<'a>(members: impl Iterator<Item = (UserId, &'a Eyes)>) -> Self {
+        let mut lookouts = Self::default();
+        members.for_each(|(user, eyes)| lookouts.replace(user, &Eyes::default(), eyes));
+        lookouts
+    }
+
     pub fn replace(&mut self, user: UserId, old: &Eyes, new: &Eyes) {
         let mut next = places(user, new);
         for (power, key, _) in places(user, old) {

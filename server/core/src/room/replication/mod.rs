@@ -4,6 +4,7 @@
 //! [`Sights`]. At each flush, `round` publishes the entities that changed and finds whom that can concern;
 //! for each of those, `range` says what is near, `update` what differs from what they have, and `face` what
 //! the patch for that is. Members who had and get the same share the piece, and so its encoding.
+//! Most changes are the same to all who see them, and `routine` is the short way for those.
 
 mod allowance;
 mod face;
@@ -14,7 +15,9 @@ mod range;
 mod reckoning;
 mod round;
 mod rounding;
+mod routine;
 mod seeing;
+mod shown;
 mod sight;
 mod stored;
 mod terms;
@@ -58,7 +61,8 @@ struct Sights {
     drifting: BTreeSet<EntityId>,
     /// For those who have a view.
     members: BTreeMap<UserId, Sight>,
-    lookouts: Lookouts,
+    /// Made when a round needs it, and dropped by one that concerns every member.
+    lookouts: Option<Lookouts>,
     /// The members whose budget keeps something waiting.
     backlogged: BTreeSet<UserId>,
     /// The members whose team may have changed since.
@@ -84,8 +88,8 @@ impl Replication {
 
     pub fn forget_member(&mut self, user: UserId) {
         let Some(sights) = &mut self.sights else { return };
-        if let Some(sight) = sights.members.remove(&user) {
-            sights.lookouts.replace(user, &sight.range.eyes, &Eyes::default());
+        if let Some((sight, lookouts)) = sights.members.remove(&user).zip(sights.lookouts.as_mut()) {
+            lookouts.replace(user, &sight.range.eyes, &Eyes::default());
         }
         sights.backlogged.remove(&user);
     }
@@ -122,6 +126,7 @@ impl World {
 
     /// `None` in a room where all see all.
     pub(super) fn publish(&mut self, listed: impl Iterator<Item = UserId>) -> Option<Round> {
+        self.entities.space.favour(self.config.view_radius.map(|radius| radius.0 * LEAVE_FACTOR));
         let round = self.with_sights(|sights, world| sights.publish(world, listed));
         self.viewpoints.take_changed();
         round

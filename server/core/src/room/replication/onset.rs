@@ -41,7 +41,7 @@ impl World {
         }
         let mut sights = Sights { has_new_rules: true, ..Sights::default() };
         let entries: BTreeMap<_, _> = self.entities.last_sent().collect();
-        entries.iter().for_each(|(&id, entry)| sights.file(id, Some(Published::plain(entry).into())));
+        entries.iter().for_each(|(&id, entry)| _ = sights.file(id, Some(Published::plain(entry).into())));
         // By the address of the view that members share, which is held on to so that it is not used again.
         let mut split = BTreeMap::new();
         for (&user, member) in &mut self.members {

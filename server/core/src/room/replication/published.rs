@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::reckoning::Course;
 use super::rounding::rounded;
+use super::shown::Shown;
 use crate::extension::{Audience, KindRules};
 use crate::id::{EntityId, UserId};
 use crate::room::World;
@@ -37,9 +38,9 @@ pub(super) struct Access {
 pub(super) struct Field {
     pub name: Text,
     pub audience: Audience,
-    pub value: Arc<Value>,
+    pub value: Shown,
     /// What it was when the course was set, which all but the owner get in its place.
-    pub reckoned: Option<Arc<Value>>,
+    pub reckoned: Option<Shown>,
 }
 
 #[derive(Clone, Copy)]
@@ -174,6 +175,14 @@ impl Published {
         Field::find(&self.fields, name)
     }
 
+    /// Whether its owner gets other fields or values than the rest.
+    pub fn minds_owner(&self) -> bool {
+        self.fields.iter().any(|field| {
+            field.reckoned.is_some()
+                || matches!(field.audience, Audience::Owner | Audience::Others | Audience::OwnTeam)
+        })
+    }
+
     /// `None` for one who does not see it.
     pub fn class_of(&self, viewer: Viewer, is_near: bool) -> Option<Class> {
         if !self.access.admits(viewer, is_near) {
@@ -213,7 +222,7 @@ fn fields_of(entity: &Entity, kind: &KindRules, before: Option<&Published>) -> V
             fields.push(Field {
                 name: name.clone(),
                 audience: Audience::Once,
-                value: Arc::default(),
+                value: Value::Null.into(),
                 reckoned: None,
             });
         }

@@ -66,17 +66,19 @@ impl Range {
     ) -> Vec<EntityId> {
         let inner = eyes.radius.unwrap_or(0.0);
         let outer = inner * LEAVE_FACTOR;
-        let crosses = |id, point| self.has(id) != eyes.reach(point, self.has(id));
+        let crosses = |id, point| {
+            let was_in_range = self.has(id);
+            was_in_range != eyes.reach(point, was_in_range)
+        };
         let mut crossed: Vec<_> =
             moved.iter().filter(|&&(id, point)| crosses(id, point)).map(|&(id, _)| id).collect();
         for (&from, &to) in self.eyes.points.iter().zip(&eyes.points).filter(|(from, to)| from != to) {
             let stride = distance(from, to) + ROUNDING;
-            space.within(to, outer + stride, |id, distance| {
-                let is_open = match distance {
-                    _ if distance > outer => self.has(id),
-                    _ => (inner - stride..=inner).contains(&distance) && !self.has(id),
-                };
-                if is_open && crosses(id, space.position(id)) {
+            space.at(to, inner - stride..=outer + stride, |id, distance| {
+                let is_open =
+                    if distance > outer { self.has(id) } else { distance <= inner && !self.has(id) };
+                // Another eye may keep it in range.
+                if is_open && (eyes.points.len() == 1 || crosses(id, space.position(id))) {
                     crossed.push(id);
                 }
             });
@@ -84,7 +86,7 @@ impl Range {
         crossed.sort_unstable();
         crossed.dedup();
         if !crossed.is_empty() {
-            self.ids = in_only_one(&self.ids, &crossed);
+            self.ids = toggled(&self.ids, &crossed);
         }
         crossed
     }
@@ -104,6 +106,21 @@ impl Range {
         self.ids = ids;
         crossed
     }
+}
+
+/// As [`in_only_one`], for when `few` is much the shorter.
+fn toggled(mut many: &[EntityId], few: &[EntityId]) -> Vec<EntityId> {
+    let mut ids = Vec::with_capacity(many.len() + few.len());
+    for id in few {
+        let (before, rest) = many.split_at(many.partition_point(|other| other < id));
+        ids.extend_from_slice(before);
+        many = rest.strip_prefix(&[*id]).unwrap_or_else(|| {
+            ids.push(*id);
+            rest
+        });
+    }
+    ids.extend_from_slice(many);
+    ids
 }
 
 /// Both are rising, and so is the result.
@@ -128,6 +145,12 @@ mod tests {
 
     #[test]
     fn eyes_that_wander_through_a_still_crowd_keep_what_a_full_search_would() {
+        wander(vec![[0.0; 3]], Some(10.0 * LEAVE_FACTOR));
+        wander(vec![[0.0; 3]], None);
+        wander(vec![[0.0; 3], [5.0; 3]], Some(10.0 * LEAVE_FACTOR));
+    }
+
+    fn wander(points: Vec<Point>, favoured: Option<f64>) {
         let mut rng = ChaCha12Rng::seed_from_u64(1);
         let mut near = |[x, y, _]: Point, spread: f64| {
             let mut offset = || rng.random_range(-spread..=spread);
@@ -135,10 +158,12 @@ mod tests {
         };
         let (mut space, mut range, mut expected) = (Space::default(), Range::default(), Vec::new());
         let ids = || (1..=300).map(EntityId);
-        ids().for_each(|id| space.load(id, &"rock".into(), Some(near([0.0; 3], 25.0))));
-        let (mut eyes, mut shortcuts) = (Eyes { points: vec![[0.0; 3], [5.0; 3]], radius: Some(10.0) }, 0);
+        ids().for_each(|id| _ = space.load(id, &"rock".into(), Some(near([0.0; 3], 25.0))));
+        space.favour(favoured);
+        let (mut eyes, mut shortcuts) = (Eyes { points, radius: Some(10.0) }, 0);
         for step in 1..=300 {
-            eyes.points[step % 2] = near(eyes.points[step % 2], if step % 20 == 0 { 8.0 } else { 1.0 });
+            let eye = step % eyes.points.len();
+            eyes.points[eye] = near(eyes.points[eye], if step % 20 == 0 { 8.0 } else { 1.0 });
             let moved = (EntityId(step as u64), (step % 9 != 0).then(|| near(eyes.points[0], 12.0)));
             space.load(moved.0, &"rock".into(), moved.1);
             shortcuts += usize::from(range.is_little_changed(&eyes, 1));

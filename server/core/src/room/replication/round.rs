@@ -1,14 +1,18 @@
 //! One flush's changes to the entities: publishing them, and finding whom they can concern.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hashlink::DefaultHashBuilder;
+
 use super::Sights;
 use super::face::{Face, Step};
+use super::lookouts::Lookouts;
 use super::published::{Class, Published};
+use super::routine::Routine;
 use crate::id::{EntityId, UserId};
 use crate::room::World;
 use crate::room::entities::Team;
@@ -26,11 +30,13 @@ pub(super) struct Change {
     steps: RefCell<Vec<SharedStep>>,
 }
 
-#[derive(Default)]
 pub(in crate::room) struct Round {
     /// Of the changes, rising.
     pub(super) ids: Vec<EntityId>,
     pub(super) changes: Vec<Change>,
+    indices: HashMap<EntityId, usize, DefaultHashBuilder>,
+    /// One for each change, made for the first member who asks. Apart from the changes, so that they stay in the cache.
+    routines: Vec<OnceCell<Option<Routine>>>,
     /// The indices of the changes that reach any distance.
     pub(super) global: Vec<usize>,
     /// Those of the changes to what a member owns or owned, by member.
@@ -60,6 +66,27 @@ impl Change {
 }
 
 impl Round {
+    fn with_capacity(changes: usize) -> Self {
+        Self {
+            ids: Vec::with_capacity(changes),
+            changes: Vec::with_capacity(changes),
+            indices: HashMap::with_capacity_and_hasher(changes, DefaultHashBuilder::default()),
+            routines: Vec::with_capacity(changes),
+            global: Vec::new(),
+            owned: Vec::new(),
+            moved: Vec::with_capacity(changes),
+            concerned: None,
+        }
+    }
+
+    pub(super) fn index_of(&self, id: EntityId) -> Option<usize> {
+        self.indices.get(&id).copied()
+    }
+
+    pub(super) fn routine(&self, index: usize, time: f64) -> Option<&Routine> {
+        self.routines[index].get_or_init(|| Routine::of(&self.changes[index], self.ids[index], time)).as_ref()
+    }
+
     pub fn concerns(&self, user: UserId) -> bool {
         self.concerned.as_ref().is_none_or(|users| users.contains(&user))
     }
@@ -74,7 +101,8 @@ impl Round {
         if change.states().any(|state| state.access.is_global()) {
             self.global.push(index);
         }
-        self.owned.extend(change.states().filter_map(|state| Some((state.access.owner?, index))));
+        let [had, has] = [&change.old, &change.new].map(|state| state.as_ref()?.access.owner);
+        self.owned.extend(had.into_iter().chain(has.filter(|_| has != had)).map(|owner| (owner, index)));
         let [from, to] =
             [&change.old, &change.new].map(|state| state.as_ref().and_then(|state| state.position));
         if from != to {
@@ -82,6 +110,8 @@ impl Round {
         }
         self.ids.push(id);
         self.changes.push(change);
+        self.indices.insert(id, index);
+        self.routines.push(OnceCell::new());
     }
 }
 
@@ -105,36 +135,38 @@ impl Sights {
         ids.sort_unstable();
         ids.dedup();
 
-        let mut round = Round::default();
+        let mut round = Round::with_capacity(ids.len());
         for id in ids {
-            let old = self.published.get(&id).cloned();
+            let before = self.published.get(&id).map(Arc::as_ref);
             let entity = world.entities.get(id).ok();
-            let new = entity
-                .map(|entity| Arc::new(Published::new(world, id, entity, old.as_deref(), is_same_rules)));
+            let new = entity.map(|entity| Arc::new(Published::new(world, id, entity, before, is_same_rules)));
             world.entities.settle(id);
-            self.file(id, new.clone());
+            let old = self.file(id, new.clone());
             round.add(id, old, new);
         }
         round.owned.sort_unstable();
-        round.owned.dedup();
         if is_same_rules {
             round.concerned = self.concerned_by(&round, world, stirred, listed);
+        }
+        if round.concerned.is_none() {
+            self.lookouts = None;
         }
         round
     }
 
-    pub(super) fn file(&mut self, id: EntityId, state: Option<Arc<Published>>) {
+    /// Gives the state that it replaces.
+    pub(super) fn file(&mut self, id: EntityId, state: Option<Arc<Published>>) -> Option<Arc<Published>> {
         let traits = |state: Option<&Published>| {
             let is_drifting =
                 |state: &Published| state.course.as_ref().is_some_and(|course| course.is_moving());
             state.map_or([false; 2], |state| [state.access.is_global(), is_drifting(state)])
         };
         let new = traits(state.as_deref());
-        let old = match state {
+        let replaced = match state {
             Some(state) => self.published.insert(id, state),
             None => self.published.remove(&id),
         };
-        let old = traits(old.as_deref());
+        let old = traits(replaced.as_deref());
         for (index, set) in [&mut self.global, &mut self.drifting].into_iter().enumerate() {
             match (old[index], new[index]) {
                 (false, true) => set.insert(id),
@@ -142,6 +174,7 @@ impl Sights {
                 _ => false,
             };
         }
+        replaced
     }
 
     fn is_off_course(&self, world: &World, id: EntityId) -> bool {
@@ -155,7 +188,7 @@ impl Sights {
     /// Whoever has an entity in range had an eye near its old place at the last flush, and whoever gets it in
     /// range has one near its new place, unless their eyes have changed, which concerns them in any case.
     fn concerned_by(
-        &self,
+        &mut self,
         round: &Round,
         world: &World,
         mut users: BTreeSet<UserId>,
@@ -170,13 +203,15 @@ impl Sights {
             let owned = world.entities.owned_by(user).into_iter().filter_map(|id| self.published.get(&id));
             states.extend(owned.map(|state| &**state));
         }
+        let eyes = self.members.iter().map(|(&user, sight)| (user, &sight.range.eyes));
+        let lookouts = self.lookouts.get_or_insert_with(|| Lookouts::of(eyes));
         for state in states {
             if state.access.is_global() {
                 return None;
             }
             users.extend(state.access.owner);
             if let Some(point) = state.position {
-                self.lookouts.around(point, |user| _ = users.insert(user));
+                lookouts.around(point, |user| _ = users.insert(user));
             }
         }
         users.extend(round.moved.iter().flat_map(|&(id, _)| world.viewpoints.followers_of(id)));

@@ -20,7 +20,8 @@ impl Sights {
     pub(super) fn start(&mut self, world: &World, user: UserId) {
         let mut range = self.members.remove(&user).unwrap_or_default().range;
         let eyes = world.eyes(user);
-        self.lookouts.replace(user, &std::mem::take(&mut range.eyes), &eyes);
+        let old_eyes = std::mem::take(&mut range.eyes);
+        self.lookouts.iter_mut().for_each(|lookouts| lookouts.replace(user, &old_eyes, &eyes));
         range.look(eyes, &world.entities.space, &[]);
         let team = world.members.get(&user).and_then(|member| Team::of(&member.team));
         let mut sight = Sight { team, range, ..Sight::default() };

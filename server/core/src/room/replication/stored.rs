@@ -9,6 +9,7 @@ use super::face::Quirks;
 use super::published::{Access, Class, Field, Published};
 use super::range::Range;
 use super::reckoning::{Axis, Course};
+use super::shown::Shown;
 use super::sight::{Held, Sight};
 use super::{Replication, Sights};
 use crate::extension::{AXES, Audience};
@@ -52,6 +53,16 @@ impl<T: Stored> Stored for Arc<T> {
 
     fn read(from: &mut Reader) -> Result<Self, Unreadable> {
         from.take().map(Self::new)
+    }
+}
+
+impl Stored for Shown {
+    fn write(&self, out: &mut Vec<u8>) {
+        (**self).write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        from.take::<Value>().map(Self::from)
     }
 }
 

@@ -53,8 +53,8 @@ impl Sights {
             let has_use_for_eyes = rate.is_some() || world.config.view_radius.is_some();
             let eyes = if has_use_for_eyes { world.eyes(user) } else { Eyes::default() };
             let range = &mut turn.sight.range;
-            if eyes != range.eyes {
-                self.lookouts.replace(user, &range.eyes, &eyes);
+            if let Some(lookouts) = self.lookouts.as_mut().filter(|_| eyes != range.eyes) {
+                lookouts.replace(user, &range.eyes, &eyes);
             }
             let crossed = range.look(eyes, &world.entities.space, &round.moved);
             turn.follow(round, &crossed, &self.global);
@@ -76,30 +76,75 @@ impl Turn<'_> {
         let team = self.world.members.get(&self.user).and_then(|member| Team::of(&member.team));
         let old_team = replace(&mut self.sight.team, team.clone());
         let near = take(&mut self.sight.range.ids);
-        let mut ids = changed_among(&near, round);
         let indices = round.global.iter().copied().chain(round.owned_by(self.user));
-        ids.extend(indices.map(|index| (round.ids[index], Some(index))));
-        let with_index = |id: &EntityId| (*id, round.ids.binary_search(id).ok());
-        ids.extend(crossed.iter().map(with_index));
+        let mut others: Vec<_> = indices.map(|index| (round.ids[index], Some(index))).collect();
+        let with_index = |id: &EntityId| (*id, round.index_of(*id));
+        others.extend(crossed.iter().map(with_index));
         if team != old_team {
-            ids.extend(near.iter().chain(global).map(with_index));
+            others.extend(near.iter().chain(global).map(with_index));
         }
-        ids.sort_by_key(|&(id, _)| id);
-        ids.dedup();
+        others.sort_by_key(|&(id, _)| id);
+        others.dedup();
+        let changed = changed_among(&near, round);
 
-        self.update.pieces.reserve(if self.is_sent { ids.len() } else { 0 });
-        let [before, after] = [&old_team, &team].map(|team| Viewer { user: self.user, team: team.as_ref() });
-        for (id, index) in ids {
-            let change = index.map(|index| &round.changes[index]);
-            let (old, new) = match change {
-                Some(change) => (change.old.as_ref(), change.new.as_ref()),
-                None => self.published.get(&id).map_or((None, None), |state| (Some(state), Some(state))),
-            };
+        self.update.pieces.reserve(if self.is_sent { changed.len() + others.len() } else { 0 });
+        let viewers = [&old_team, &team].map(|team| Viewer { user: self.user, team: team.as_ref() });
+        let follow_other = |turn: &mut Self, (id, index): (EntityId, Option<usize>)| {
             let is_near = near.binary_search(&id).is_ok();
             let was_near = is_near != crossed.binary_search(&id).is_ok();
-            self.take_in(id, face_for(old, before, was_near), face_for(new, after, is_near), change);
+            if !index.is_some_and(|index| turn.take_routine(round, id, index, was_near && is_near)) {
+                turn.compare(id, index.map(|index| &round.changes[index]), viewers, [was_near, is_near]);
+            }
+        };
+        // The two lists are merged, so that the pieces come out in order.
+        let mut others = others.into_iter().peekable();
+        for (id, index) in changed {
+            let mut is_done = false;
+            while let Some(other) = others.next_if(|&(other, _)| other <= id) {
+                is_done = other.0 == id;
+                follow_other(self, other);
+            }
+            if !is_done && !self.take_routine(round, id, index, true) {
+                self.compare(id, Some(&round.changes[index]), viewers, [true; 2]);
+            }
         }
+        others.for_each(|other| follow_other(self, other));
         self.sight.range.ids = near;
+    }
+
+    /// The short way to what [`Self::compare`] would do. Gives whether it applied.
+    #[inline]
+    fn take_routine(&mut self, round: &Round, id: EntityId, index: usize, stays_near: bool) -> bool {
+        if self.holds_back() || self.sight.held.contains_key(&id) {
+            return false;
+        }
+        let routine = round.routine(index, self.time).filter(|routine| routine.is_for(self.user, stays_near));
+        match routine.map(|routine| &routine.piece) {
+            Some(Some(piece)) if !self.sight.quirks.contains_key(&id) => {
+                self.update.pieces.push(piece.clone())
+            }
+            Some(None) => {}
+            _ => return false,
+        }
+        true
+    }
+
+    /// Each pair is for before the round and after it.
+    fn compare(&mut self, id: EntityId, change: Option<&Change>, viewers: [Viewer; 2], is_near: [bool; 2]) {
+        let (old, new) = match change {
+            Some(change) => (change.old.as_ref(), change.new.as_ref()),
+            None => self.published.get(&id).map_or((None, None), |state| (Some(state), Some(state))),
+        };
+        self.take_in(
+            id,
+            face_for(old, viewers[0], is_near[0]),
+            face_for(new, viewers[1], is_near[1]),
+            change,
+        );
+    }
+
+    fn holds_back(&self) -> bool {
+        !self.is_sent || self.rate.is_some()
     }
 
     fn take_in(&mut self, id: EntityId, had: Option<Face>, wanted: Option<Face>, change: Option<&Change>) {
@@ -118,7 +163,7 @@ impl Turn<'_> {
             (None, _) if had.is_none() => return,
             _ => None,
         };
-        if !self.is_sent || self.rate.is_some() {
+        if self.holds_back() {
             self.sight.held.insert(id, Held::new(had));
         } else if let Some(step) = shared.filter(|_| !self.sight.quirks.contains_key(&id)) {
             self.send(id, had, wanted, &step);
@@ -209,13 +254,13 @@ impl Turn<'_> {
 }
 
 /// Each with its index in the round. Walks the shorter of the two lists.
-fn changed_among(ids: &[EntityId], round: &Round) -> Vec<(EntityId, Option<usize>)> {
-    let mut found = Vec::with_capacity(ids.len().min(round.ids.len()) + 4);
+fn changed_among(ids: &[EntityId], round: &Round) -> Vec<(EntityId, usize)> {
+    let mut found = Vec::with_capacity(ids.len().min(round.ids.len()));
     if ids.len() < round.ids.len() {
-        found.extend(ids.iter().filter_map(|id| Some((*id, Some(round.ids.binary_search(id).ok()?)))));
+        found.extend(ids.iter().filter_map(|&id| Some((id, round.index_of(id)?))));
     } else {
         let changed = round.ids.iter().enumerate().filter(|(_, id)| ids.binary_search(id).is_ok());
-        found.extend(changed.map(|(index, &id)| (id, Some(index))));
+        found.extend(changed.map(|(index, &id)| (id, index)));
     }
     found
 }

@@ -124,8 +124,7 @@ impl World {
             Lookout::At(x, y, z) => vec![[x, y, z]],
             Lookout::Following(id) => self.entities.space.position(id).into_iter().collect(),
             Lookout::OwnEntities => {
-                let owned =
-                    self.entities.owned_by(user).into_iter().filter_map(|id| self.entities.get(id).ok());
+                let owned = self.entities.each_owned_by(user).filter_map(|id| self.entities.get(id).ok());
                 let sighted = owned.filter(|entity| self.rules.of(&entity.kind).gives_sight);
                 sighted.filter_map(|entity| entity.position()).collect()
             }

@@ -1,18 +1,23 @@
 //! Where entities are, and where they were a moment ago.
 
 mod grid;
+mod grids;
 mod history;
 mod nearby;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use grid::Grid;
+use grids::Grids;
 pub(crate) use history::Moment;
 use history::{History, Move};
+use tiles::Tiles;
 
 use crate::id::EntityId;
 use crate::value::Text;
@@ -27,18 +32,31 @@ pub(crate) const TELEPORTS: &str = "teleports";
 /// How long clients take a move from rest to have lasted, in a room that does not tick.
 const STEP_WITHOUT_TICKS: Duration = Duration::from_millis(100);
 
+#[inline]
 pub(crate) fn distance(a: Point, b: Point) -> f64 {
+    squared_distance(a, b).sqrt()
+}
+
+#[inline]
+fn squared_distance(a: Point, b: Point) -> f64 {
     let [x, y, z] = [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
-    (x * x + y * y + z * z).sqrt()
+    x * x + y * y + z * z
+}
+
+#[derive(Clone)]
+struct Place {
+    kind: Text,
+    point: Point,
+    /// In its tile, if there are tiles.
+    slot: usize,
 }
 
 /// The entities that have a position.
 #[derive(Clone, Default)]
 pub(crate) struct Space {
-    places: BTreeMap<EntityId, (Text, Point)>,
-    all: Grid,
-    /// So that a search for a rare kind does not wade through the others.
-    by_kind: BTreeMap<Text, Grid>,
+    places: BTreeMap<EntityId, Place>,
+    grids: RefCell<Grids>,
+    tiles: Option<Tiles>,
     history: History,
     /// Whether the script has ever looked back, which makes the history worth a place in a snapshot.
     is_rewound: bool,
@@ -47,36 +65,57 @@ pub(crate) struct Space {
 impl Space {
     /// For an entity that is new, or whose position may have changed.
     pub fn place(&mut self, id: EntityId, kind: &Text, position: Option<Point>) {
-        let from = self.position(id);
+        let from = self.load(id, kind, position);
         if from != position {
-            self.load(id, kind, position);
             self.history.unsent.note(id, Move { from, to: position, is_jump: false });
         }
     }
 
-    /// As [`Self::place`], for an entity that is taken to have been there all along.
-    pub fn load(&mut self, id: EntityId, kind: &Text, position: Option<Point>) {
+    /// As [`Self::place`], for an entity that is taken to have been there all along. Gives where it was.
+    pub fn load(&mut self, id: EntityId, kind: &Text, position: Option<Point>) -> Option<Point> {
         let Some(point) = position else { return self.remove(id) };
-        let of_kind = match self.by_kind.get_mut(kind) {
-            Some(grid) => grid,
-            None => self.by_kind.entry(kind.clone()).or_default(),
+        let Some(place) = self.places.get_mut(&id) else {
+            let slot = self.tiles.as_mut().map_or(0, |tiles| tiles.insert(id, point));
+            self.places.insert(id, Place { kind: kind.clone(), point, slot });
+            self.grids.get_mut().note_move(id, None);
+            return None;
         };
-        let old = self.places.insert(id, (kind.clone(), point));
-        for grid in [&mut self.all, of_kind] {
-            if let Some((_, old)) = old {
-                grid.remove(id, old);
-            }
-            grid.insert(id, point);
+        let (from, slot) = (place.point, place.slot);
+        if from == point {
+            return Some(from);
+        }
+        place.point = point;
+        self.grids.get_mut().note_move(id, Some(from));
+        if let Some(tiles) = &mut self.tiles
+            && !tiles.nudge(slot, from, point)
+        {
+            place.slot = tiles.insert(id, point);
+            self.vacate(slot, from);
+        }
+        Some(from)
+    }
+
+    /// Gives where it was.
+    pub fn remove(&mut self, id: EntityId) -> Option<Point> {
+        let place = self.places.remove(&id)?;
+        self.grids.get_mut().remove(id, &place);
+        self.vacate(place.slot, place.point);
+        Some(place.point)
+    }
+
+    fn vacate(&mut self, slot: usize, point: Point) {
+        let heir = self.tiles.as_mut().and_then(|tiles| tiles.remove(slot, point));
+        if let Some(place) = heir.and_then(|heir| self.places.get_mut(&heir)) {
+            place.slot = slot;
         }
     }
 
-    pub fn remove(&mut self, id: EntityId) {
-        let Some((kind, point)) = self.places.remove(&id) else { return };
-        self.all.remove(id, point);
-        if let Some(of_kind) = self.by_kind.get_mut(&kind) {
-            of_kind.remove(id, point);
-            if of_kind.is_empty() {
-                self.by_kind.remove(&kind);
+    /// Makes searches of about this radius cheaper. It changes no answer.
+    pub fn favour(&mut self, radius: Option<f64>) {
+        if radius != self.tiles.as_ref().map(|tiles| tiles.width) {
+            self.tiles = radius.map(Tiles::new);
+            if let Some(tiles) = &mut self.tiles {
+                self.places.iter_mut().for_each(|(&id, place)| place.slot = tiles.insert(id, place.point));
             }
         }
     }
@@ -93,26 +132,29 @@ impl Space {
     }
 
     pub fn position(&self, id: EntityId) -> Option<Point> {
-        self.places.get(&id).map(|&(_, point)| point)
+        self.places.get(&id).map(|place| place.point)
     }
 
     /// Oldest first.
     pub fn points(&self) -> impl Iterator<Item = (EntityId, Point)> {
-        self.places.iter().map(|(&id, &(_, point))| (id, point))
+        self.places.iter().map(|(&id, place)| (id, place.point))
     }
 
-    /// Visits each entity at `radius` or nearer, with its distance. The order means nothing, but is
-    /// the same whenever the positions and the question are.
+    /// Visits each entity at `radius` or nearer, with its distance. The order depends on the index's past, so
+    /// it must not reach an output.
     pub fn within(&self, centre: Point, radius: f64, visit: impl FnMut(EntityId, f64)) {
-        self.all.within(centre, radius, visit);
+        self.search(centre, 0.0..=radius, None, visit);
+    }
+
+    /// As [`Self::within`], for a ring.
+    pub fn at(&self, centre: Point, distances: RangeInclusive<f64>, visit: impl FnMut(EntityId, f64)) {
+        self.search(centre, distances, None, visit);
     }
 
     /// Nearest first, and oldest first of those that are as near.
     pub fn near(&self, centre: Point, radius: f64, kind: Option<&str>) -> Vec<EntityId> {
         let mut found = Vec::new();
-        if let Some(grid) = self.grid(kind) {
-            grid.within(centre, radius, |id, distance| found.push((distance, id)));
-        }
+        self.search(centre, 0.0..=radius, kind, |id, distance| found.push((distance, id)));
         nearest_first(found)
     }
 
@@ -134,22 +176,41 @@ impl Space {
         moment: Moment,
         stays: impl Fn(EntityId) -> bool,
     ) -> Vec<EntityId> {
-        let Some(grid) = self.grid(kind) else { return Vec::new() };
         let mut ids = Vec::new();
-        grid.within(centre, radius, |id, _| ids.push(id));
+        self.search(centre, 0.0..=radius, kind, |id, _| ids.push(id));
         self.history.candidates(centre, radius, moment, |id| ids.push(id));
         ids.sort_unstable();
         ids.dedup();
         let with_distance = |id| {
-            let (_, present) = self.places.get(&id).filter(|(its, _)| kind.is_none_or(|kind| kind == its))?;
-            let point = if stays(id) { *present } else { self.history.position(id, *present, moment)? };
+            let present =
+                self.places.get(&id).filter(|place| kind.is_none_or(|kind| kind == place.kind))?.point;
+            let point = if stays(id) { present } else { self.history.position(id, present, moment)? };
             Some((distance(point, centre), id)).filter(|&(distance, _)| distance <= radius)
         };
         nearest_first(ids.into_iter().filter_map(with_distance).collect())
     }
 
-    fn grid(&self, kind: Option<&str>) -> Option<&Grid> {
-        kind.map_or(Some(&self.all), |kind| self.by_kind.get(kind))
+    fn search(
+        &self,
+        centre: Point,
+        distances: RangeInclusive<f64>,
+        kind: Option<&str>,
+        mut visit: impl FnMut(EntityId, f64),
+    ) {
+        let radius = *distances.end();
+        if let Some(tiles) = self.tiles.as_ref().filter(|tiles| kind.is_none() && tiles.suit(radius)) {
+            return tiles.at(centre, distances, visit);
+        }
+        if self.grids.borrow().are_behind() {
+            self.grids.borrow_mut().catch_up(&self.places);
+        }
+        if let Some(grid) = self.grids.borrow().of(kind) {
+            grid.within(centre, radius, |id, distance| {
+                if distance >= *distances.start() {
+                    visit(id, distance);
+                }
+            });
+        }
     }
 }
 

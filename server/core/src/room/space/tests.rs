@@ -74,26 +74,33 @@ fn brute_force(
 
 #[test]
 fn a_search_finds_what_brute_force_does() {
-    let mut found = 0;
+    let (mut found, mut tiled) = (0, 0);
     for seed in 0..35 {
         let (mut land, mut space, mut points) = (Land::new(seed), Space::default(), BTreeMap::new());
-        for _ in 0..200 {
-            let id = EntityId(land.rng.random_range(0..60));
-            let point = land.rng.random_bool(0.85).then(|| land.point());
-            space.place(id, &kind_of(id), point);
-            match point {
-                Some(point) => points.insert(id, point),
-                None => points.remove(&id),
-            };
+        for round in 0..200 {
+            if round % 40 == 20 {
+                space.favour(land.rng.random_bool(0.8).then(|| land.number().abs().max(1e-6)));
+            }
+            for _ in 0..[1, 1, 12][round % 3] {
+                let id = EntityId(land.rng.random_range(0..60));
+                let point = land.rng.random_bool(0.85).then(|| land.point());
+                space.place(id, &kind_of(id), point);
+                match point {
+                    Some(point) => points.insert(id, point),
+                    None => points.remove(&id),
+                };
+            }
             let question @ (centre, radius, kind) = land.question();
             let expected = brute_force(points.clone().into_iter(), question);
             assert_eq!(space.near(centre, radius, kind), expected, "seed {seed}: {question:?}");
             found += expected.len();
+            tiled +=
+                usize::from(kind.is_none() && space.tiles.as_ref().is_some_and(|tiles| tiles.suit(radius)));
         }
-        points.keys().for_each(|&id| space.remove(id));
-        assert!(space.all.is_empty() && space.by_kind.is_empty() && space.places.is_empty());
+        points.keys().for_each(|&id| _ = space.remove(id));
+        assert!(space.grids.borrow().are_empty() && space.places.is_empty());
     }
-    assert!(found > 20_000, "{found}");
+    assert!(found > 20_000 && tiled > 400, "{found}, {tiled}");
 }
 
 /// All that a client was ever told of one entity: when, where, and whether it jumped there.
@@ -167,7 +174,7 @@ fn the_past_is_what_a_client_with_every_patch_drew() {
 
 fn through_a_snapshot(space: &Space) -> Space {
     let mut restored = Space::default();
-    space.points().for_each(|(id, point)| restored.load(id, &kind_of(id), Some(point)));
+    space.points().for_each(|(id, point)| _ = restored.load(id, &kind_of(id), Some(point)));
     restored.unpack_history(&space.pack_history()).unwrap();
     restored
 }
