@@ -40,6 +40,7 @@ pub const BINARY_SUBPROTOCOL: &str = "innkeep.v1";
 pub const COMPACT_SUBPROTOCOL: &str = "innkeep.v2";
 
 /// A message may be kept for a resume, where it should cost no more than its length.
+/// It is copied, since an allocator that is asked to shrink a block may leave it as it is.
 fn fitted(message: Vec<u8>) -> Bytes {
-    message.into_boxed_slice().into()
+    Bytes::copy_from_slice(&message)
 }

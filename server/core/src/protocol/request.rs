@@ -161,15 +161,13 @@ impl Incoming {
     /// Reads one message from the front of `bytes`. After a malformed one nothing is left, since
     /// there is no telling where the next begins.
     pub fn from_msgpack(bytes: &mut &[u8]) -> Self {
-        Self::from_msgpack_as(bytes, |value| value)
+        Self::from_msgpack_as(bytes, Self::from_envelope)
     }
 
-    /// `expand` spells out a dialect's short forms.
-    pub(super) fn from_msgpack_as(bytes: &mut &[u8], expand: fn(Value) -> Value) -> Self {
+    /// `read` knows a dialect's short forms.
+    pub(super) fn from_msgpack_as(bytes: &mut &[u8], read: fn(Envelope) -> Self) -> Self {
         let refusal = match Envelope::from_msgpack(bytes) {
-            Ok(envelope) => {
-                return Self::from_envelope(Envelope { value: expand(envelope.value), ..envelope });
-            }
+            Ok(envelope) => return read(envelope),
             Err(rmp_serde::decode::Error::DepthLimitExceeded) => refuse_flaw(Flaw::TooDeep, ""),
             Err(error) => bad(format!("this is not a valid MessagePack value: {error}")),
         };
@@ -189,7 +187,7 @@ impl Incoming {
         OnlyId::deserialize(&mut msgpack).ok()?.id
     }
 
-    fn from_envelope(Envelope { value, flaw, place }: Envelope) -> Self {
+    pub(super) fn from_envelope(Envelope { value, flaw, place }: Envelope) -> Self {
         let flaw = flaw.map(|flaw| refuse_flaw(flaw, &place));
         let Value::Map(mut map) = value else {
             let refusal = flaw.unwrap_or_else(|| bad("a request is a map with an `op`"));

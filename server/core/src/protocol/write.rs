@@ -26,3 +26,9 @@ pub(super) fn write_array_head(bytes: &mut Vec<u8>, items: usize) {
 pub(super) fn write_bytes_head(bytes: &mut Vec<u8>, length: usize) {
     rmp::encode::write_bin_len(bytes, length as u32).expect("a Vec takes any write");
 }
+
+/// A MessagePack `str` of bytes that are known to be UTF-8.
+pub(super) fn write_text(bytes: &mut Vec<u8>, text: &[u8]) {
+    rmp::encode::write_str_len(bytes, text.len() as u32).expect("a Vec takes any write");
+    bytes.extend_from_slice(text);
+}

@@ -7,6 +7,7 @@ mod decode;
 mod encode;
 mod input;
 mod row;
+mod table;
 
 pub use decode::{Expander, Malformed};
 pub use encode::Compactor;
