@@ -13,6 +13,8 @@ use parking_lot::{Mutex, MutexGuard};
 const LAGGING_BYTES: usize = 64 << 10;
 /// With this much waiting, the client is told `too_slow` and closed. A room never waits for it.
 const MAX_UNSENT_BYTES: usize = 8 << 20;
+/// No more tasks than this wait for each other, so that a large flush is sent while it is being written.
+const MAX_WAKEUPS: usize = 256;
 
 pub(super) struct Link {
     pub dialect: Dialect,
@@ -35,6 +37,11 @@ pub(super) struct Writer<'a> {
     outbox: MutexGuard<'a, Outbox>,
     was_empty: bool,
 }
+
+/// Connections' tasks that are woken together, at the latest when this is dropped. Woken one by one as
+/// their messages are written, each would cost a network thread a sleep of its own.
+#[derive(Default)]
+pub struct Wakeups(Vec<Waker>);
 
 /// What a message costs while it is held.
 pub(super) fn weight(message: &Bytes) -> usize {
@@ -117,6 +124,17 @@ impl Writer<'_> {
     pub fn send_again<'a>(&mut self, messages: impl Iterator<Item = &'a Bytes>) {
         self.outbox.unsent.extend(messages.cloned());
     }
+
+    /// Leaves waking the task to `wakeups`.
+    pub fn finish(mut self, wakeups: &mut Wakeups) {
+        if !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
+            wakeups.0.extend(self.outbox.task.clone());
+        }
+        drop(self);
+        if wakeups.0.len() >= MAX_WAKEUPS {
+            wakeups.wake();
+        }
+    }
 }
 
 impl Drop for Writer<'_> {
@@ -124,5 +142,17 @@ impl Drop for Writer<'_> {
         if self.outbox.is_closed || self.was_empty && !self.outbox.unsent.is_empty() {
             self.outbox.task.iter().for_each(Waker::wake_by_ref);
         }
+    }
+}
+
+impl Wakeups {
+    fn wake(&mut self) {
+        self.0.drain(..).for_each(Waker::wake);
+    }
+}
+
+impl Drop for Wakeups {
+    fn drop(&mut self) {
+        self.wake();
     }
 }

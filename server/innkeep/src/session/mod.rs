@@ -28,6 +28,7 @@ use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, I
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
+pub use link::Wakeups;
 pub use peer::Peer;
 use peer::Standing;
 use receipts::Receipts;

@@ -6,7 +6,7 @@ use innkeep_core::id::RoomId;
 use innkeep_core::protocol::{Event, Outgoing};
 use innkeep_core::value::{Text, Value};
 
-use super::link::Link;
+use super::link::{Link, Wakeups};
 use super::stream::Stream;
 
 #[derive(Default)]
@@ -30,8 +30,13 @@ impl Outflow {
         self.link.as_ref().is_some_and(|current| Arc::ptr_eq(current, link))
     }
 
-    /// Returns whether the link was lagging before these.
-    pub fn push<'a>(&mut self, events: impl IntoIterator<Item = &'a Outgoing>, limit_bytes: usize) -> bool {
+    /// Returns whether the link was lagging before these. Without `wakeups`, its task is woken at once.
+    pub fn push<'a>(
+        &mut self,
+        events: impl IntoIterator<Item = &'a Outgoing>,
+        limit_bytes: usize,
+        wakeups: Option<&mut Wakeups>,
+    ) -> bool {
         let Self { link, is_muted, stream, token, unseen, unanswered } = self;
         let mut writer = link.as_ref().filter(|_| !*is_muted).and_then(|link| link.writer());
         let is_lagging = writer.as_ref().is_some_and(|writer| writer.is_lagging());
@@ -58,6 +63,9 @@ impl Outflow {
             if greeting.is_some() {
                 *stream = link_dialect.map(|dialect| Stream::new(0, dialect));
             }
+        }
+        if let (Some(writer), Some(wakeups)) = (writer, wakeups) {
+            writer.finish(wakeups);
         }
         if *is_muted && *unanswered == 0 {
             link.iter().for_each(|link| link.wake());

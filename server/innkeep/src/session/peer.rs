@@ -17,7 +17,7 @@ use innkeep_core::room::Input;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::link::Link;
+use super::link::{Link, Wakeups};
 use super::outflow::Outflow;
 use super::rate::Rate;
 use super::stream::Stream;
@@ -77,14 +77,18 @@ impl State {
         }
     }
 
-    fn push<'a>(&mut self, events: impl IntoIterator<Item = &'a Outgoing>) -> bool {
-        self.outflow.push(events, self.limits.resume_bytes.as_usize())
+    fn push<'a>(
+        &mut self,
+        events: impl IntoIterator<Item = &'a Outgoing>,
+        wakeups: Option<&mut Wakeups>,
+    ) -> bool {
+        self.outflow.push(events, self.limits.resume_bytes.as_usize(), wakeups)
     }
 
     fn send(&mut self, event: Event) {
         match event {
             Event::Bye(why) => self.outflow.link.iter().for_each(|link| link.close(why.clone())),
-            event => drop(self.push([&*Outgoing::new(event)])),
+            event => drop(self.push([&*Outgoing::new(event)], None)),
         }
     }
 
@@ -164,16 +168,21 @@ impl Peer {
         let mut state = self.state.lock();
         let is_logged_in = state.standing == Standing::LoggedIn;
         if is_logged_in {
-            state.push([outgoing]);
+            state.push([outgoing], None);
         }
         is_logged_in
     }
 
     /// One flush of one room. Returns whether the client is lagging, in which case every room of
     /// theirs will get [`Input::CaughtUp`] when it no longer is.
-    pub fn deliver<'a>(&self, user: UserId, events: impl Iterator<Item = &'a Outgoing>) -> bool {
+    pub fn deliver<'a>(
+        &self,
+        user: UserId,
+        events: impl Iterator<Item = &'a Outgoing>,
+        wakeups: &mut Wakeups,
+    ) -> bool {
         let mut state = self.state.lock();
-        let is_lagging = state.push(events);
+        let is_lagging = state.push(events, Some(wakeups));
         if is_lagging {
             state.lagging = Some(user);
         }

@@ -1,5 +1,6 @@
 //! Sockets. A transport knows bytes and liveness, and leaves the protocol to the session.
 
+mod cue;
 mod listener;
 mod websocket;
 

@@ -19,6 +19,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Timing;
+use super::cue::Cue;
 use crate::session::Session;
 
 /// Closing a socket with unread data resets it, which can destroy a `bye` that is still on its way.
@@ -28,6 +29,8 @@ const WATCH_TIME: Duration = Duration::from_secs(2);
 
 struct Connection {
     socket: WebSocket,
+    /// Even a read that finds nothing clears the library's buffer.
+    readable: Cue,
     dialect: Dialect,
     /// Taken from the outbox, and not yet handed to the socket.
     writing: VecDeque<Message>,
@@ -59,6 +62,7 @@ pub(super) async fn drive(
     let dialect = session.dialect();
     let mut connection = Connection {
         socket,
+        readable: Cue::default(),
         dialect,
         writing: VecDeque::new(),
         needs_flush: false,
@@ -70,16 +74,20 @@ pub(super) async fn drive(
     let mut alarm = pin!(sleep_until(now));
     let (mut stopping, mut ending) = (pin!(stopping.cancelled()), pin!(ending));
 
-    let mut is_expelled = false;
+    // One cue for the three above, which seldom have news.
+    let (mut seldom, mut is_expelled) = (Cue::default(), false);
     let outcome = poll_fn(|cx| {
-        if stopping.as_mut().poll(cx).is_ready() {
-            session.close(Code::SHUTTING_DOWN.because("the server is stopping"));
-        } else if let Poll::Ready(why) = ending.as_mut().poll(cx) {
-            session.expel(why);
-            is_expelled = true;
+        let mut seldom = seldom.take(cx);
+        if let Some(cx) = &mut seldom {
+            if stopping.as_mut().poll(cx).is_ready() {
+                session.close(Code::SHUTTING_DOWN.because("the server is stopping"));
+            } else if let Poll::Ready(why) = ending.as_mut().poll(cx) {
+                session.expel(why);
+                is_expelled = true;
+            }
         }
         connection.read(cx, &mut session)?;
-        while alarm.as_mut().poll(cx).is_ready() {
+        while seldom.as_mut().is_some_and(|cx| alarm.as_mut().poll(cx).is_ready()) {
             alarm.as_mut().reset(connection.keep_time(&mut session, timing));
         }
         if let Poll::Ready(Err(gone)) = connection.poll_write(cx, &mut session) {
@@ -111,7 +119,9 @@ impl Connection {
     /// Reads for as long as there is something to read and the session will take it.
     fn read(&mut self, cx: &mut Context, session: &mut Session) -> Result<(), Gone> {
         while session.poll_ready(cx).is_ready() {
-            let Poll::Ready(message) = self.socket.poll_next_unpin(cx) else { break };
+            let Poll::Ready(message) = self.readable.poll(cx, |cx| self.socket.poll_next_unpin(cx)) else {
+                break;
+            };
             self.heard_at = Instant::now();
             match message.ok_or(Gone::Lost)? {
                 Ok(Message::Text(text)) => session.receive_text(&text),

@@ -18,6 +18,8 @@ use crate::budget::CpuBudget;
 
 /// So that a room which ends as soon as it begins does not spin.
 const REOPEN_PAUSE: Duration = Duration::from_millis(250);
+/// Inputs wait unread for no longer than the room would hold back its refusal of one: see [`mailbox`].
+const MAX_INPUT_WAIT: Duration = Duration::from_millis(50);
 
 pub(super) enum Beginning {
     Open {
@@ -65,16 +67,18 @@ async fn run(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox) {
         }
         let may_run = driver.may_run();
         let wake_at = driver.next_wake(&room).filter(|_| may_run);
-        let mail = if wake_at.is_some_and(|time| time <= Instant::now()) {
+        let wait = wake_at.map(|time| time.saturating_duration_since(Instant::now()));
+        let mail = if wait == Some(Duration::ZERO) {
             tokio::task::yield_now().await;
             inbox.try_next()
         } else {
             wake_at.into_iter().for_each(|time| alarm.as_mut().reset(time));
+            let wakes_soon = wait.is_some_and(|wait| wait <= MAX_INPUT_WAIT);
             tokio::select! {
                 biased;
                 Ok(()) = durable.changed(), if driver.waits_for_disk() => continue,
-                Some(mail) = inbox.next(), if may_run => Some(mail),
-                () = &mut alarm, if wake_at.is_some() => None,
+                Some(mail) = inbox.next(wakes_soon), if may_run => Some(mail),
+                () = &mut alarm, if wake_at.is_some() => inbox.try_next(),
                 else => break,
             }
         };

@@ -19,7 +19,7 @@ use tokio::time::Instant;
 use tracing::error;
 
 use super::dozing::Dozing;
-use super::mailbox::Inbox;
+use super::mailbox::{INPUT_BATCH, Inbox};
 use super::visit::Purpose;
 use super::{Mail, Zone};
 use crate::session::Peer;
@@ -100,9 +100,13 @@ impl Driver {
     /// Returns whether it ran out of time, and so should let other rooms go first.
     pub fn take_turn(&mut self, room: &mut Recorded, mut mail: Option<Mail>, inbox: &mut Inbox) -> bool {
         let began = Instant::now();
+        let mut inputs = 0;
         while let Some(next) = mail {
+            // Inputs that were left to wait for this turn must not miss their tick for it.
+            let has_waited = next.is_for_next_tick() && inputs < INPUT_BATCH;
+            inputs += usize::from(has_waited);
             self.hand_in(room, next, inbox);
-            mail = if began.elapsed() < MAX_TURN { inbox.try_next() } else { None };
+            mail = if has_waited || began.elapsed() < MAX_TURN { inbox.try_next() } else { None };
         }
         if self.zone.clock.is_stopped() {
             return began.elapsed() >= MAX_TURN;
