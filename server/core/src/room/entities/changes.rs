@@ -71,7 +71,7 @@ impl Entities {
 
     /// The entries of [`Self::view`] as of the last flush, but empty for those that have been removed since.
     pub(in crate::room) fn last_sent(&self) -> impl Iterator<Item = (EntityId, Value)> {
-        let known = self.records.iter().filter(|(_, entity)| !entity.is_new);
+        let known = self.ids.iter().map(|id| (id, &self.records[id])).filter(|(_, entity)| !entity.is_new);
         let removed = self.removed.iter().map(|&id| (id, Value::empty_map()));
         known.map(|(&id, entity)| (id, entity.last_sent())).chain(removed)
     }

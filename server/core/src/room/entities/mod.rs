@@ -4,9 +4,10 @@ mod changes;
 mod hiding;
 mod pages;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use compact_str::ToCompactString;
+use hashlink::DefaultHashBuilder;
 
 use self::hiding::Hiding;
 pub(crate) use self::hiding::{Parties, Party, Team};
@@ -21,6 +22,9 @@ const MAX_FIELDS: usize = 256;
 const MAX_NAME_BYTES: usize = 256;
 /// What a field takes in memory besides its name and value.
 const FIELD_BYTES: usize = size_of::<(Text, Tracked)>();
+
+/// For what is looked up at every write or for every viewer. Its order must reach no output.
+pub(super) type ByEntity<T> = HashMap<EntityId, T, DefaultHashBuilder>;
 
 #[derive(Clone)]
 pub(crate) struct Entity {
@@ -134,7 +138,8 @@ impl Peek for Entity {
 
 #[derive(Clone, Default)]
 pub(crate) struct Entities {
-    records: BTreeMap<EntityId, Entity>,
+    records: ByEntity<Entity>,
+    ids: BTreeSet<EntityId>,
     by_kind: BTreeMap<Text, BTreeSet<EntityId>>,
     by_owner: BTreeSet<(UserId, EntityId)>,
     /// Changed or added since the last flush.
@@ -165,7 +170,7 @@ impl Entities {
     /// Oldest first.
     pub fn ids(&self, kind: Option<&str>) -> impl Iterator<Item = EntityId> {
         let of_kind = kind.and_then(|kind| self.by_kind.get(kind)).into_iter().flatten();
-        let all = kind.is_none().then(|| self.records.keys()).into_iter().flatten();
+        let all = kind.is_none().then_some(&self.ids).into_iter().flatten();
         of_kind.chain(all).copied()
     }
 
@@ -212,11 +217,13 @@ impl Entities {
         self.unsaved.note(page_of(id.0));
         self.by_kind.entry(entity.kind.clone()).or_default().insert(id);
         self.by_owner.extend(entity.owner.map(|owner| (owner, id)));
+        self.ids.insert(id);
         self.records.insert(id, entity);
     }
 
     pub(super) fn remove(&mut self, id: EntityId) -> Option<Entity> {
         let entity = self.records.remove(&id)?;
+        self.ids.remove(&id);
         if self.by_kind.get_mut(&entity.kind).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
             self.by_kind.remove(&entity.kind);
         }
@@ -288,7 +295,7 @@ impl Entities {
     }
 
     pub(super) fn view(&self) -> Value {
-        Value::Map(self.records.iter().map(|(id, entity)| (id.to_compact_string(), entity.entry())).collect())
+        Value::Map(self.ids.iter().map(|id| (id.to_compact_string(), self.records[id].entry())).collect())
     }
 }
 

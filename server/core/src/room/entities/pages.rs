@@ -12,7 +12,8 @@ use crate::value::{Text, Tracked};
 impl Entities {
     pub(in crate::room) fn pack_page(&self, page: u64) -> Vec<u8> {
         let (ids, mut names, mut out) = (ids_on(page), HashMap::new(), Vec::new());
-        for (id, entity) in self.records.range(EntityId(*ids.start())..=EntityId(*ids.end())) {
+        for id in self.ids.range(EntityId(*ids.start())..=EntityId(*ids.end())) {
+            let entity = &self.records[id];
             let fields = entity.fields.iter().filter(|(_, value)| !value.get().is_null());
             (*id, entity.owner, fields.clone().count()).write(&mut out);
             write_name(&entity.kind, &mut names, &mut out);

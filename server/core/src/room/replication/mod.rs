@@ -35,6 +35,7 @@ pub(super) use update::Update;
 pub(crate) use viewpoints::{Eyes, Lookout, Viewpoint, Viewpoints};
 
 use super::World;
+use super::entities::ByEntity;
 use crate::id::{EntityId, UserId};
 use crate::value::Value;
 
@@ -54,7 +55,7 @@ pub(super) struct Replication {
 /// All of it is as of the last flush.
 #[derive(Default)]
 struct Sights {
-    published: BTreeMap<EntityId, Arc<Published>>,
+    published: ByEntity<Arc<Published>>,
     /// Those that members may see from anywhere.
     global: BTreeSet<EntityId>,
     /// Those that clients take to be moving.

@@ -1,12 +1,10 @@
 //! One flush's changes to the entities: publishing them, and finding whom they can concern.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::mem::take;
 use std::rc::Rc;
 use std::sync::Arc;
-
-use hashlink::DefaultHashBuilder;
 
 use super::Sights;
 use super::face::{Face, Step};
@@ -15,7 +13,7 @@ use super::published::{Class, Published};
 use super::routine::Routine;
 use crate::id::{EntityId, UserId};
 use crate::room::World;
-use crate::room::entities::Team;
+use crate::room::entities::{ByEntity, Team};
 use crate::room::space::Point;
 
 /// With a change for every so many members, asking each member costs less than asking about each change.
@@ -34,8 +32,8 @@ pub(in crate::room) struct Round {
     /// Of the changes, rising.
     pub(super) ids: Vec<EntityId>,
     pub(super) changes: Vec<Change>,
-    indices: HashMap<EntityId, usize, DefaultHashBuilder>,
-    /// One for each change, made for the first member who asks. Apart from the changes, so that they stay in the cache.
+    indices: ByEntity<usize>,
+    /// One for each change, made for the first member who asks. On their own they fit in the cache.
     routines: Vec<OnceCell<Option<Routine>>>,
     /// The indices of the changes that reach any distance.
     pub(super) global: Vec<usize>,
@@ -70,7 +68,7 @@ impl Round {
         Self {
             ids: Vec::with_capacity(changes),
             changes: Vec::with_capacity(changes),
-            indices: HashMap::with_capacity_and_hasher(changes, DefaultHashBuilder::default()),
+            indices: ByEntity::with_capacity_and_hasher(changes, Default::default()),
             routines: Vec::with_capacity(changes),
             global: Vec::new(),
             owned: Vec::new(),

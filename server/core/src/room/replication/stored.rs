@@ -99,7 +99,8 @@ impl Sights {
                 states.len() - 1
             })
         };
-        let published = self.published.iter().map(|(&id, state)| (id, number(state))).collect();
+        let in_order: BTreeMap<_, _> = self.published.iter().collect();
+        let published = in_order.into_iter().map(|(&id, state)| (id, number(state))).collect();
         let mut saved = |sight: &Sight| SavedSight {
             team: sight.team.clone(),
             in_range: sight.range.ids.clone(),

@@ -1,6 +1,6 @@
 //! Bringing one member's sight up to a round, and working out the pieces of their patch.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::mem::{replace, take};
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::{Eyes, Sights};
 use crate::id::{EntityId, UserId};
 use crate::protocol::Piece;
 use crate::room::World;
-use crate::room::entities::Team;
+use crate::room::entities::{ByEntity, Team};
 use crate::value::Value;
 
 /// An entity at a member's eye gains on one at the edge of their view this many times as fast.
@@ -31,7 +31,7 @@ pub(in crate::room) struct Update {
 struct Turn<'a> {
     user: UserId,
     world: &'a World,
-    published: &'a BTreeMap<EntityId, Arc<Published>>,
+    published: &'a ByEntity<Arc<Published>>,
     sight: &'a mut Sight,
     update: Update,
     time: f64,

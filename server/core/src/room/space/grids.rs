@@ -1,14 +1,13 @@
 //! The grids for searches of any radius. They catch up with moves at the next search, so an entity is filed
 //! once however often it was written, and not at all in a room that never searches them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::mem::take;
-
-use hashlink::DefaultHashBuilder;
 
 use super::grid::Grid;
 use super::{Place, Point};
 use crate::id::EntityId;
+use crate::room::entities::ByEntity;
 use crate::value::Text;
 
 #[derive(Clone, Default)]
@@ -17,7 +16,7 @@ pub(super) struct Grids {
     /// So that a search for a rare kind does not wade through the others.
     by_kind: BTreeMap<Text, Grid>,
     /// The entities that have moved since they were filed, each with where the grids have it.
-    strays: HashMap<EntityId, Option<Point>, DefaultHashBuilder>,
+    strays: ByEntity<Option<Point>>,
 }
 
 impl Grids {

@@ -78,7 +78,7 @@ impl Tiles {
             for y in ys.clone() {
                 for points in xs.clone().filter_map(|x| self.tiles.get(&(x, y, z))) {
                     for &(id, point) in points {
-                        // For a thin ring, one branch that is seldom taken is cheaper than two that are a toss-up.
+                        // `&` makes one branch, which a thin ring seldom takes, of two that are a toss-up.
                         let square = squared_distance(point, centre);
                         if (square >= hole * hole) & (square <= reach * reach)
                             && distances.contains(&square.sqrt())
