@@ -103,6 +103,22 @@ fn a_search_finds_what_brute_force_does() {
     assert!(found > 20_000 && tiled > 400, "{found}, {tiled}");
 }
 
+#[test]
+fn a_ring_in_crowded_tiles_holds_what_brute_force_finds() {
+    let (mut land, mut space) = (Land::new(3), Space::default());
+    space.favour(Some(4.0));
+    (0..2000).for_each(|id| space.place(EntityId(id % 1500), &kind_of(EntityId(0)), Some(land.point())));
+    for _ in 0..20 {
+        let (centre, least) = (land.point(), land.number());
+        let (ring, mut found) = (least..=least.abs() + 1.0, Vec::new());
+        space.at(centre, ring.clone(), |id, _| found.push(id));
+        found.sort_unstable();
+        let expected = space.points().filter(|&(_, point)| ring.contains(&distance(point, centre)));
+        assert_eq!(found, expected.map(|(id, _)| id).collect::<Vec<_>>(), "{ring:?} around {centre:?}");
+        assert!(!found.is_empty());
+    }
+}
+
 /// All that a client was ever told of one entity: when, where, and whether it jumped there.
 type Track = Vec<(f64, Point, bool)>;
 

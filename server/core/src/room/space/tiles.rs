@@ -72,17 +72,15 @@ impl Tiles {
     pub fn at(&self, centre: Point, distances: RangeInclusive<f64>, mut visit: impl FnMut(EntityId, f64)) {
         // The margins are for rounding.
         let (hole, reach) = (distances.start().max(0.0) * (1.0 - 1e-9), distances.end() * (1.0 + 1e-9));
+        let squares = hole * hole..=reach * reach;
         let span = |middle: f64| self.index(middle - reach)..=self.index(middle + reach);
         let (xs, ys) = (span(centre[0]), span(centre[1]));
         for z in if self.raised == 0 { 0..=0 } else { span(centre[2]) } {
             for y in ys.clone() {
                 for points in xs.clone().filter_map(|x| self.tiles.get(&(x, y, z))) {
                     for &(id, point) in points {
-                        // `&` makes one branch, which a thin ring seldom takes, of two that are a toss-up.
                         let square = squared_distance(point, centre);
-                        if (square >= hole * hole) & (square <= reach * reach)
-                            && distances.contains(&square.sqrt())
-                        {
+                        if squares.contains(&square) && distances.contains(&square.sqrt()) {
                             visit(id, square.sqrt());
                         }
                     }
