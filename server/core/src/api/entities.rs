@@ -5,7 +5,10 @@ use std::mem::take;
 use super::room::text;
 use super::signature::{Access, Function, Owner, Param, Property, Type, param};
 use super::{Handler, Stop};
+use crate::extension::AXES;
 use crate::id::{EntityId, Handle, UserId};
+use crate::refusal::quoted;
+use crate::room::Level;
 use crate::value::{Map, Value};
 
 const ROOM: &[Owner] = &[Owner::Room];
@@ -75,6 +78,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             if let Some(reserved) = PROPERTIES.iter().find(|property| fields.contains_key(property.name)) {
                 return Err(format!("`{}` cannot be a field: every entity has its own", reserved.name).into());
             }
+            warn_of_partial_position(handler, args[0].as_str().unwrap_or_default(), &fields);
             let owner = owner(handler, args[2].get("owner"))?;
             Ok(Handle::Entity(handler.reach.world.add_entity(text(&mut args[0]), owner, fields)?).into())
         },
@@ -118,6 +122,15 @@ pub(super) fn id(value: &Value) -> Option<EntityId> {
     match value {
         Value::Handle(Handle::Entity(id)) => Some(*id),
         other => other.as_str()?.parse().ok(),
+    }
+}
+
+/// Engines whose ground is `x` and `z` lead to this, and it would silently show the entity to everyone.
+fn warn_of_partial_position(handler: &mut Handler, kind: &str, fields: &Map) {
+    let [x, y, z] = AXES.map(|axis| fields.contains_key(axis));
+    if handler.reach.world.config.view_radius.is_some() && x && z && !y {
+        let cause = "has no position, which takes both `x` and `y`, so view_radius does not apply to it";
+        handler.reach.log.once(Level::Warn, format!("an entity of the kind {} {cause}", quoted(kind)));
     }
 }
 

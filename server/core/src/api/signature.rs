@@ -152,6 +152,9 @@ impl Type {
             | (Self::Data | Self::Local, _) => true,
             (Self::Optional(inner), _) => return inner.check(name, value),
             (Self::Either(_, list @ Self::List(_)), Value::List(_)) => return list.check(name, value),
+            (Self::Either(Self::User, record @ Self::Record(_)), Value::Map(_)) => {
+                return record.check(name, value);
+            }
             (Self::Either(first, second), _) => {
                 first.check(name, value).or_else(|_| second.check(name, value)).is_ok()
             }

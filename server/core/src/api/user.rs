@@ -56,7 +56,7 @@ pub(super) const PROPERTIES: &[Property] = &[
         owners: USER,
         name: "team",
         of: Type::Optional(&Type::Key),
-        doc: "For `broadcast` to a team. The script sets it, and clients do not see it.",
+        doc: "For `broadcast`, `hide` and the audiences of entities. The script sets it, and clients do not see it.",
         access: Access::ReadWrite(
             |handler, this| Ok(member(handler, this)?.team.clone()),
             |handler, this, team| {
@@ -90,7 +90,8 @@ pub(super) const PROPERTIES: &[Property] = &[
         name: "speed_violations",
         of: Type::Integer,
         doc: "How many of this user's writes in this room were refused for passing a `max_speed`. \
-              Those that were on their way as the script moved the entity do not count.",
+              Those that were on their way as the script moved the entity do not count, nor those that go on \
+              from one that was just refused.",
         access: Access::Read(|handler, this| {
             Ok(handler.reach.world.controls.speed_violations(still_here(handler, Some(this))?).into())
         }),

@@ -101,7 +101,7 @@ impl Log {
         self.unless_recent(Level::Error, &fault.to_string(), Some((fault.file.clone(), fault.line)));
     }
 
-    pub(super) fn once(&mut self, level: Level, message: String) {
+    pub(crate) fn once(&mut self, level: Level, message: String) {
         if self.said_once.len() < MAX_REMEMBERED && self.said_once.insert(message.clone()) {
             self.push(level, cut(&message), None);
         }

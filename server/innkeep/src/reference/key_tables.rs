@@ -33,7 +33,7 @@ fn kind(schema: &Value) -> String {
         return choices.iter().map(|choice| format!("`{choice}`")).collect::<Vec<_>>().join(", ");
     }
     match schema["type"].as_str().or(schema["type"][0].as_str()) {
-        Some("integer") => format!("{} to {}", schema["minimum"], schema["maximum"]),
+        Some("integer" | "number") => format!("{} to {}", schema["minimum"], schema["maximum"]),
         Some("boolean") => "`true`, `false`".into(),
         Some("string") if schema["format"] == "name" => "name".into(),
         Some("string") => "text".into(),

@@ -44,13 +44,12 @@ cases! {
             fn cmd_run(room, user) { if user.speed_violations > 1 { user.kick("cheat"); } }"#,
         play: |game| {
             let cart = game.ask("cart");
-            let jump = json!({"op": "set", "entities": {cart.as_str().unwrap(): {"x": 50}}});
-            let mut try_once = || {
-                game.request("Ann", jump.clone());
+            let mut try_once = |x: i32| {
+                game.request("Ann", json!({"op": "set", "entities": {cart.as_str().unwrap(): {"x": x}}}));
                 game.ask("run");
                 game.heard("Ann").as_array().unwrap().contains(&json!("left kicked cheat"))
             };
-            json!([try_once(), try_once()])
+            json!([try_once(50), try_once(-50)])
         },
         gives: [false, true],
     }

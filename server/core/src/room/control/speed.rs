@@ -2,7 +2,8 @@
 //!
 //! A write is measured from where the entity is, so a script's own move costs the owner nothing. But
 //! writes that were on their way start from where it was. Those are refused too, or they would undo
-//! the move, and are not counted against the owner.
+//! the move, and are not counted against the owner. Nor are those that go on from a refused one: after
+//! a stalled link, an honest client has sent many before it hears of the first.
 
 use std::time::Duration;
 
@@ -30,20 +31,22 @@ pub(super) struct Stride {
     claim: (Point, Duration),
     /// Where it was before the script last moved it, and when that was.
     shove: Option<(Point, Duration)>,
+    /// Where the last write would have taken it, if that was too fast.
+    astray: Option<Point>,
 }
 
-stored_struct!(Stride { owed, at, claim, shove });
+stored_struct!(Stride { owed, at, claim, shove, astray });
 
 pub(super) enum TooFast {
     /// The write asks for more distance than the entity has saved up.
-    Speeding { distance: f64, allowed: f64 },
+    Speeding { distance: f64, allowed: f64, follows_another: bool },
     /// It starts from where the entity was before the script moved it.
     Overtaken,
 }
 
 impl Stride {
     fn new(position: Point, now: Duration) -> Self {
-        Self { owed: 0.0, at: now, claim: (position, now), shove: None }
+        Self { owed: 0.0, at: now, claim: (position, now), shove: None, astray: None }
     }
 
     fn owed_at(&self, now: Duration) -> f64 {
@@ -52,7 +55,7 @@ impl Stride {
 
     /// After a write that cost `seconds` at full speed.
     pub fn advanced(self, to: Point, seconds: f64, now: Duration) -> Self {
-        Self { owed: self.owed_at(now) + seconds, at: now, claim: (to, now), ..self }
+        Self { owed: self.owed_at(now) + seconds, at: now, claim: (to, now), astray: None, ..self }
     }
 }
 
@@ -115,7 +118,15 @@ impl World {
         }
         match length(from) {
             distance if distance <= allowed => Ok((target(from), distance / max_speed)),
-            distance => Err(TooFast::Speeding { distance, allowed }),
+            distance => {
+                let is_near = |last| length(last) <= max_speed * BANKED_TIME.as_secs_f64();
+                self.controls.strides.insert(id, Stride { astray: Some(target(from)), ..stride });
+                Err(TooFast::Speeding {
+                    distance,
+                    allowed,
+                    follows_another: stride.astray.is_some_and(is_near),
+                })
+            }
         }
     }
 }

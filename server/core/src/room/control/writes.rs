@@ -119,15 +119,24 @@ impl Room {
         let Ok(entity) = self.world.entities.get(write.id) else { return Ok(()) };
         let written = AXES.map(|axis| write.fields.get(axis).and_then(Value::as_f64));
         let limit = self.world.rules.of(&entity.kind).max_speed.filter(|_| written != [None; 3]);
-        let (Some(max_speed), Some(from)) = (limit, entity.position()) else { return Ok(()) };
+        let Some(max_speed) = limit else { return Ok(()) };
+        let Some(from) = entity.position() else {
+            let axis = AXES.into_iter().find(|axis| write.fields.contains_key(*axis)).map(Text::from);
+            let path = path(&write.id.to_string(), axis.as_ref());
+            return Err(Code::DENIED.because(format!(
+                "{path} cannot be written: max_speed needs a position, and the entity lacks `x` or `y`"
+            )));
+        };
         let cause = match self.world.price_move(user, write.id, (from, written), max_speed) {
             Ok(travel) => {
                 write.travel = Some(travel);
                 return Ok(());
             }
             Err(TooFast::Overtaken) => "is out of date: the game has moved the entity".into(),
-            Err(TooFast::Speeding { distance, allowed }) => {
-                self.world.controls.count_violation(user);
+            Err(TooFast::Speeding { distance, allowed, follows_another }) => {
+                if !follows_another {
+                    self.world.controls.count_violation(user);
+                }
                 format!(
                     "would move the entity by {distance:.2}, and its max_speed of {max_speed} allows {allowed:.2} just now"
                 )

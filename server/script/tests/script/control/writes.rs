@@ -209,6 +209,36 @@ fn distance_accrues_with_time_and_is_banked_for_a_second() {
 }
 
 #[test]
+fn a_stalled_link_costs_one_violation_however_many_writes_it_held() {
+    play(|mut stage, _| {
+        stage.pass_ms(3000);
+        let outcomes: Vec<_> =
+            (1..=60).map(|step| write(&mut stage, json!({"x": f64::from(step) * 0.45}))).collect();
+        assert_eq!(outcomes.iter().filter(|outcome| *outcome == "too_fast").count(), 38);
+        assert_eq!(violations(&stage), 1);
+        stage.pass_ms(100);
+        assert_eq!(write(&mut stage, json!({"x": 10.3})), "ok");
+        assert_eq!((write(&mut stage, json!({"x": 27})), violations(&stage)), ("too_fast".into(), 2));
+    });
+}
+
+#[test]
+fn half_a_position_escapes_no_limit_in_silence() {
+    let lua = r#"
+        function describe() return { entities = { cart = { max_speed = 1, fields = { x = { writable = true } } } } } end
+        function on_join(room, user) room:add_entity("cart", { x = 0, z = 0 }, { owner = user }) end"#;
+    let rhai = r#"
+        fn describe() { #{ entities: #{ cart: #{ max_speed: 1, fields: #{ x: #{ writable: true } } } } } }
+        fn on_join(room, user) { room.add_entity("cart", #{ x: 0, z: 0 }, #{ owner: user }); }"#;
+    in_both([lua], [rhai], |path, [script]| {
+        let mut stage = Stage::open("view_radius = 10", path, script);
+        assert!(stage.request(ANN, set(json!({"x": 900}))).ends_with("the entity lacks `x` or `y`"));
+        let log = stage.rig.log();
+        assert!(log.len() == 1 && log[0].contains("view_radius does not apply"), "{log:?}");
+    });
+}
+
+#[test]
 fn many_small_steps_go_no_farther_than_one() {
     play(|mut stage, _| {
         for _ in 0..20 {
