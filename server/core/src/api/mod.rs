@@ -4,6 +4,7 @@ mod entities;
 mod globals;
 mod handler;
 mod hooks;
+mod navigation;
 mod recipients;
 mod room;
 mod sight;
@@ -26,6 +27,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
         entities::FUNCTIONS,
         sight::FUNCTIONS,
         space::FUNCTIONS,
+        navigation::FUNCTIONS,
         user::FUNCTIONS,
         store::FUNCTIONS,
         globals::FUNCTIONS,

@@ -21,6 +21,7 @@ mod log;
 mod mail;
 mod map;
 mod member;
+pub(crate) mod navigation;
 mod pack;
 mod reload;
 pub(crate) mod replication;
@@ -35,6 +36,7 @@ mod transaction;
 mod unpack;
 mod unsaved;
 mod view;
+mod watch;
 mod world;
 
 use std::collections::VecDeque;

@@ -1,6 +1,7 @@
 //! Tests of the real binary, over its sockets and its files. They are one program, to link only once.
 
 mod admin;
+mod behaviours;
 mod chips;
 mod client;
 mod compact;

@@ -5,8 +5,14 @@ use serde_json::Value as Json;
 
 use crate::harness::{Game, on_script_stack};
 
-const TABLES: [&[Case]; 4] =
-    [crate::cases::ALL, crate::control::ALL, crate::replication::ALL, crate::space::ALL];
+const TABLES: [&[Case]; 6] = [
+    crate::behaviours::ALL,
+    crate::navigation::ALL,
+    crate::cases::ALL,
+    crate::control::ALL,
+    crate::replication::ALL,
+    crate::space::ALL,
+];
 
 /// One script serves the zone and every room. Ann is in the hall when a case begins.
 const ZONE: &str = r#"

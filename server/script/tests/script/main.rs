@@ -1,12 +1,15 @@
 //! Scripts in both languages, run in real rooms.
 
 mod api;
+mod behaviour_files;
+mod behaviours;
 mod cases;
 mod control;
 mod drops;
 mod harness;
 mod inspection;
 mod lua;
+mod navigation;
 mod reload;
 mod replay;
 mod replication;

@@ -1,0 +1,1 @@
+//! A room's obstacles, and the ways around them.

@@ -1,0 +1,1 @@
+//! A live machine, as the dashboard shows it.

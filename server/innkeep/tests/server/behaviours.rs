@@ -1,0 +1,1 @@
+//! Behaviours in the real binary, through edits and restarts.

@@ -1,0 +1,1 @@
+//! Behaviours as people write them, in TOML, XML and scripts.
