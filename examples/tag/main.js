@@ -4,12 +4,12 @@ import { byId, element, redraw, setText } from "../kit/dom.js";
 import { enter, showDeparture } from "../kit/door.js";
 import { clamp } from "../kit/geometry.js";
 import { eachFrame, Pen, playerColor } from "../kit/pen.js";
+import { watchSteering } from "../kit/steering.js";
 import { Arena } from "./arena.js";
-import { watchSteering } from "./steering.js";
 
 /** @import { Entity, Member, Room, Scene, View } from "/sdk/innkeep.js" */
 /** @import { Point } from "../kit/geometry.js" */
-/** @import { Direction } from "./steering.js" */
+/** @import { Direction } from "../kit/steering.js" */
 
 /**
  * What extensions/tag.lua shows and sends.

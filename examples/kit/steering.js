@@ -1,18 +1,18 @@
 // Turns the keys that are down, or a held finger or mouse button, into a direction to run in.
 
-import { keyDirection } from "../kit/keys.js";
+import { keyDirection } from "./keys.js";
 
-/** @import { Point } from "../kit/geometry.js" */
-/** @import { Pen } from "../kit/pen.js" */
+/** @import { Point } from "./geometry.js" */
+/** @import { Pen } from "./pen.js" */
 
 /** @typedef {{ dx: number, dy: number }} Direction each part from -1 to 1 */
 
-/** A runner slows down this near to the pointer, in the arena's units, so as not to overshoot it. */
+/** A player slows down this near to the pointer, in the game's units, so as not to overshoot it. */
 const BRAKING_DISTANCE = 30;
 
 /**
  * @param {Pen} pen
- * @returns {(from: Point | undefined) => Direction} the direction right now, for a runner at that place
+ * @returns {(from: Point | undefined) => Direction} the direction right now, for a player at that place
  */
 export function watchSteering(pen) {
   /** @type {PointerEvent | undefined} */
