@@ -1,13 +1,13 @@
-// One extension: its state and actions, above its code, its rooms or its history.
+// One extension: its state and actions, above its code, its behaviours, its rooms or its history.
 
 import { FileQuestion, FolderSync, Gamepad2, Plug, ScrollText, Trash2, Upload } from "lucide-react";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { $api, hasCode } from "../api/client";
 import type { ExtensionDetail } from "../api/schema";
 import { useCan } from "../api/session";
 import { extensionLink } from "../ui/links";
-import { Loaded, useLastError } from "../ui/Loaded";
+import { Loaded, Loading, Restricted, useLastError } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
 import { Empty, Page, Tabs } from "../ui/Page";
 import { Notice } from "../ui/Status";
@@ -23,6 +23,8 @@ import { useReadFolder, useReloadZone, waitingZones } from "./reloading";
 import { Faults, LANGUAGE_NAMES, StatusBadge, zonesOf } from "./status";
 import { UploadDialog } from "./UploadDialog";
 import { Usage } from "./Usage";
+
+const Behaviours = lazy(async () => ({ default: (await import("../behaviours/Behaviours")).Behaviours }));
 
 const CRUMBS = [{ label: "Extensions", href: "/extensions" }];
 
@@ -55,9 +57,11 @@ function Known({ extension, tab }: { extension: ExtensionDetail; tab?: string })
   const [canCode, canOperate] = [useCan("code") && isThere, useCan("operator") && isThere];
   const [zone] = zonesOf(extension);
 
-  const shown = tab === "history" || tab === "usage" ? tab : isThere ? "code" : "history";
+  const shown =
+    tab === "history" || tab === "usage" ? tab : !isThere ? "history" : tab === "behaviours" ? tab : "code";
   const tabs = [
     { label: "Code", href: extensionLink(name), current: shown === "code" },
+    { label: "Behaviours", href: `${extensionLink(name)}/behaviours`, current: shown === "behaviours" },
     { label: "Usage", href: `${extensionLink(name)}/usage`, current: shown === "usage" },
     { label: "History", href: `${extensionLink(name)}/history`, current: shown === "history" },
   ];
@@ -124,9 +128,16 @@ function Known({ extension, tab }: { extension: ExtensionDetail; tab?: string })
         badges={<StatusBadge status={status} />}
         {...{ description, actions }}
       >
-        <Tabs tabs={tabs.slice(isThere ? 0 : 1)} />
+        <Tabs tabs={tabs.slice(isThere ? 0 : 2)} />
         <Notices extension={extension} />
         {shown === "code" && <Code extension={extension} onUpload={() => setPicked({ files: [] })} />}
+        {shown === "behaviours" && (
+          <Restricted to="operator">
+            <Suspense fallback={<Loading />}>
+              <Behaviours extension={extension} />
+            </Suspense>
+          </Restricted>
+        )}
         {shown === "usage" && <Usage extension={extension} />}
         {shown === "history" && <History extension={extension} />}
         {dialog === "attach" && <AttachDialog extension={extension} onClose={() => setDialog(null)} />}

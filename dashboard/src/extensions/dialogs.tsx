@@ -10,7 +10,8 @@ import { dateTime, plural } from "../ui/format";
 import { extensionLink } from "../ui/links";
 import { Notice } from "../ui/Status";
 import { toast } from "../ui/toast";
-import { setFileDrafts, useFileDrafts } from "./drafts";
+import { setDraft } from "../ui/useDraft";
+import { behaviourDraftKey, setFileDrafts, useDraftedBehaviours, useFileDrafts } from "./drafts";
 import { SaveDialog } from "./SaveDialog";
 import { announce } from "./saving";
 import { zonesOf } from "./status";
@@ -56,11 +57,13 @@ export function DeleteExtension({ extension, onClose }: Props) {
   const [, navigate] = useLocation();
   const [files_version] = useState(extension.files_version ?? undefined);
   const [{ name }, zones, drafts] = [extension, zonesOf(extension), useFileDrafts(extension)];
+  const behaviours = useDraftedBehaviours(name);
   async function remove() {
     const { set_aside } = await call(
       api.DELETE("/api/extensions/{name}", { params: { path: { name }, query: { files_version } } }),
     );
     setFileDrafts(name, []);
+    behaviours.forEach((behaviour) => setDraft(behaviourDraftKey(name, behaviour), undefined));
     toast(
       set_aside
         ? `Deleted ${name}. Its folder held other files too, and is now ${set_aside}.`
@@ -72,7 +75,7 @@ export function DeleteExtension({ extension, onClose }: Props) {
     <FormDialog title={`Delete ${name}?`} action="Delete" danger onSubmit={remove} onClose={onClose}>
       <p>
         Its files leave the game folder. They stay in its history, from where it can be brought back.
-        {drafts.length > 0 && " Your unsaved changes do not."}
+        {drafts.length + behaviours.length > 0 && " Your unsaved changes do not."}
       </p>
       {zones.length > 0 && (
         <Notice tone="warn">

@@ -13,10 +13,19 @@ export interface FileDraft {
 
 const PREFIX = "extension/";
 
-export function useDraftedNames(): Set<string> {
-  const keys = [...useDrafts().keys()].filter((key) => key.startsWith(PREFIX));
-  return new Set(keys.map((key) => key.slice(PREFIX.length)));
+/** A behaviour's draft is kept, and saved, apart from the files'. */
+export const behaviourDraftKey = (name: string, behaviour: string): string => `${PREFIX}${name}/${behaviour}`;
+
+function useKeysAfter(prefix: string): string[] {
+  return [...useDrafts().keys()]
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice(prefix.length));
 }
+
+export const useDraftedNames = (): Set<string> =>
+  new Set(useKeysAfter(PREFIX).map((key) => key.split("/")[0]!));
+
+export const useDraftedBehaviours = (name: string): string[] => useKeysAfter(behaviourDraftKey(name, ""));
 
 /** A draft of the main script follows it, as when an extension of one file becomes a folder. */
 export function useFileDrafts({ name, files }: ExtensionDetail): FileDraft[] {
