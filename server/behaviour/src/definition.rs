@@ -56,3 +56,16 @@ pub struct Transition {
     pub chance: Option<Placed<f64>>,
     pub action: Option<Placed<String>>,
 }
+
+impl Definition {
+    pub(crate) fn has_stack(&self) -> bool {
+        self.transitions.iter().any(|transition| !transition.stackable.is_empty())
+    }
+}
+
+impl State {
+    /// Its priority, which is 0 unless set.
+    pub(crate) fn rank(&self) -> i64 {
+        self.priority.as_ref().map_or(0, |priority| priority.value)
+    }
+}
