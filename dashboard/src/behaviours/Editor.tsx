@@ -41,8 +41,8 @@ export function Editor({ extension, name, saved, known }: Props) {
   const bench = useRef<HTMLDivElement>(null);
 
   const marks = [
-    ...findings.faults.map((fault) => markOf(machine, "error", fault)),
-    ...findings.warnings.map((fault) => markOf(machine, "warn", fault)),
+    ...findings.faults.map((fault) => markOf(machine, saved?.file, "error", fault)),
+    ...findings.warnings.map((fault) => markOf(machine, saved?.file, "warn", fault)),
   ];
   const refused = save.error instanceof ApiError && hasDraft ? save.error.faults : [];
   const submit = (force: boolean) => hasDraft && !save.isPending && save.mutate(force);
@@ -203,7 +203,7 @@ export function Editor({ extension, name, saved, known }: Props) {
             />
             <Findings {...{ machine, marks }} onChoose={work.choose} />
           </div>
-          <Panel {...{ work, known, canEdit, marks }} onDelete={remove} />
+          <Panel {...{ work, known, canEdit, marks }} onLink={link} onDelete={remove} />
         </div>
       </div>
       {!canCode && <ReadOnlyNote />}
@@ -225,11 +225,15 @@ export function Editor({ extension, name, saved, known }: Props) {
   );
 }
 
+/** A fault in a file other than `own` holds back a save too, and says where it is. */
 function markOf(
   { states }: Machine,
+  own: string | undefined,
   tone: Mark["tone"],
-  { cause: text, state, transition }: BehaviourFault,
+  fault: BehaviourFault,
 ): Mark {
+  const { file, line, cause, state, transition } = fault;
+  const text = file === (own ?? file) ? cause : `${shortPath(file)}:${line} ${cause}`;
   if (typeof transition === "number") return { tone, text, part: { kind: "transition", index: transition } };
   const index = states.findIndex(({ name }) => name === state);
   return { tone, text, part: index < 0 ? undefined : { kind: "state", index } };

@@ -68,7 +68,7 @@ function Drawn({ machine, label, linkTo, marks = [], chosen, onChoose, onLink, .
   const marksOf = (part: Part) => marks.filter((mark) => isSame(mark.part, part));
   const toneOf = (part: Part) =>
     (marksOf(part).find(({ tone }) => tone === "error") ?? marksOf(part)[0])?.tone;
-  const looks = machine.transitions.map(({ stackable = [] }, index) => {
+  const looks = machine.transitions.map(({ stackable }, index) => {
     const part: Part = { kind: "transition", index };
     const isTaken = live.taken?.includes(index);
     return classes(

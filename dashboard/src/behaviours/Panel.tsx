@@ -1,6 +1,6 @@
 // The keys of whatever is chosen: a state, a transition, or else the behaviour itself.
 
-import { ArrowDown, ArrowUp, Trash2, X } from "lucide-react";
+import { ArrowDown, ArrowUp, Plus, Trash2, X } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { Notice } from "../ui/Status";
 import { leaving, withState, withSwapped, withTransition } from "./changes";
@@ -21,6 +21,8 @@ interface Props {
   work: Work;
   known: Known;
   canEdit: boolean;
+  /** Adds a transition, between states given by index. */
+  onLink: (from: number, to: number) => void;
 }
 
 const TITLES = { state: "State", transition: "Transition" };
@@ -109,7 +111,7 @@ function OfBehaviour({ work, known, canEdit }: Props) {
 }
 
 function OfState({ index, ...props }: Props & { index: number }) {
-  const { work, known, canEdit } = props;
+  const { work, known, canEdit, onLink } = props;
   const { machine, change } = work;
   const state = machine.states[index]!;
   const bind = binder<State>(work, state, (keys) => withState(machine, index, keys));
@@ -128,7 +130,7 @@ function OfState({ index, ...props }: Props & { index: number }) {
         <label className="ext-check">
           <input
             type="checkbox"
-            checked={state.initial ?? false}
+            checked={state.initial}
             onChange={({ target }) => change(withState(machine, index, { initial: target.checked }))}
           />
           Initial state
@@ -156,6 +158,11 @@ function OfState({ index, ...props }: Props & { index: number }) {
         />
       </Keys>
       <Order from={state.name} {...props} />
+      {canEdit && (
+        <button className="small behaviour-add" onClick={() => onLink(index, index)}>
+          <Plus /> Add a transition
+        </button>
+      )}
     </>
   );
 }
@@ -166,7 +173,7 @@ function OfTransition({ index, ...props }: Props & { index: number }) {
   const transition = machine.transitions[index]!;
   const bind = binder<Transition>(work, transition, (keys) => withTransition(machine, index, keys));
   const states = machine.states.map(({ name }) => name);
-  const used = machine.transitions.flatMap(({ events = [], stackable = [] }) => [...events, ...stackable]);
+  const used = machine.transitions.flatMap(({ events, stackable }) => [...events, ...stackable]);
   const events = [...new Set([...known.events, ...used.filter(Boolean)])].sort();
   return (
     <>
@@ -175,21 +182,13 @@ function OfTransition({ index, ...props }: Props & { index: number }) {
           <Pick label="From" names={states} {...bind("from")} />
           <Pick label="To" names={states} {...bind("to")} />
         </div>
-        <NameList
-          label="Events"
-          each="Event"
-          hint="Any one opens it."
-          offers={events}
-          names={transition.events ?? []}
-          onChange={bind("events").onChange}
-        />
+        <NameList label="Events" each="Event" hint="Any one opens it." offers={events} {...bind("events")} />
         <NameList
           label="Stackable events"
           each="Stackable event"
           hint="These interrupt: the state goes on afterwards."
           offers={events}
-          names={transition.stackable ?? []}
-          onChange={bind("stackable").onChange}
+          {...bind("stackable")}
         />
         <NameEntry
           label="Guard"

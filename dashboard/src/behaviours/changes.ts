@@ -16,7 +16,7 @@ export function withNewState(machine: Machine): Machine {
 }
 
 export function withNewTransition(machine: Machine, from: string, to: string): Machine {
-  return { ...machine, transitions: [...machine.transitions, { from, to }] };
+  return { ...machine, transitions: [...machine.transitions, { from, to, events: [], stackable: [] }] };
 }
 
 /** Transitions follow a new name. Unless the machine is concurrent, a new initial state takes the old one's place. */
@@ -69,21 +69,25 @@ export function withSwapped(machine: Machine, one: number, other: number): Machi
 export const leaving = ({ transitions }: Machine, state: string): number[] =>
   [...transitions.keys()].filter((index) => transitions[index]!.from === state);
 
+/** Without the gap that an event leaves while it is retyped. */
+export function tidied(machine: Machine): Machine {
+  const transitions = machine.transitions.map((transition) => ({
+    ...transition,
+    events: transition.events.filter(Boolean),
+    stackable: transition.stackable.filter(Boolean),
+  }));
+  return { ...machine, transitions };
+}
+
 function setKeys(table: object): [string, unknown][] {
-  return Object.entries(table as Record<string, unknown>)
-    .map(([key, value]): [string, unknown] => [key, Array.isArray(value) ? value.filter(Boolean) : value])
+  return Object.entries(table)
     .filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value !== undefined && value !== false))
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** Without unset keys, and without the gap that an event leaves while it is retyped. */
-export function tidied({ states, transitions, ...keys }: Machine): Machine {
-  const tidy = <Table extends object>(table: Table) => Object.fromEntries(setKeys(table)) as Table;
-  return { ...tidy(keys), states: states.map(tidy), transitions: transitions.map(tidy) };
-}
-
 /** A line for each key that is set. Two definitions mean the same if their outlines are equal. */
-export function outline({ states, transitions, ...keys }: Machine): string {
+export function outline(machine: Machine): string {
+  const { states, transitions, ...keys } = tidied(machine);
   const part = (head: string, table: object) =>
     [head, ...setKeys(table).map(([key, value]) => `  ${key} = ${JSON.stringify(value)}`)].join("\n");
   return [

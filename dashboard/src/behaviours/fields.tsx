@@ -69,7 +69,7 @@ export function Entry({ label, hint, offers, ...entry }: Labelled & EntryProps &
 
 interface KeyProps<Value> extends Labelled {
   /** An empty field is an unset key. */
-  value: Value | null | undefined;
+  value: Value | undefined;
   onChange: (value: Value | undefined) => void;
   placeholder?: string;
 }
@@ -97,13 +97,13 @@ export function NumberEntry({ value, onChange, whole, ...entry }: KeyProps<numbe
 interface ListProps extends Labelled {
   /** What one of them is called. */
   each: string;
-  names: string[];
+  value: string[];
   offers: string[];
   onChange: (names: string[]) => void;
 }
 
 /** A field for each name, and an empty one for the next. */
-export function NameList({ label, hint, each, names, offers, onChange }: ListProps) {
+export function NameList({ label, hint, each, value: names, offers, onChange }: ListProps) {
   const id = useId();
   return (
     <fieldset className="field behaviour-names">

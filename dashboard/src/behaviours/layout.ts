@@ -4,7 +4,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Machine, State, Transition } from "./machine";
 import { type Line, stateLines, transitionLines } from "./words";
 
-/** Beyond these, laying out takes seconds and the picture tells nothing. */
+/** Beyond these, laying out holds up typing, and the picture tells nothing. */
 export const MOST_DRAWN = { states: 100, transitions: 250 };
 
 // In pixels. `graph.css` has the same heights and type sizes.
@@ -112,7 +112,7 @@ export function layOut({ states: defined, transitions }: Machine): Drawing {
   const states = [...defined];
   function find(name: string): number {
     const index = states.findIndex((state) => state.name === name);
-    return index < 0 ? states.push({ name }) - 1 : index;
+    return index < 0 ? states.push({ name, initial: false }) - 1 : index;
   }
   const ends = transitions.map(({ from, to }): [number, number] => [find(from), find(to)]);
   const order = walkOrder(states, ends);

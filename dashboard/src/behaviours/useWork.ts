@@ -137,11 +137,11 @@ export function useWork(
         : undefined,
     hasDraft: draft !== undefined,
     isConflict: draft !== undefined && !save.isPending && revision !== savedRevision,
-    keepMine() {
+    keepMine: () => {
       setDraft({ machine, revision: savedRevision });
       setSteps({ ...steps, revision: savedRevision });
     },
-    discard() {
+    discard: () => {
       setDraft(undefined);
       setSteps({ past: [], future: [] });
       choose(undefined);

@@ -1,7 +1,7 @@
 // What the graph writes on a state and on a transition, a line at a time.
 
 import { exact, plural } from "../ui/format";
-import { isSet, type State, type Transition } from "./machine";
+import type { State, Transition } from "./machine";
 
 const SHOWN_EVENTS = 4;
 
@@ -13,16 +13,16 @@ export interface Line {
 
 const span = (ms: number): string => (ms < 1000 ? `${exact(ms)} ms` : `${exact(ms / 1000)} s`);
 
-function lines(kind: Line["kind"], ...texts: (string | false | null | undefined)[]): Line[] {
+function lines(kind: Line["kind"], ...texts: (string | false | undefined)[]): Line[] {
   return texts.flatMap((text) => (text ? [{ kind, text }] : []));
 }
 
 /** The lines below its name. */
 export function stateLines({ on_enter, action, on_exit, latency_ms, priority, credits }: State): Line[] {
   const traits = [
-    isSet(latency_ms) && `holds ${span(latency_ms)}`,
-    isSet(priority) && `priority ${priority}`,
-    isSet(credits) && plural(credits, "credit"),
+    latency_ms !== undefined && `holds ${span(latency_ms)}`,
+    priority !== undefined && `priority ${priority}`,
+    credits !== undefined && plural(credits, "credit"),
   ];
   return [
     ...lines("action", on_enter && `enter: ${on_enter}`, action && `do: ${action}`),
@@ -33,7 +33,7 @@ export function stateLines({ on_enter, action, on_exit, latency_ms, priority, cr
 
 /** When it is taken, and then what it does. */
 export function transitionLines(transition: Transition): Line[] {
-  const { events = [], stackable = [], guard, after_ms, chance, action } = transition;
+  const { events, stackable, guard, after_ms, chance, action } = transition;
   const named = [
     ...lines("event", ...events),
     ...lines("stackable", ...stackable.map((name) => `↑ ${name}`)),
@@ -41,8 +41,8 @@ export function transitionLines(transition: Transition): Line[] {
   const hidden = named.length - SHOWN_EVENTS;
   const when = [
     ...(hidden > 1 ? [...named.slice(0, SHOWN_EVENTS), ...lines("condition", `or ${hidden} more`)] : named),
-    ...lines("condition", guard && `if ${guard}`, isSet(after_ms) && `after ${span(after_ms)}`),
-    ...lines("condition", isSet(chance) && `${exact(chance)}% chance`),
+    ...lines("condition", guard && `if ${guard}`, after_ms !== undefined && `after ${span(after_ms)}`),
+    ...lines("condition", chance !== undefined && `${exact(chance)}% chance`),
   ];
   return [
     ...(when.length > 0 ? when : lines("condition", "always")),
