@@ -129,6 +129,7 @@ pub(crate) struct Edge {
 }
 
 impl Node {
+    #[inline]
     pub fn triggers_of(&self, event: Event) -> impl Iterator<Item = &Trigger> {
         let first = self.triggers.partition_point(|trigger| trigger.event < event);
         self.triggers[first..].iter().take_while(move |trigger| trigger.event == event)

@@ -21,6 +21,7 @@ impl Level<'_> {
 }
 
 impl<D: Driver> Run<'_, D> {
+    #[inline(always)]
     pub fn choose(&mut self, level: Level, from: usize, events: &[Event]) -> Result<Option<Choice>, Stop> {
         let (machine, seat) = (level.machine, self.seats[level.seat_of(from)]);
         let node = &machine.states[from];
@@ -61,6 +62,7 @@ impl<D: Driver> Run<'_, D> {
     }
 
     /// The guard is asked, and then the chance is rolled, only if nothing else stands in the way.
+    #[inline(always)]
     fn attempt(
         &mut self,
         level: Level,
@@ -85,6 +87,7 @@ impl<D: Driver> Run<'_, D> {
     }
 
     /// Whether a concurrent machine would keep to its maximum, and no state would be two interruptions at once.
+    #[inline]
     fn has_room(&self, level: Level, from: usize, Choice { to, cause, .. }: Choice) -> bool {
         let Some(max_active) = level.machine.max_active.filter(|_| to != from) else { return true };
         let (source, target) = (&self.seats[level.seat_of(from)], &self.seats[level.seat_of(to)]);

@@ -29,10 +29,12 @@ impl<'m> Level<'m> {
         Self { machine, base: 0 }
     }
 
+    #[inline]
     pub fn seat_of(self, state: usize) -> usize {
         self.base + self.machine.states[state].seat
     }
 
+    #[inline]
     pub fn inside(self, state: usize) -> Option<Self> {
         let machine = self.machine.states[state].nested.as_deref()?;
         Some(Self { machine, base: self.seat_of(state) + 1 })
@@ -57,12 +59,9 @@ impl<D: Driver> Run<'_, D> {
         outer: Option<&Sensed>,
     ) -> Result<(), Stop> {
         let machine = level.machine;
-        let mut active = self.active(level);
-        if active == 0 {
+        if self.first_active(level).is_none() {
             self.start(level)?;
-            active = self.active(level);
         }
-
         let given = events.len();
         if let Some(callback) = &machine.callback
             && !std::iter::successors(outer, |it| it.outer).any(|it| it.function == Some(callback.index))
@@ -70,35 +69,59 @@ impl<D: Driver> Run<'_, D> {
             let (driver, call) = self.call(level, callback);
             driver.sense(call, events)?;
         }
-
-        let (before, mut stayed) = (*self.changes, active);
-        for place in bits(active) {
-            let at = level.base + machine.seats[place];
-            let from = usize::from(self.seats[at].state);
-            if let Some(choice) = self.choose(level, from, events)? {
-                self.take(level, from, choice)?;
-                let seat = &self.seats[at];
-                if !seat.is_active() || usize::from(seat.state) != from {
-                    stayed &= !(1 << place);
-                }
-            }
-        }
-        if *self.changes != before {
-            active = self.active(level);
-        }
-
         let sensed = Sensed { function: machine.callback.as_ref().map(|callback| callback.index), outer };
-        for place in bits(active) {
-            let state = usize::from(self.seats[level.base + machine.seats[place]].state);
-            self.act(level, &machine.states[state].action)?;
-            if let Some(inner) = level.inside(state)
-                && stayed & (1 << place) != 0
-            {
-                self.step(inner, events, Some(&sensed))?;
-            }
+
+        if machine.max_active.is_some() {
+            self.step_concurrent(level, events, &sensed)?;
+        } else if let Some(from) = self.first_active(level) {
+            let to = self.turn(level, from, events)?;
+            self.dwell(level, to, to == from, events, &sensed)?;
         }
         events.truncate(given);
         Ok(())
+    }
+
+    /// Those that are active at the start each have a turn, and then those that are active at the end act.
+    fn step_concurrent(
+        &mut self,
+        level: Level,
+        events: &mut Vec<Event>,
+        sensed: &Sensed,
+    ) -> Result<(), Stop> {
+        let mut stayed = self.active(level);
+        for state in bits(stayed) {
+            self.turn(level, state, events)?;
+            stayed &= !(u128::from(!self.seats[level.seat_of(state)].is_active()) << state);
+        }
+        for state in bits(self.active(level)) {
+            self.dwell(level, state, stayed & (1 << state) != 0, events, sensed)?;
+        }
+        Ok(())
+    }
+
+    /// Lets a state take a transition. Gives where that led, or else the state.
+    #[inline(always)]
+    fn turn(&mut self, level: Level, from: usize, events: &[Event]) -> Result<usize, Stop> {
+        let Some(choice) = self.choose(level, from, events)? else { return Ok(from) };
+        self.take(level, from, choice)?;
+        Ok(choice.to)
+    }
+
+    /// Runs an active state's action, and then steps its nested machine if it `stayed` active all through.
+    #[inline(always)]
+    fn dwell(
+        &mut self,
+        level: Level,
+        state: usize,
+        stayed: bool,
+        events: &mut Vec<Event>,
+        sensed: &Sensed,
+    ) -> Result<(), Stop> {
+        self.act(level, &level.machine.states[state].action)?;
+        match level.inside(state) {
+            Some(inner) if stayed => self.step(inner, events, Some(sensed)),
+            _ => Ok(()),
+        }
     }
 
     pub fn start(&mut self, level: Level) -> Result<(), Stop> {
@@ -128,17 +151,23 @@ impl<D: Driver> Run<'_, D> {
         Ok(())
     }
 
-    /// A bit for each of the machine's seats.
+    fn first_active(&self, level: Level) -> Option<usize> {
+        level.seats(self.seats).find(|seat| seat.is_active()).map(|seat| seat.state.into())
+    }
+
+    /// A bit for each of the machine's seats, which in a concurrent machine is one for each state.
     pub fn active(&self, level: Level) -> u128 {
         let seats = level.machine.seats.iter().rev();
         seats.fold(0, |bits, seat| bits << 1 | u128::from(self.seats[level.base + seat].is_active()))
     }
 
+    #[inline]
     pub fn call<'c>(&'c mut self, level: Level<'c>, function: &'c Function) -> (&'c mut D, Call<'c>) {
         let instance = View { machine: self.root, seats: self.seats, changes: *self.changes };
         (self.driver, Call { function, machine: level.machine, instance })
     }
 
+    #[inline]
     fn act(&mut self, level: Level, action: &Option<Function>) -> Result<(), Stop> {
         let Some(action) = action else { return Ok(()) };
         let (driver, call) = self.call(level, action);
@@ -181,6 +210,7 @@ impl<D: Driver> Run<'_, D> {
     }
 
     /// Takes a credit from a state, the borrowed one if it has one, and gives the debt that goes with it.
+    #[inline]
     fn give_up(&mut self, level: Level, state: usize) -> Result<Option<Debt>, Stop> {
         let seat = self.seats[level.seat_of(state)];
         if seat.is_on_last_credit() {
@@ -225,6 +255,7 @@ impl<D: Driver> Run<'_, D> {
         self.act(level, &level.machine.states[state].on_exit)
     }
 
+    #[inline]
     fn change(&mut self, level: Level, state: usize) -> &mut Seat {
         *self.changes = self.changes.wrapping_add(1);
         &mut self.seats[level.seat_of(state)]
