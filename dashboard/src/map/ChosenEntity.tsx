@@ -4,6 +4,7 @@ import { Crosshair, Radar, X } from "lucide-react";
 import { Link } from "wouter";
 
 import type { MapEntity, MapPoint } from "../api/schema";
+import { MachineLink } from "../behaviours/live/MachineLink";
 import { ExcerptTree } from "../monitor/ExcerptTree";
 import { useLook } from "../monitor/Look";
 import { userLink } from "../ui/links";
@@ -22,11 +23,14 @@ interface Props {
   /** Of the member whose range is shown. */
   memberName: string;
   isDeep: boolean;
+  /** Whether the room has machines, and this admin may watch them. */
+  isWatchable: boolean;
   onFind: (point: MapPoint) => void;
   onClose: () => void;
 }
 
-export function ChosenEntity({ room, id, entity, names, memberName, isDeep, onFind, onClose }: Props) {
+export function ChosenEntity(props: Props) {
+  const { room, id, entity, names, memberName, isDeep, isWatchable, onFind, onClose } = props;
   const [param, setParams] = useParams();
   const { kind, owner, at, sent } = entity ?? {};
   const facts = {
@@ -67,6 +71,7 @@ export function ChosenEntity({ room, id, entity, names, memberName, isDeep, onFi
           </div>
         </>
       )}
+      {id && isWatchable && <MachineLink room={room} entity={id} />}
       {id && <Fields key={id} {...{ room, id }} />}
     </section>
   );

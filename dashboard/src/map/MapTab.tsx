@@ -4,6 +4,7 @@ import { FlipVertical2, LocateFixed, Map as MapIcon, Pause, Play } from "lucide-
 import { use, useEffect, useId, useState } from "react";
 
 import type { RoomDetail, RoomMap } from "../api/schema";
+import { useCan } from "../api/session";
 import { RoomContext } from "../monitor/ExcerptTree";
 import { Segmented } from "../ui/Controls";
 import { plural } from "../ui/format";
@@ -48,6 +49,7 @@ export function MapTab({ room }: { room: RoomDetail }) {
             <Drawn
               {...{ map, member, entity, narrow, isPaused, setPaused }}
               room={room.id}
+              hasMachines={room.machine_count > 0}
               isOfMember={!query.isPlaceholderData}
             />
           ) : (
@@ -79,12 +81,15 @@ interface DrawnProps {
   entity: string;
   /** False while the map is still the one from before `member` was chosen. */
   isOfMember: boolean;
+  hasMachines: boolean;
   narrow: (camera: Camera | undefined) => void;
   isPaused: boolean;
   setPaused: (isPaused: boolean) => void;
 }
 
-function Drawn({ room, map, member, entity, isOfMember, narrow, isPaused, setPaused }: DrawnProps) {
+function Drawn(props: DrawnProps) {
+  const { room, map, member, entity, isOfMember, hasMachines, narrow, isPaused, setPaused } = props;
+  const isWatchable = useCan("operator") && hasMachines;
   const [param, setParams] = useParams();
   const [hidden, setHidden] = useState<string[]>([]);
   const [looks, summaryId] = [useLooks(map.kinds), useId()];
@@ -154,7 +159,7 @@ function Drawn({ room, map, member, entity, isOfMember, narrow, isPaused, setPau
           <Summary id={summaryId} {...{ map, entities, isDeep }} member={isOfMember ? memberName : ""} />
           <Legend kinds={map.kinds} {...{ looks, hidden }} onHidden={setHidden} />
           <ChosenEntity
-            {...{ room, names, isDeep, memberName }}
+            {...{ room, names, isDeep, isWatchable, memberName }}
             id={entity}
             entity={chosen}
             onFind={steering.centreOn}

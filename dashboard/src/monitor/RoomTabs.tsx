@@ -13,9 +13,12 @@ import { AddVarButton, ExcerptTree } from "./ExcerptTree";
 import { Members } from "./Members";
 import { Entities, Handlers, Timers } from "./ScriptTables";
 
-/** Apart, because they bring the code editor and the map's gestures. */
+/** Apart, because they bring the code editor, the map's gestures and the layout of graphs. */
 const Snippets = lazy(async () => ({ default: (await import("./Snippets")).Snippets }));
 const MapTab = lazy(async () => ({ default: (await import("../map/MapTab")).MapTab }));
+const MachinesTab = lazy(async () => ({
+  default: (await import("../behaviours/live/MachinesTab")).MachinesTab,
+}));
 
 interface Tab {
   name: string;
@@ -49,6 +52,18 @@ export function RoomTabs({ room }: { room: RoomDetail }) {
       total: room.entity_count,
       isOffered: hasScript && !isZone,
       content: <Entities room={room} />,
+    },
+    {
+      name: "behaviours",
+      label: "Behaviours",
+      total: room.machine_count,
+      // It stays open when the last machine goes.
+      isOffered: room.machine_count > 0 || param("tab") === "behaviours",
+      content: (
+        <Restricted to="operator">
+          <MachinesTab key={room.id} room={room} />
+        </Restricted>
+      ),
     },
     {
       name: "timers",

@@ -2,6 +2,7 @@
 
 mod actions;
 mod doors;
+mod machines;
 mod map;
 mod snippets;
 mod watching;

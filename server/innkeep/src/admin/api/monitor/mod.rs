@@ -3,6 +3,7 @@
 mod actions;
 mod catalogue;
 mod excerpt;
+mod machines;
 mod map;
 mod reach;
 mod room;
@@ -42,6 +43,8 @@ pub(super) fn routes() -> Routes {
         .read(Role::Viewer, routes!(rooms::list_rooms))
         .read(Role::Viewer, routes!(room::read_room))
         .read(Role::Viewer, routes!(map::read_room_map))
+        .read(Role::Operator, routes!(machines::list_room_machines))
+        .read(Role::Operator, routes!(machines::read_room_machine))
         .read(Role::Viewer, routes!(values::look_into_room))
         .read(Role::Viewer, routes!(values::read_var))
         .read(Role::Viewer, routes!(users::list_users))

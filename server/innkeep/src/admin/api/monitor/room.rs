@@ -48,6 +48,8 @@ pub(super) struct RoomDetail {
     entity_kinds: Vec<EntityKind>,
     /// Up to 20: the oldest of each kind.
     entities: Vec<RoomEntity>,
+    /// Running behaviours: those of entities, and the room's own.
+    machine_count: usize,
     timer_count: usize,
     /// The next 50 that are due.
     timers: Vec<RoomTimer>,
@@ -254,7 +256,8 @@ pub(super) async fn read_room(
         kind: given(&query.kind).map(Into::into),
     };
     let door = reach::room(&context, &room)?;
-    let mut seen = door.look(move |room, now| room.inspect(now, &interest)).await?;
+    let look = door.look(move |room, now| (room.inspect(now, &interest), room.machine_count()));
+    let (mut seen, machine_count) = look.await?;
     let is_zone_script = door.room == ZONE_ROOM;
     let row = if is_zone_script { door.zone.script_row() } else { door.zone.room_row(door.room) };
     let row = row.ok_or(Unreached::Gone)?;
@@ -275,6 +278,7 @@ pub(super) async fn read_room(
         entity_count: seen.entity_count,
         entity_kinds: seen.entity_kinds.into_iter().map(Into::into).collect(),
         entities: seen.entities.into_iter().map(Into::into).collect(),
+        machine_count,
         timer_count: seen.timer_count,
         timers: seen.timers.into_iter().map(Into::into).collect(),
         handlers: seen.handlers.into_iter().map(Into::into).collect(),
