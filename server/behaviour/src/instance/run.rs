@@ -58,22 +58,17 @@ impl<D: Driver> Run<'_, D> {
         events: &mut Vec<Event>,
         outer: Option<&Sensed>,
     ) -> Result<(), Stop> {
-        let machine = level.machine;
-        if self.first_active(level).is_none() {
-            self.start(level)?;
-        }
         let given = events.len();
-        if let Some(callback) = &machine.callback
-            && !std::iter::successors(outer, |it| it.outer).any(|it| it.function == Some(callback.index))
-        {
-            let (driver, call) = self.call(level, callback);
-            driver.sense(call, events)?;
-        }
-        let sensed = Sensed { function: machine.callback.as_ref().map(|callback| callback.index), outer };
-
-        if machine.max_active.is_some() {
-            self.step_concurrent(level, events, &sensed)?;
-        } else if let Some(from) = self.first_active(level) {
+        if level.machine.max_active.is_some() {
+            self.step_concurrent(level, events, outer)?;
+        } else {
+            let from = loop {
+                if let Some(seat) = level.seats(self.seats).find(|seat| seat.is_active()) {
+                    break seat.state.into();
+                }
+                self.start(level)?;
+            };
+            let sensed = self.sense(level, events, outer)?;
             let to = self.turn(level, from, events)?;
             self.dwell(level, to, to == from, events, &sensed)?;
         }
@@ -86,17 +81,42 @@ impl<D: Driver> Run<'_, D> {
         &mut self,
         level: Level,
         events: &mut Vec<Event>,
-        sensed: &Sensed,
+        outer: Option<&Sensed>,
     ) -> Result<(), Stop> {
         let mut stayed = self.active(level);
-        for state in bits(stayed) {
-            self.turn(level, state, events)?;
-            stayed &= !(u128::from(!self.seats[level.seat_of(state)].is_active()) << state);
+        if stayed == 0 {
+            self.start(level)?;
+            stayed = self.active(level);
         }
-        for state in bits(self.active(level)) {
-            self.dwell(level, state, stayed & (1 << state) != 0, events, sensed)?;
+        let sensed = self.sense(level, events, outer)?;
+        let mut active = stayed;
+        for from in bits(stayed) {
+            let to = self.turn(level, from, events)?;
+            if to != from {
+                let kept = !(u128::from(!self.seats[level.seat_of(from)].is_active()) << from);
+                (stayed, active) = (stayed & kept, active & kept | 1 << to);
+            }
+        }
+        for state in bits(active) {
+            self.dwell(level, state, stayed & (1 << state) != 0, events, &sensed)?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn sense<'s>(
+        &mut self,
+        level: Level,
+        events: &mut Vec<Event>,
+        outer: Option<&'s Sensed>,
+    ) -> Result<Sensed<'s>, Stop> {
+        let Some(callback) = &level.machine.callback else { return Ok(Sensed { function: None, outer }) };
+        let function = Some(callback.index);
+        if !std::iter::successors(outer, |it| it.outer).any(|it| it.function == function) {
+            let (driver, call) = self.call(level, callback);
+            driver.sense(call, events)?;
+        }
+        Ok(Sensed { function, outer })
     }
 
     /// Lets a state take a transition. Gives where that led, or else the state.
@@ -149,10 +169,6 @@ impl<D: Driver> Run<'_, D> {
             }
         }
         Ok(())
-    }
-
-    fn first_active(&self, level: Level) -> Option<usize> {
-        level.seats(self.seats).find(|seat| seat.is_active()).map(|seat| seat.state.into())
     }
 
     /// A bit for each of the machine's seats, which in a concurrent machine is one for each state.
@@ -263,6 +279,7 @@ impl<D: Driver> Run<'_, D> {
 }
 
 /// The places of the bits that are set, lowest first.
+#[inline]
 fn bits(mut set: u128) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = (set != 0).then(|| set.trailing_zeros() as usize)?;
