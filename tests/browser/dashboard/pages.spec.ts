@@ -39,6 +39,7 @@ for (const [role, colorScheme, width] of [
     const others = [
       "/extensions",
       "/extensions/door",
+      "/extensions/door/behaviours",
       "/data",
       "/playground",
       "/settings",
