@@ -64,17 +64,22 @@ function labelBox(transition: Transition): Box {
   return { x: 0, y: 0, width: Math.min(widest(lines) + 18, WIDEST), height: lines.length * LINE + 8 };
 }
 
-/** Each state's place in a breadth-first walk from the initial ones. Earlier ones are drawn higher. */
+/** Each state's place from the top: by its steps from an initial one, and then dead ends last. */
 function walkOrder(states: State[], ends: [number, number][]): number[] {
-  const met = new Set(states.flatMap((state, index) => (state.initial ? [index] : [])));
-  const spread = () => met.forEach((at) => ends.forEach(([from, to]) => from === at && met.add(to)));
+  const next = states.map((_, state) => ends.flatMap(([from, to]) => (from === state ? [to] : [])));
+  const depths = new Map(states.flatMap((state, index) => (state.initial ? [[index, 0]] : [])));
+  // A map's loop also visits what is added meanwhile, which makes this breadth-first.
+  const spread = () =>
+    depths.forEach((depth, at) => next[at]!.forEach((to) => depths.has(to) || depths.set(to, depth + 1)));
   spread();
   for (const index of states.keys()) {
-    if (met.has(index)) continue;
-    met.add(index);
+    if (depths.has(index)) continue;
+    depths.set(index, 0);
     spread();
   }
-  const order = [...met];
+  const order = [...states.keys()].sort(
+    (a, b) => depths.get(a)! - depths.get(b)! || next[b]!.length - next[a]!.length,
+  );
   return states.map((_, index) => order.indexOf(index));
 }
 
