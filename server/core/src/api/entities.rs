@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::behaviours::attachment;
 use super::room::text;
 use super::signature::{Access, Function, Owner, Param, Property, Type, param};
 use super::{Handler, Stop};
@@ -14,6 +15,7 @@ use crate::value::{Map, Value};
 const ROOM: &[Owner] = &[Owner::Room];
 const ENTITY: &[Owner] = &[Owner::Entity];
 const OWNER: Type = Type::Optional(&Type::Either(&Type::User, &Type::Text));
+const BEHAVIOUR: Param = param("behaviour", Type::Optional(&Type::Text));
 const KIND: Param = param("kind", Type::Optional(&Type::Text));
 
 pub(super) const PROPERTIES: &[Property] = &[
@@ -66,12 +68,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         params: &[
             param("kind", Type::Text),
             param("fields", Type::Data),
-            param("options", Type::Optional(&Type::Record(&[param("owner", OWNER)]))),
+            param("options", Type::Optional(&Type::Record(&[param("owner", OWNER), BEHAVIOUR]))),
         ],
         returns: Type::Entity,
         doc: "Makes an entity with a copy of these fields. Its position, if it has one, is the fields `x`, `y` \
               and perhaps `z`. Every member sees all of it, unless `view_radius`, `hide` or the kind's rules in \
-              `describe().entities` say otherwise.",
+              `describe().entities` say otherwise. A `behaviour` is attached as by `set_behaviour`.",
         run: |handler, _, args| {
             Type::Optional(&Type::Map).check("fields", &args[1])?;
             let fields = if let Value::Map(fields) = take(&mut args[1]) { fields } else { Map::new() };
@@ -80,7 +82,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
             }
             warn_of_partial_position(handler, args[0].as_str().unwrap_or_default(), &fields);
             let owner = owner(handler, args[2].get("owner"))?;
-            Ok(Handle::Entity(handler.reach.world.add_entity(text(&mut args[0]), owner, fields)?).into())
+            let behaviour = attachment(handler, args[2].get("behaviour"), &Value::Null, false)?;
+            let id = handler.reach.world.add_entity(text(&mut args[0]), owner, fields)?;
+            if behaviour.is_some() {
+                handler.errands.replace(id, behaviour);
+            }
+            Ok(Handle::Entity(id).into())
         },
     },
     Function {
@@ -111,7 +118,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "remove_entity",
         params: &[param("entity", Type::Either(&Type::Entity, &Type::Text))],
         returns: Type::Boolean,
-        doc: "Removes an entity, given itself or its id. Returns whether it was still there.",
+        doc: "Removes an entity, given itself or its id. Returns whether it was still there. Its behaviour \
+              ends without exit actions.",
         run: |handler, _, args| {
             Ok(id(&args[0]).is_some_and(|id| handler.reach.world.remove_entity(id)).into())
         },

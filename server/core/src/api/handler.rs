@@ -1,18 +1,19 @@
 //! One run of script code: what it can reach, what it has asked for so far, and how it ended.
 
+use std::mem::take;
 use std::time::Duration;
 
-use super::signature::Access;
-use super::space::{self, Rewind};
-use super::{Function, Host, Owner, Property, Read, Stop, entities, properties, room, user};
+use super::Stop;
+use super::errands::Errands;
+use super::space::Rewind;
 use crate::budget::{Budget, LAST_RITES};
-use crate::extension::{Extension, LOAD_TIME_FACTOR, Slot, TOP_LEVEL, Vm};
-use crate::fault::{Fault, did_you_mean};
-use crate::id::{Handle, UserId};
+use crate::extension::{Extension, LOAD_TIME_FACTOR, TOP_LEVEL, Vm};
+use crate::fault::Fault;
+use crate::id::UserId;
 use crate::protocol::Event;
 use crate::refusal::Refusal;
 use crate::room::{Log, Report, World};
-use crate::store::Store;
+use crate::store::{Commit, Store};
 use crate::value::{Export, Text, Value};
 
 const MAX_STAGED: usize = 100_000;
@@ -66,20 +67,25 @@ pub(crate) struct Ran {
     pub overran: bool,
 }
 
-enum End {
+pub(super) enum End {
     Refused(Refusal),
     OutOfTime,
     OutOfMemory,
 }
 
 pub(crate) struct Handler<'a> {
-    pub(super) reach: Reach<'a>,
+    pub reach: Reach<'a>,
     pub effects: Effects,
     staged_bytes: usize,
     pub ran: Ran,
     pub(super) insists: bool,
     pub(super) rewind: Option<Rewind>,
-    ended: Option<End>,
+    pub(super) errands: Errands,
+    /// The first error of an entry or exit action, which the script that set the behaviour does not see.
+    pub action_fault: Option<Fault>,
+    /// The time that a machine's step stands for.
+    pub dt: Option<Duration>,
+    pub(super) ended: Option<End>,
 }
 
 impl<'a> Handler<'a> {
@@ -91,6 +97,9 @@ impl<'a> Handler<'a> {
             ran: Ran::default(),
             insists: false,
             rewind: None,
+            errands: Errands::default(),
+            action_fault: None,
+            dt: None,
             ended: None,
         }
     }
@@ -143,16 +152,46 @@ impl<'a> Handler<'a> {
         }
         self.insists = LAST_RITES.contains(&name);
         let outcome = run(self, vm);
-        // A panic in the VM skips `end_callback`.
-        self.rewind = None;
         self.ran = Ran { time: self.reach.budget.finish(self.overran()), overran: self.overran() };
+        self.verdict(name, vm, outcome)
+    }
+
+    /// Calls one of several functions that share a meter which is running. Also gives whether it overran.
+    pub fn call_within(
+        &mut self,
+        vm: &mut dyn Vm,
+        name: &str,
+        args: &[Value],
+        export: Option<Export>,
+    ) -> (Result<Value, Failure>, bool) {
+        let outcome = vm.call(self, name, args, export);
+        let overran = self.overran();
+        (self.verdict(name, vm, outcome), overran)
+    }
+
+    fn verdict<T>(&mut self, name: &str, vm: &dyn Vm, outcome: Result<T, Fault>) -> Result<T, Failure> {
+        // A panic in the VM skips `end_callback`, and the rest of the errands.
+        (self.rewind, self.errands) = Default::default();
+        let limit_ms = self.reach.world.limits.handler_ms.0;
         let cause = match self.ended.take() {
             None => return outcome.map_err(Failure::Broke),
             Some(End::Refused(refusal)) => return Err(Failure::Refused(refusal)),
-            Some(End::OutOfTime) => format!("`{name}` ran out of time (handler_ms is {})", limit.as_millis()),
+            Some(End::OutOfTime) if self.dt.is_some() => {
+                format!(
+                    "`{name}` ran out of time (the steps of a tick share handler_ms, which is {limit_ms})"
+                )
+            }
+            Some(End::OutOfTime) => format!("`{name}` ran out of time (handler_ms is {limit_ms})"),
             Some(End::OutOfMemory) => self.memory_cause(&format!("`{name}`")),
         };
         Err(Failure::Broke(Fault { cause, ..outcome.err().unwrap_or_else(|| vm.locate(name)) }))
+    }
+
+    /// Drops the writes and messages so far. Gives the newest commit that was read.
+    pub fn discard(&mut self) -> Commit {
+        self.staged_bytes = 0;
+        let used_store = take(&mut self.effects).used_store;
+        self.reach.store.as_mut().filter(|_| used_store).map(|store| store.discard()).unwrap_or_default()
     }
 
     fn overran(&self) -> bool {
@@ -181,113 +220,7 @@ impl<'a> Handler<'a> {
         Ok(Value::Null)
     }
 
-    fn go_on(&self) -> Result<(), Stop> {
+    pub(super) fn go_on(&self) -> Result<(), Stop> {
         self.ended.as_ref().map_or(Ok(()), |_| Err(Stop::Ended))
-    }
-}
-
-fn properties_of(handle: Handle) -> impl Iterator<Item = &'static Property> {
-    properties().filter(move |property| property.owners.contains(&Owner::of(handle)))
-}
-
-fn property(handle: Handle, key: &str) -> Option<&'static Property> {
-    let table = match handle {
-        Handle::Room | Handle::Zone => room::PROPERTIES,
-        Handle::User(_) => user::PROPERTIES,
-        Handle::Entity(_) => entities::PROPERTIES,
-    };
-    table.iter().find(|property| property.name == key && property.owners.contains(&Owner::of(handle)))
-}
-
-fn no_property(handle: Handle, key: &str) -> Stop {
-    let methods = super::functions().filter(|function| function.owners.contains(&Owner::of(handle)));
-    let names =
-        properties_of(handle).map(|property| property.name).chain(methods.map(|function| function.name));
-    let hint = Some(did_you_mean(key, names)).filter(|hint| !hint.is_empty());
-    let hint = hint.unwrap_or_else(|| "; your own data goes in `vars` or `state`".into());
-    Stop::Error(format!("{} has no `{key}`{hint}", handle.noun()))
-}
-
-impl Host for Handler<'_> {
-    fn call(
-        &mut self,
-        function: &Function,
-        this: Option<Handle>,
-        mut args: Vec<Value>,
-    ) -> Result<Value, Stop> {
-        self.go_on()?;
-        let checked = function.check(&mut args).map_err(Stop::Error);
-        checked.and_then(|()| (function.run)(self, this, &mut args)).map_err(|stop| match stop {
-            Stop::Error(cause) => Stop::Error(format!("{}: {cause}", function.name)),
-            Stop::Ended => Stop::Ended,
-        })
-    }
-
-    fn end_callback(&mut self) {
-        self.rewind = None;
-    }
-
-    fn get(&mut self, handle: Handle, key: &str) -> Result<Read, Stop> {
-        self.go_on()?;
-        match (property(handle, key).map(|property| &property.access), handle) {
-            (Some(Access::Read(get) | Access::ReadWrite(get, _)), _) => get(self, handle).map(Read::Value),
-            (Some(Access::Table(slot)), _) => slot(self, handle).map(Read::Slot),
-            (None, Handle::Entity(id)) => Ok(match self.reach.world.entities.get(id)?.field(key) {
-                value if value.is_container() => Read::Slot(Slot::Field(id, key.into())),
-                value => {
-                    let past = self.rewind.and_then(|rewind| rewind.field(self.reach.world, id, key));
-                    Read::Value(past.unwrap_or_else(|| value.clone()))
-                }
-            }),
-            (None, _) => Err(no_property(handle, key)),
-        }
-    }
-
-    fn table_slot(&mut self, handle: Handle, key: &str) -> Result<Option<Slot>, Stop> {
-        self.go_on()?;
-        let Some(Access::Table(slot)) = property(handle, key).map(|property| &property.access) else {
-            return Ok(None);
-        };
-        match slot(self, handle)? {
-            slot if slot.is_read_only() => Err(format!("`{key}` cannot be changed from here").into()),
-            slot => Ok(Some(slot)),
-        }
-    }
-
-    fn set(&mut self, handle: Handle, key: &str, value: Value) -> Result<Option<Slot>, Stop> {
-        self.go_on()?;
-        match (property(handle, key), handle) {
-            (Some(Property { access: Access::ReadWrite(_, set), of, .. }), _) => {
-                of.check(key, &value)?;
-                set(self, handle, value).map(|()| None)
-            }
-            (Some(_), _) => Err(format!("the `{key}` of {} cannot be changed", handle.noun()).into()),
-            (None, Handle::Entity(id)) => {
-                space::check_write(self, key)?;
-                let slot = value.is_container().then(|| Slot::Field(id, key.into()));
-                self.reach.world.set_field(id, key, value)?;
-                Ok(slot)
-            }
-            (None, _) => Err(no_property(handle, key)),
-        }
-    }
-
-    fn slot_value(&self, slot: &Slot) -> &Value {
-        self.reach.world.slot(slot).unwrap_or(&Value::Null)
-    }
-
-    fn population(&self) -> usize {
-        self.reach.world.population()
-    }
-
-    fn must_stop(&mut self) -> bool {
-        if self.ended.is_none() && self.reach.budget.is_spent() {
-            self.ended = Some(End::OutOfTime);
-        }
-        self.ended.is_some()
-    }
-
-    fn out_of_memory(&mut self) {
-        self.ended.get_or_insert(End::OutOfMemory);
     }
 }

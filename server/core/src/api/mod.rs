@@ -1,9 +1,12 @@
 //! The script API, written once. Both bindings, the editor definitions and the reference derive from it.
 
+mod behaviours;
 mod entities;
+mod errands;
 mod globals;
 mod handler;
 mod hooks;
+mod host;
 mod navigation;
 mod recipients;
 mod room;
@@ -18,13 +21,15 @@ pub use hooks::{HOOKS, Hook};
 pub use signature::{Function, Owner, Param, Property, Type};
 
 use crate::extension::Slot;
+use crate::fault::Fault;
 use crate::id::Handle;
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 pub fn functions() -> impl Iterator<Item = &'static Function> {
     [
         room::FUNCTIONS,
         entities::FUNCTIONS,
+        behaviours::FUNCTIONS,
         sight::FUNCTIONS,
         space::FUNCTIONS,
         navigation::FUNCTIONS,
@@ -64,6 +69,15 @@ pub enum Read {
     Slot(Slot),
 }
 
+/// What a call into the host leaves for the VM to do before that call returns to the script.
+#[derive(Debug)]
+pub enum Errand {
+    /// Calls a global function with as many of `args` as it takes.
+    Call { function: Text, args: Vec<Value> },
+    /// Merges a patch into [`Slot::Vars`], if the VM has that.
+    PatchVars(Value),
+}
+
 /// The room, as a binding sees it while a script runs.
 pub trait Host {
     /// `this` is the handle of a method. The number and types of `args` are checked here.
@@ -71,6 +85,19 @@ pub trait Host {
 
     /// Undoes what [`Self::call`] set up for a [`Function::callback`].
     fn end_callback(&mut self) {}
+
+    /// Asked after each [`Self::call`] that succeeds. If it is true, the binding runs every
+    /// [`Self::next_errand`], even once the handler is over. Errands may make calls that have their own.
+    fn begin_errands(&mut self) -> bool {
+        false
+    }
+
+    fn next_errand(&mut self) -> Option<Errand> {
+        None
+    }
+
+    /// The last errand raised an error, which the script that made the call does not get.
+    fn errand_failed(&mut self, _: Fault) {}
 
     fn get(&mut self, handle: Handle, key: &str) -> Result<Read, Stop>;
 

@@ -12,7 +12,7 @@ use crate::extension::Slot;
 use crate::fault::did_you_mean;
 use crate::id::Handle;
 use crate::protocol::Event;
-use crate::room::{Report, Timer};
+use crate::room::{Report, Timer, tick_period};
 use crate::value::{Text, Value};
 
 /// Ten years.
@@ -63,6 +63,17 @@ pub(super) const PROPERTIES: &[Property] = &[
                 Ok(())
             },
         ),
+    },
+    Property {
+        owners: ROOM,
+        name: "dt",
+        of: Type::Number,
+        doc: "The seconds that the present step of a behaviour stands for, and elsewhere those of a tick. \
+              In a room without ticks, 0.",
+        access: Access::Read(|handler, _| {
+            let dt = handler.dt.or_else(|| tick_period(handler.reach.world, Some(handler.reach.extension)));
+            Ok(Value::Float(dt.unwrap_or_default().as_secs_f64()))
+        }),
     },
     Property {
         owners: BOTH,

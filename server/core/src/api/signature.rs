@@ -177,6 +177,7 @@ impl Type {
             | (Self::Number, Value::Int(_) | Value::Float(_))
             | (Self::Text | Self::Key, Value::Text(_))
             | (Self::Map | Self::Position, Value::Map(_))
+            | (Self::Room, Value::Handle(Handle::Room))
             | (Self::User, Value::Handle(Handle::User(_)))
             | (Self::Entity | Self::Position, Value::Handle(Handle::Entity(_))) => true,
             _ => false,

@@ -4,6 +4,7 @@ use super::difference::cut;
 use super::entry::Action;
 use crate::protocol::RoomRequest;
 use crate::refusal::quoted;
+use crate::room::behaviours::is_machine_account;
 use crate::room::{Input, Intervention};
 use crate::value::{Text, Value};
 
@@ -18,7 +19,11 @@ pub(super) fn step(action: &Action, handlers: &[Text], earlier: &[Text]) -> Stri
             Some(handler) => format!("the room flushes after {handler}"),
             None => "the room flushes".into(),
         },
-        Action::Advance if matches!(&*handlers[0], "on_tick" | "on_input") => "the room ticks".into(),
+        Action::Advance
+            if matches!(&*handlers[0], "on_tick" | "on_input") || is_machine_account(&handlers[0]) =>
+        {
+            "the room ticks".into()
+        }
         Action::Advance => "a timer is due".into(),
         Action::Update(_) => "the script or the zone file changes".into(),
     });

@@ -1,5 +1,6 @@
 //! What a game's tests may do to a room, and the server never does.
 
+use super::behaviours::OF_ROOM;
 use super::{Now, Room};
 use crate::api::{self, Owner};
 use crate::extension::{Heap, Item, Node, Slot};
@@ -55,6 +56,18 @@ impl Room {
         }
         self.note_arranged();
         Ok(())
+    }
+
+    /// The active states of an entity's machine, or else of the room's own.
+    pub fn active_states(&self, entity: Option<EntityId>) -> Result<Value, String> {
+        self.world.active_states(entity.unwrap_or(OF_ROOM))
+    }
+
+    /// As a script's `room:fire`.
+    pub fn fire(&mut self, now: Now, entity: Option<EntityId>, event: &str) -> Result<bool, String> {
+        self.set_time(now);
+        self.plan_save();
+        self.world.fire(entity.unwrap_or(OF_ROOM), event)
     }
 
     fn note_arranged(&mut self) {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Level, Now, Report, Room, Trouble, TroubleKind};
+use super::{Level, Now, Report, Room, Trouble, TroubleKind, World};
+use crate::extension::Extension;
 use crate::value::Value;
 
 const DEFAULT_TICK_RATE: u32 = 20;
@@ -25,6 +26,18 @@ pub(super) struct Clock {
     /// Game time given up since the last calm spell, and when it last was.
     lost: Duration,
     lost_at: Duration,
+}
+
+fn ticks(world: &World, extension: Option<&Extension>) -> bool {
+    extension.is_some_and(|extension| {
+        let steps = extension.defines("on_input") || !extension.behaviours.is_empty();
+        steps && !world.is_zone || extension.defines("on_tick")
+    })
+}
+
+pub(crate) fn tick_period(world: &World, extension: Option<&Extension>) -> Option<Duration> {
+    let default = if ticks(world, extension) { DEFAULT_TICK_RATE } else { 0 };
+    Duration::from_secs(1).checked_div(world.config.tick_rate.map_or(default, |rate| rate.0))
 }
 
 impl Room {
@@ -81,12 +94,11 @@ impl Room {
 
     /// Whether the script has a use for ticks.
     pub(super) fn ticks(&self) -> bool {
-        !self.world.is_zone && self.defines("on_input") || self.defines("on_tick")
+        ticks(&self.world, self.extension().map(|extension| &**extension))
     }
 
     pub(super) fn tick_period(&self) -> Option<Duration> {
-        let default = if self.ticks() { DEFAULT_TICK_RATE } else { 0 };
-        Duration::from_secs(1).checked_div(self.config.tick_rate.map_or(default, |rate| rate.0))
+        tick_period(&self.world, self.extension().map(|extension| &**extension))
     }
 
     /// After a change of script or settings. A room that ticked already keeps its beat.
@@ -110,6 +122,7 @@ impl Room {
             self.world.tick_time = Some(due.max(self.world.told_time));
         }
         self.run_inputs(period);
+        self.step_machines(due, period);
         self.notify("on_tick", &[self.this(), Value::Float(period.as_secs_f64())]);
         self.clock.flush_at = Some(now);
     }

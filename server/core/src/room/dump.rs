@@ -69,8 +69,10 @@ impl Room {
             "locked": world.is_locked,
         });
         let in_use = [
+            ("behaviours", world.behaviours.state()),
             ("controls", world.controls.state()),
             ("hidden", world.entities.hiding_state()),
+            ("navigation", world.navigation.state()),
             ("viewpoints", world.viewpoints.state()),
         ];
         for (key, state) in in_use.into_iter().filter_map(|(key, state)| Some((key, state?))) {

@@ -27,7 +27,7 @@ pub struct Inspection {
     pub language: Option<&'static str>,
     pub memory_bytes: Option<usize>,
     pub memory_limit_bytes: usize,
-    /// 0 unless the script has `on_tick` or `on_input`.
+    /// 0 unless the script has `on_tick`, `on_input` or behaviours.
     pub tick_rate: u32,
     pub vars: Glimpse,
     pub state: Option<Glimpse>,

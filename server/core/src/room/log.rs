@@ -107,6 +107,28 @@ impl Log {
         }
     }
 
+    /// For a machine's function, which may fail at every step of every instance, in other words each time.
+    pub(crate) fn fault_once(&mut self, fault: &Fault) {
+        let place = Some((fault.file.clone(), fault.line));
+        self.unless_said(format!("{}:{}", fault.file, fault.line), Level::Error, &fault.to_string(), place);
+    }
+
+    /// As [`Self::fault_once`], for a `fail`.
+    pub(crate) fn refusal_once(&mut self, function: &str, code: &str, message: String) {
+        self.unless_said(format!("{function} {code}"), Level::Warn, &message, None);
+    }
+
+    fn unless_said(&mut self, key: String, level: Level, message: &str, place: Option<(String, usize)>) {
+        if self.said_once.contains(&key) {
+            return;
+        }
+        if self.said_once.len() == MAX_REMEMBERED {
+            return self.unless_recent(level, message, place);
+        }
+        self.said_once.insert(key);
+        self.push(level, cut(message), place);
+    }
+
     fn unless_recent(&mut self, level: Level, message: &str, place: Option<(String, usize)>) {
         let (now, mut message) = (self.now, cut(message));
         if let Some((logged_at, repeats)) = self.troubles.get_mut(&message) {

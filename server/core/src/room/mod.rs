@@ -7,6 +7,7 @@
 //! A room is saved by `saving`, which says when, and `pack`, which says what. `restore` brings it back.
 
 mod backstage;
+pub(crate) mod behaviours;
 mod clock;
 pub(crate) mod control;
 mod drops;
@@ -43,6 +44,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use clock::tick_period;
 pub(crate) use entities::{Party, Team, position};
 pub use health::{Symptom, Tally, Trouble, TroubleKind};
 pub use inspect::{EntitySight, Inspection, Interest, MemberSight, Subject, TimerSight};
@@ -56,6 +58,7 @@ pub use map::*;
 pub(crate) use member::Member;
 pub use restore::{Comeback, RestoreError};
 pub(crate) use timers::Timer;
+pub use watch::*;
 pub(crate) use world::World;
 
 use crate::budget::Budget;

@@ -22,7 +22,10 @@ pub(super) const VARS: &str = "vars";
 pub(super) const HEAP: &str = "heap";
 pub(super) const ENTITIES_PREFIX: &str = "e.";
 pub(super) const TIMERS_PREFIX: &str = "t.";
+pub(super) const MACHINES_PREFIX: &str = "m.";
+pub(super) const MACHINES_CUT: &str = "cut";
 pub(super) const CONTROLS: &str = "controls";
+pub(super) const NAVIGATION: &str = "navigation";
 pub(super) const HIDING_PREFIX: &str = "fog.";
 pub(super) const REPLICATION: &str = "replication";
 pub(super) const PAST: &str = "past";
@@ -96,6 +99,7 @@ impl Room {
         let world = &mut self.world;
         let (members, entities, timers) =
             (world.unsaved_members.take(), world.entities.unsaved.take(), world.timers.unsaved.take());
+        let machines = world.behaviours.unsaved.take();
         let mut ledger = std::mem::take(&mut self.saving.ledger);
         let mut draft = ledger.draft();
         if std::mem::replace(&mut self.saving.is_tracking, true) && occasion != Occasion::Stopped {
@@ -103,7 +107,7 @@ impl Room {
                 let bytes = self.world.members.get(&user).map(|member| pack_member(user, member, true, None));
                 draft.put(&member_section(user), bytes.unwrap_or_default());
             }
-            self.pack_rest(&mut draft, occasion, entities, timers);
+            self.pack_rest(&mut draft, occasion, [entities, timers, machines]);
         } else {
             self.pack_all(&mut draft, occasion, true);
         }
@@ -126,7 +130,7 @@ impl Room {
         }
         let entities = self.world.entities.ids(None).map(|id| page_of(id.0)).collect();
         let timers = self.world.timers.soonest().map(|(id, ..)| page_of(id as u64)).collect();
-        self.pack_rest(draft, occasion, entities, timers);
+        self.pack_rest(draft, occasion, [entities, timers, self.world.behaviours.pages()]);
         draft.remove_others();
     }
 
@@ -134,8 +138,7 @@ impl Room {
         &mut self,
         draft: &mut Draft,
         occasion: Occasion,
-        entities: BTreeSet<u64>,
-        timers: BTreeSet<u64>,
+        [entities, timers, machines]: [BTreeSet<u64>; 3],
     ) {
         let world = &self.world;
         for page in entities {
@@ -145,6 +148,10 @@ impl Room {
         for page in timers {
             draft.put(&format_compact!("{TIMERS_PREFIX}{page}"), world.timers.pack_page(page));
         }
+        for page in machines {
+            draft.put(&format_compact!("{MACHINES_PREFIX}{page}"), world.behaviours.pack_page(page));
+        }
+        draft.put(MACHINES_CUT, world.behaviours.pack_cut());
         let closing = matches!(self.stage, Stage::Closing).then_some(Deferred::Close);
         let progress = Progress {
             last_entity: world.entities.last_id,
@@ -158,6 +165,7 @@ impl Room {
         draft.put(VIEWPOINTS, world.viewpoints.pack());
         let is_stopped = occasion == Occasion::Stopped;
         draft.put(CONTROLS, world.controls.pack(is_stopped));
+        draft.put(NAVIGATION, world.navigation.pack(is_stopped));
         draft.put(PAST, if is_stopped { world.entities.space.pack_history() } else { Vec::new() });
 
         // A zone has thousands of profiles, and each is in its member's section as it is.

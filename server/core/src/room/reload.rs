@@ -96,12 +96,14 @@ impl Room {
             false => ("on_reload", vec![self.this()]),
         };
         let backup = self.defines(handler).then(|| self.world.backup());
+        let remarks = self.rebind_machines();
         let was_half_made = std::mem::take(&mut self.is_half_made);
         if let (Err(failure), Some(backup)) = (self.try_run(handler, &args, None), backup) {
             self.world.roll_back(backup);
             self.is_half_made = was_half_made;
             return Err(failure);
         }
+        self.resume_machines(remarks);
         Ok(())
     }
 

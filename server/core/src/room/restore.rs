@@ -189,6 +189,8 @@ impl Room {
             self.log.trouble(Level::Warn, format!("left behind as the room came back: {sentence}"));
         }
         self.set_script(Some(Script { extension: extension.clone(), vm }));
+        let remarks = self.rebind_machines();
+        self.log_remarks(remarks);
         self.unsent.script_ran = true;
         Ok(())
     }

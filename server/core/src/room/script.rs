@@ -144,8 +144,12 @@ impl Room {
             Reach { world: &mut self.world, extension, store, budget: &mut *self.budget, log: &mut self.log };
         let mut handler = Handler::new(reach);
         let outcome = handler.run(&mut **vm, function, args, export);
-        let Handler { effects, ran, .. } = handler;
+        let Handler { effects, ran, action_fault, .. } = handler;
         self.note_run(ran);
+        if let Some(fault) = action_fault {
+            self.health.report(Trouble::of_fault(TroubleKind::ScriptError, Some(function), &fault));
+            self.health.recent.errors += 1;
+        }
         self.health.note_call(function, ran, outcome.as_ref().err());
         let used_store = self.rests_on_store(&effects);
         (outcome.map(|value| Returned { value, used_store }), effects)

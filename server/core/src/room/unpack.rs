@@ -9,9 +9,10 @@ use rand::rngs::ChaCha12Rng;
 
 use super::control::Controls;
 use super::member::{Feed, SeenView};
+use super::navigation::Navigation;
 use super::pack::{
-    Belongings, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, PAST, Progress, Pulse, REPLICATION,
-    SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
+    Belongings, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, MACHINES_CUT, MACHINES_PREFIX, NAVIGATION,
+    PAST, Progress, Pulse, REPLICATION, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
 };
 use super::{Member, Now, Opening, Setup, World};
 use crate::bucket::Bucket;
@@ -58,7 +59,11 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     sections.starting_with(ENTITIES_PREFIX).try_for_each(|(_, page)| world.entities.unpack_page(page))?;
     sections.starting_with(HIDING_PREFIX).try_for_each(|(_, page)| world.entities.unpack_hiding(page))?;
     sections.starting_with(TIMERS_PREFIX).try_for_each(|(_, page)| world.timers.unpack_page(page))?;
+    sections.starting_with(MACHINES_PREFIX).try_for_each(|(_, page)| world.unpack_machines(page))?;
     unpack_members(&sections, &mut world)?;
+    if let Ok(bytes) = sections.get(MACHINES_CUT) {
+        world.behaviours.unpack_cut(bytes)?;
+    }
     if let Ok(bytes) = sections.get(PAST) {
         world.entities.space.unpack_history(bytes)?;
     }
@@ -67,6 +72,9 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     }
     if let Ok(bytes) = sections.get(CONTROLS) {
         world.controls = Controls::unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(NAVIGATION) {
+        world.navigation = Navigation::unpack(bytes)?;
     }
     if let Ok(bytes) = sections.get(REPLICATION) {
         world.unpack_replication(bytes)?;

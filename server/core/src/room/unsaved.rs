@@ -1,9 +1,9 @@
-//! Which members, or pages of entities or timers, have changed since the room was last saved.
+//! Which members, or pages of entities, timers or machines, have changed since the room was last saved.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-/// Entities and timers are stored in pages of this many ids.
+/// Entities, timers and machines are stored in pages of this many ids.
 const PAGE_IDS: u64 = 64;
 
 /// Notes nothing before the first save, so a room that is never saved pays nothing.

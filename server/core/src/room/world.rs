@@ -9,8 +9,10 @@ use hashlink::LinkedHashMap;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
+use super::behaviours::Behaviours;
 use super::control::Controls;
 use super::entities::Entities;
+use super::navigation::Navigation;
 use super::replication::{Replication, Viewpoints};
 use super::timers::{Timer, Timers};
 use super::unsaved::Unsaved;
@@ -45,6 +47,8 @@ pub(crate) struct World {
     pub viewpoints: Viewpoints,
     pub(super) replication: Replication,
     pub controls: Controls,
+    pub navigation: Navigation,
+    pub behaviours: Behaviours,
     pub timers: Timers,
     /// Whose entry in the view may have changed since the last flush, those who left included.
     pub changed_members: BTreeSet<UserId>,
@@ -60,6 +64,10 @@ pub(super) struct Backup {
     entities: Entities,
     viewpoints: Viewpoints,
     controls: Controls,
+    navigation: Navigation,
+    behaviours: Behaviours,
+    /// The room's own machine writes here as well as in the VM.
+    vars: Tracked,
     timers: Timers,
     teams: Vec<Value>,
     is_locked: bool,
@@ -87,6 +95,8 @@ impl World {
             viewpoints: Viewpoints::default(),
             replication: Replication::default(),
             controls: Controls::default(),
+            navigation: Navigation::default(),
+            behaviours: Behaviours::default(),
             timers: Timers::default(),
             changed_members: BTreeSet::new(),
             drops: BTreeSet::new(),
@@ -206,6 +216,8 @@ impl World {
         let Some(entity) = self.entities.remove(id) else { return false };
         self.viewpoints.lose_target(id);
         self.controls.forget_entity(id);
+        self.navigation.forget_entity(id);
+        self.behaviours.detach(id);
         self.stale_slots.extend(entity.table_fields().map(|name| Slot::Field(id, name.clone())));
         true
     }
@@ -231,6 +243,9 @@ impl World {
             entities: self.entities.clone(),
             viewpoints: self.viewpoints.clone(),
             controls: self.controls.clone(),
+            navigation: self.navigation.clone(),
+            behaviours: self.behaviours.clone(),
+            vars: self.vars.clone(),
             timers: self.timers.clone(),
             teams,
             is_locked: self.is_locked,
@@ -241,6 +256,9 @@ impl World {
         self.entities = backup.entities;
         self.viewpoints = backup.viewpoints;
         self.controls = backup.controls;
+        self.navigation = backup.navigation;
+        self.behaviours = backup.behaviours;
+        self.vars = backup.vars;
         self.timers = backup.timers;
         self.is_locked = backup.is_locked;
         self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);

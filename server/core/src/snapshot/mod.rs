@@ -8,7 +8,7 @@
 //! | `hr` | what the room is, and its counters |
 //! | `hu.ID` | one member |
 //! | `vars`, `heap` | the room's vars as members last saw them; all that lives in the VM |
-//! | `e.PAGE`, `t.PAGE` | entities and timers, in pages by id |
+//! | `e.PAGE`, `t.PAGE`, `m.PAGE` | entities, timers and machines, in pages by id |
 //! | `view.N` | what a lagging or dropped member last saw |
 //! | `SECTION/HASH.N` | a chunk |
 //!

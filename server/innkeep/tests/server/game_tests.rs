@@ -15,6 +15,8 @@ max_users = 2
 [room_types.clock]
 extension = 'clock'
 tick_rate = 10
+[room_types.post]
+extension = 'post'
 [room_types.field]
 extension = 'field'
 view_radius = 10
@@ -27,6 +29,16 @@ function on_login(zone, user, data) if data.banned then fail("banned", "Go away"
 function cmd_motto(zone) return zone.state.motto end
 "#;
 const CLOCK: &str = "function on_tick(room) room.state.ticks = (room.state.ticks or 0) + 1 end";
+const POST: &str = r#"
+function describe()
+    local states = { { name = "calm", initial = true }, { name = "alert" } }
+    return { behaviours = { guard = { states = states, transitions = { { from = "calm", to = "alert", events = "noise" } } } } }
+end
+function on_create(room)
+    room:set_behaviour(room, "guard")
+    room.vars.guard = room:add_entity("guard", {}, { behaviour = "guard" }).id
+end
+"#;
 const FIELD: &str = r#"
 function describe()
     local fields = { x = { writable = true }, note = { writable = true }, ammo = "owner" }
@@ -107,6 +119,15 @@ const CASES: &[(&str, &str, &[&str])] = &[
         room.arrange(#{ vars: #{ n: ann, all: [ann] } }); expect::equal(room.vars, #{ n: ann.id, all: [ann.id] })"#,
         &[],
     ),
+    (
+        "behaviours",
+        r#"let post = ann.join("post"); let guard = post.vars.guard; post.fire("noise", guard);
+        expect::equal(post.states(guard), ["calm"]); test::advance(0.05);
+        expect::equal([post.states(guard), post.states()], [["alert"], ["calm"]]);
+        post.fire("noise"); test::advance(0.05); expect::equal(post.states(), ["alert"])"#,
+        &[],
+    ),
+    ("an_event_without_a_behaviour", r#"room.fire("noise")"#, &["@", "this room has no behaviour"]),
     (
         "the_store",
         r#"expect::equal(store::list("bank"), []); store::set("bank", "a", 1); ann.cmd("bank");
@@ -230,6 +251,7 @@ fn in_lua(statement: &str) -> String {
         ["join", "create", "leave", "cmd", "set", "chat", "view", "messages", "events", "drop", "resume"]
             .into_iter()
             .chain(["logout", "arrange", "run", "input", "write", "entities", "chat_nearby", "relay_nearby"])
+            .chain(["fire", "states"])
     {
         lua = lua.replace(&format!(".{method}("), &format!(":{method}("));
     }
@@ -271,6 +293,7 @@ fn run_cases(ending: &str, script: &str) {
         ("extensions/porter.lua", PORTER),
         ("extensions/clock.lua", CLOCK),
         ("extensions/field.lua", FIELD),
+        ("extensions/post.lua", POST),
         (&format!("extensions/game.{ending}"), script),
         // As Notepad saves it.
         (&file, &format!("\u{feff}{}", lines.join("\r\n"))),

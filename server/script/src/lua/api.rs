@@ -10,8 +10,8 @@ use mlua::{Error, Function, Lua, MultiValue, Result, Table, Value as LuaValue};
 
 use super::errors::{raise, raise_stop};
 use super::handles::variable;
-use super::print;
 use super::values::{Access, Bridge, handle_of, noun};
+use super::{errands, print};
 use crate::host;
 
 /// Where the registry has what the prelude returns, which finishes a method that takes a function.
@@ -130,8 +130,11 @@ fn call(
     let mut values = exported.map_err(|cause| raise(lua, format!("{}: {cause}", function.name)))?;
     // The host refuses surplus arguments by their number alone.
     values.resize(args.len(), Value::Null);
-    let result =
-        host::with(|host| host.call(function, this, values)).map_err(|stop| raise_stop(lua, stop))?;
+    let (result, has_errands) = host::with(|host| (host.call(function, this, values), host.begin_errands()));
+    if has_errands {
+        errands::run(lua, bridge)?;
+    }
+    let result = result.map_err(|stop| raise_stop(lua, stop))?;
     bridge.import(lua, &result, Access::Writable)
 }
 

@@ -3,7 +3,7 @@
 use innkeep_core::api::Stop;
 use innkeep_core::extension::SNIPPET;
 use innkeep_core::fault::Fault;
-use mlua::{Error, Lua};
+use mlua::{Error, Function, Lua, Table};
 
 use super::Program;
 
@@ -78,6 +78,17 @@ pub fn fault(program: &Program, error: &Error, fallback: impl FnOnce() -> Fault)
     let innermost = traceback.lines().find_map(|frame| place(program, frame.trim_start()));
     let cause = cause.trim_start_matches(&format!("{PRELUDE}:0: ")).to_owned();
     Fault { cause, ..innermost.map_or_else(fallback, |(place, _)| place) }
+}
+
+/// Where a global function is defined, as a fault without a cause.
+pub fn locate(program: &Program, globals: &Table, function: &str) -> Fault {
+    let defined = globals.raw_get::<Function>(function).ok().and_then(|function| {
+        let info = function.info();
+        let source = info.source?;
+        let file = source.strip_prefix('=').filter(|file| file.starts_with(&program.folder))?;
+        Some(Fault::new(file, info.line_defined?, ""))
+    });
+    defined.unwrap_or_else(|| Fault::new(&program.file(&program.main), 1, ""))
 }
 
 /// The line of the snippet that was running, or had called what was, when `error` was raised.

@@ -1,6 +1,7 @@
 //! Lua, in its Luau dialect: files are compiled once, and each room runs them in a VM of its own.
 
 mod api;
+mod errands;
 mod errors;
 mod handles;
 mod heap;

@@ -8,7 +8,7 @@ use innkeep_core::extension::{Heap, LeftBehind, SNIPPET, Slot, Vm};
 use innkeep_core::fault::Fault;
 use innkeep_core::id::Handle;
 use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
-use mlua::{Error, Function, Lua, MultiValue, Table, Value as LuaValue};
+use mlua::{Error, Lua, MultiValue, Table, Value as LuaValue};
 
 use super::heap::Roots;
 use super::modules::Modules;
@@ -44,6 +44,7 @@ impl LuaVm {
 
     fn empty(program: &Arc<Program>, modules: &Arc<Modules>) -> mlua::Result<Self> {
         let lua = sandbox::new_vm();
+        lua.set_app_data(program.clone());
         let bridge = Arc::new(Bridge::new(&lua)?);
         let globals = sandbox::close(&lua, &bridge, modules)?;
         Ok(Self { program: program.clone(), bridge, globals, limit_bytes: 0, live_bytes: 0, lua })
@@ -126,13 +127,7 @@ impl Vm for LuaVm {
     }
 
     fn locate(&self, function: &str) -> Fault {
-        let defined = self.unlimited(|| {
-            let info = self.globals.raw_get::<Function>(function).ok()?.info();
-            let source = info.source?;
-            let file = source.strip_prefix('=').filter(|file| file.starts_with(&self.program.folder))?;
-            Some(Fault::new(file, info.line_defined?, ""))
-        });
-        defined.unwrap_or_else(|| Fault::new(&self.program.file(&self.program.main), 1, ""))
+        self.unlimited(|| errors::locate(&self.program, &self.globals, function))
     }
 
     fn call(

@@ -9,9 +9,9 @@ use innkeep_core::value::Value;
 use rhai::{Array, Dynamic, FnPtr, Module, NativeCallContext};
 
 use super::convert::{export, import, noun};
-use super::handles;
 use super::native::{ANY, register};
 use super::running::{self, Outcome};
+use super::{errands, handles};
 use crate::host;
 
 const LOG: Owner = Owner::Module("log");
@@ -74,6 +74,9 @@ fn call(at: &NativeCallContext, function: &Function, this: Option<Handle>, args:
     }
     let callback = function.callback().map(|index| callback(function, index, args)).transpose()?;
     let result = running::with(|running| running.ask(at, |host| host.call(function, this, values)))?;
+    if host::with(|host| host.begin_errands()) {
+        errands::run(at)?;
+    }
     let Some(callback) = callback else { return Ok(import(&result)) };
     let outcome = callback.call_raw(at, None, []);
     host::with(|host| host.end_callback());

@@ -3,6 +3,8 @@
 mod allocator;
 mod convert;
 mod engine;
+mod entry_points;
+mod errands;
 mod faults;
 mod functions;
 mod guards;

@@ -9,7 +9,7 @@ use innkeep_core::extension::{Heap, LeftBehind, SNIPPET, Slot, Vm};
 use innkeep_core::fault::Fault;
 use innkeep_core::id::Handle;
 use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
-use rhai::{Dynamic, Engine, EvalAltResult, FnAccess, Module, Position, Scope, ScriptFuncDef};
+use rhai::{Dynamic, Engine, Module, Position, Scope};
 
 use super::peek::Peeked;
 use super::running::{Outcome, Running};
@@ -91,48 +91,18 @@ impl RhaiVm {
         result
     }
 
-    /// The functions of the main script that the room may call.
-    fn definitions(&self) -> impl Iterator<Item = &Arc<ScriptFuncDef>> {
-        let program = &self.running.program;
-        program.files[&program.main].iter_fn_def().filter(|function| {
-            function.access == FnAccess::Public
-                && function.this_type.is_none()
-                && !faults::is_closure(&function.name)
-        })
-    }
-
-    /// Of several functions with one name, the one that takes the most of `offered` arguments.
-    fn arity(&self, function: &str, offered: usize) -> usize {
-        let arities =
-            self.definitions().filter(|defined| defined.name == function).map(|defined| defined.params.len());
-        arities.min_by_key(|&arity| (arity > offered, arity.abs_diff(offered))).unwrap_or(offered)
-    }
-
     fn invoke(&self, host: &mut dyn Host, function: &str, args: &[Value]) -> Result<Dynamic, Fault> {
-        let args = (0..self.arity(function, args.len())).map(|index| args.get(index).unwrap_or(&Value::Null));
-        let args: Vec<Dynamic> = args.map(convert::import).collect();
-        self.run(
-            host,
-            || self.locate(function),
-            || {
-                self.engine.eval_fn_call(function, None, args).or_else(|error| match *error {
-                    EvalAltResult::Exit(result, _) => Ok(result),
-                    _ => Err(error),
-                })
-            },
-        )
+        self.run(host, || self.locate(function), || self.running.program.call(&self.engine, function, args))
     }
 }
 
 impl Vm for RhaiVm {
     fn functions(&self) -> BTreeSet<Text> {
-        self.definitions().map(|function| function.name.as_str().into()).collect()
+        self.running.program.definitions().map(|function| function.name.as_str().into()).collect()
     }
 
     fn locate(&self, function: &str) -> Fault {
-        let definition = self.definitions().find(|defined| defined.name == function);
-        let position = definition.map_or(Position::START, |defined| defined.body.start_position());
-        faults::at(&self.running.program.main, position)
+        self.running.program.locate(function)
     }
 
     fn call(

@@ -1,9 +1,11 @@
 //! A recorded room runs again to the same state, whatever has happened to it.
 
+mod behaviours;
 mod control;
 mod findings;
 mod format;
 mod live;
+mod navigation;
 mod rewinds;
 
 use std::sync::atomic::Ordering;

@@ -1,15 +1,18 @@
 //! A room as a test holds it: for looking behind the scenes, and for setting them.
 
+use innkeep_core::api::Type;
 use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::extension::Slot;
 use innkeep_core::fault::did_you_mean;
-use innkeep_core::id::RoomId;
+use innkeep_core::id::{EntityId, RoomId};
 use innkeep_core::refusal::quoted;
 use innkeep_core::room::{Input, Intervention, Now, Room, SnippetCause, Ticket};
 use innkeep_core::value::{Map, Value};
 use innkeep_script::testing::{Kind, Owner, Thing};
 
-use super::{BOOLEAN, DONE, Entry, MAP, NOTHING, NUMBER, Outcome, TEXT, function, param, property, text};
+use super::{
+    BOOLEAN, DONE, Entry, MAP, MAYBE_TEXT, NOTHING, NUMBER, Outcome, TEXT, function, param, property, text,
+};
 use crate::testing::game::Game;
 use crate::testing::state;
 use crate::testing::trial::{Raised, Trial};
@@ -50,6 +53,27 @@ pub(super) const CALLS: &[Entry] = &[
         },
     ),
     function(
+        (ROOM, "states"),
+        &[param("entity", MAYBE_TEXT)],
+        Kind::Plain(Type::List(&Type::Text)),
+        "The active states of the entity with this id, or else of the room's own behaviour, outer before nested.",
+        |trial, this, args| visit(trial, this, |room, _| room.active_states(entity(&args[0])?)),
+    ),
+    function(
+        (ROOM, "fire"),
+        &[param("event", TEXT), param("entity", MAYBE_TEXT)],
+        NOTHING,
+        "Fires an event at the entity with this id, or else at the room, which must have a behaviour. Its next \
+         step, within `test.advance`, gets it.",
+        |trial, this, args| {
+            visit(trial, this, |room, now| {
+                let is_heard = room.fire(now, entity(&args[1])?, text(&args[0]))?;
+                let target = args[1].as_str().unwrap_or("this room");
+                is_heard.then_some(Value::Null).ok_or_else(|| format!("{target} has no behaviour"))
+            })
+        },
+    ),
+    function(
         (ROOM, "run"),
         &[param("code", TEXT)],
         NOTHING,
@@ -62,6 +86,14 @@ pub(super) const CALLS: &[Entry] = &[
 fn id_of(this: Option<Thing>) -> RoomId {
     let Some(Thing::Room(room)) = this else { unreachable!("only rooms have these calls") };
     room
+}
+
+fn entity_id(id: &str) -> Result<EntityId, String> {
+    id.parse().map_err(|()| format!("{} is no entity's id", quoted(id)))
+}
+
+fn entity(id: &Value) -> Result<Option<EntityId>, String> {
+    id.as_str().map(entity_id).transpose()
 }
 
 fn exists(game: &Game, room: RoomId) -> bool {
@@ -108,7 +140,7 @@ fn arrange(room: &mut Room, now: Now, patch: &Value) -> Result<(), String> {
             }
             _ => {
                 for (id, fields) in parts {
-                    let entity = id.parse().map_err(|()| format!("{} is no entity's id", quoted(id)))?;
+                    let entity = entity_id(id)?;
                     for (name, patch) in entries(id, fields, &[])? {
                         room.arrange_field(now, entity, name, patch)?;
                     }
