@@ -30,6 +30,19 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
+/// Finds the line of an offset, for a reader that asks often.
+pub(crate) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self(text.match_indices('\n').map(|(offset, _)| offset).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        self.0.partition_point(|&end| end < offset) + 1
+    }
+}
+
 /// The text of a user's file: UTF-8 unless a byte order mark says UTF-16, with `\n` line ends.
 pub fn text_of(file: &str, bytes: &[u8]) -> Result<String, Fault> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);

@@ -1,13 +1,16 @@
-//! `innkeep check`: loads a game folder as the server would, compiles its tests, and prints every fault.
+//! `innkeep check`: loads a game folder as the server would, compiles its tests, and prints every fault
+//! and warning.
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::folder::{EXTENSIONS, GameFolder, ZONES};
+use innkeep_core::fault::Fault;
+
+use crate::folder::{self, EXTENSIONS, GameFolder, Scan, ZONES};
 use crate::settings::{self, Flags, Settings};
 use crate::{public, testing};
 
-/// Faults go to stdout, one a line, for editors to read. All else that is amiss goes to stderr.
+/// Faults and warnings go to stdout, one a line, for editors to read. All else that is amiss goes to stderr.
 pub fn run(dir: &Path) -> ExitCode {
     if let Err(cause) = expect_game_folder(dir) {
         eprintln!("{cause}");
@@ -21,8 +24,11 @@ pub fn run(dir: &Path) -> ExitCode {
     }
     let mut faults = settings.err().unwrap_or_default();
     faults.extend(scan.faults.iter().cloned().chain(testing::faults(dir, &scan)));
+    faults.iter().for_each(|fault| println!("{fault}"));
+    warnings(&scan)
+        .iter()
+        .for_each(|Fault { file, line, cause }| println!("{file}:{line}: warning: {cause}"));
     if !faults.is_empty() {
-        faults.iter().for_each(|fault| println!("{fault}"));
         eprintln!("Found {}.", count(faults.len(), "fault"));
         return ExitCode::FAILURE;
     }
@@ -35,6 +41,15 @@ pub fn run(dir: &Path) -> ExitCode {
         eprintln!("Nobody can log in without a zone. An empty file, such as {ZONES}/main.toml, is one.");
     }
     ExitCode::SUCCESS
+}
+
+/// Also those of extensions that do not load, so that one run shows all there is to mend.
+fn warnings(scan: &Scan) -> Vec<Fault> {
+    let of_each = scan.found.iter().filter_map(|(name, found)| match scan.extensions.get(name) {
+        Some(loaded) => Some(loaded.behaviours.clone()),
+        None => Some(folder::survey(&found.as_ref()?.source, scan.limits).ok()?.behaviours),
+    });
+    of_each.flat_map(|behaviours| Vec::from_iter(behaviours.warnings().cloned())).collect()
 }
 
 pub fn expect_game_folder(dir: &Path) -> Result<(), String> {

@@ -5,13 +5,15 @@ mod lua;
 mod rhai;
 pub mod testing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use innkeep_core::budget::Budget;
 use innkeep_core::config::{Limits, Name};
-use innkeep_core::extension::{Assets, Extension, Version};
+use innkeep_core::extension::behaviours::{self, Format, Written};
+use innkeep_core::extension::{Assets, Behaviours, Extension, Version};
 use innkeep_core::fault::{Fault, text_of};
+use innkeep_core::value::Text;
 use sha2::{Digest, Sha256};
 
 /// The stack of a thread that runs scripts. Rhai drops and clones deep values recursively, so this
@@ -22,7 +24,8 @@ pub const STACK_BYTES: usize = if cfg!(target_pointer_width = "64") { 512 << 20 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub name: Name,
-    /// From the game folder: `extensions/tag/`, or `extensions/` for an extension of one file.
+    /// From the game folder: `extensions/tag/`, or `extensions/` for an extension of one script,
+    /// whose behaviours are then in `tag/behaviours/`.
     pub folder: String,
     /// `main.lua` or `tag.lua`, say. Its ending picks the language.
     pub main: String,
@@ -39,6 +42,47 @@ impl Source {
         }
         let digest = hash.finalize();
         Version(std::array::from_fn(|index| digest[index]))
+    }
+
+    fn is_behaviour(&self, path: &str) -> bool {
+        let has_own_folder = self.folder.trim_end_matches('/').contains('/');
+        let within = if has_own_folder { Some(path) } else { path.split_once('/').map(|(_, within)| within) };
+        let split = within.and_then(|within| within.split_once('/'));
+        split.is_some_and(|(folder, rest)| folder == behaviours::FOLDER && Format::is_meant(rest))
+    }
+
+    fn behaviours(&self) -> Vec<Written> {
+        let files = self.files.iter().filter(|(path, _)| self.is_behaviour(path));
+        files.map(|(path, bytes)| Written::in_file(&format!("{}{path}", self.folder), bytes)).collect()
+    }
+}
+
+/// What can be told of an extension's behaviours, whether or not it loads.
+pub struct Survey {
+    pub behaviours: Behaviours,
+    /// Empty if the script does not load.
+    pub functions: BTreeSet<Text>,
+    /// Those of scripts and data files.
+    other_faults: Vec<Fault>,
+}
+
+impl Survey {
+    pub fn of(extension: &Extension) -> Self {
+        let (behaviours, functions) = (extension.behaviours.clone(), extension.functions().clone());
+        Self { behaviours, functions, other_faults: Vec::new() }
+    }
+
+    fn without_script(source: &Source, other_faults: Vec<Fault>) -> Self {
+        Self {
+            behaviours: Behaviours::check(source.behaviours(), None),
+            functions: BTreeSet::new(),
+            other_faults,
+        }
+    }
+
+    /// All that keeps the extension from loading.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.other_faults.iter().chain(self.behaviours.faults())
     }
 }
 
@@ -73,6 +117,27 @@ pub fn load(
     budget: &mut dyn Budget,
     utc: Duration,
 ) -> Result<Extension, Vec<Fault>> {
+    match try_out(source, limits, budget, utc) {
+        Ok(extension) if extension.behaviours.faults().next().is_none() => Ok(extension),
+        Ok(extension) => Err(extension.behaviours.faults().cloned().collect()),
+        Err(faults) => Err(Survey::without_script(source, faults).faults().cloned().collect()),
+    }
+}
+
+/// Does what [`load`] does, and needs the same stack.
+pub fn survey(source: &Source, limits: Limits, budget: &mut dyn Budget, utc: Duration) -> Survey {
+    match try_out(source, limits, budget, utc) {
+        Ok(extension) => Survey::of(&extension),
+        Err(faults) => Survey::without_script(source, faults),
+    }
+}
+
+fn try_out(
+    source: &Source,
+    limits: Limits,
+    budget: &mut dyn Budget,
+    utc: Duration,
+) -> Result<Extension, Vec<Fault>> {
     let file = |path: &str| format!("{}{path}", source.folder);
     let Some(language) = Language::of(&source.main).filter(|_| source.files.contains_key(&source.main))
     else {
@@ -80,7 +145,7 @@ pub fn load(
     };
 
     let (mut texts, mut assets, mut faults) = (BTreeMap::new(), Assets::default(), Vec::new());
-    for (path, bytes) in &source.files {
+    for (path, bytes) in source.files.iter().filter(|(path, _)| !source.is_behaviour(path)) {
         if Language::of(path) == Some(language) {
             // An unreadable script counts as empty, so that the faults of the others are found too.
             let text = text_of(&file(path), bytes).map_err(|fault| faults.push(fault));
@@ -97,6 +162,7 @@ pub fn load(
     };
     match compiled {
         Ok(code) if faults.is_empty() => {
+            assets.behaviours = source.behaviours();
             Extension::try_out(source.name.clone(), source.version(), code, assets, limits, budget, utc)
                 .map_err(|fault| vec![fault])
         }

@@ -11,7 +11,7 @@ use super::toml_edits::values_of;
 use crate::fault::{Fault, did_you_mean, text_of};
 use crate::value::Value;
 
-pub(super) const MAX_FAULTS: usize = 50;
+pub(crate) const MAX_FAULTS: usize = 50;
 
 /// A fault, and the keys that lead to it from the top of the file. One of syntax has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +56,12 @@ impl TomlFile {
     /// What is written, whether or not it is what the file's reader wants.
     pub fn values(&self) -> Result<serde_json::Value, Fault> {
         values_of(&self.text).map_err(|error| self.syntax_fault(error.span(), error.message()))
+    }
+
+    /// As parsed, for a reader that needs to know where each value stands in the text.
+    pub(crate) fn spanned(&self) -> Result<DeTable<'_>, Fault> {
+        let parsed = DeTable::parse(&self.text).map(toml::Spanned::into_inner);
+        parsed.map_err(|error| self.syntax_fault(error.span(), error.message()))
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Vec<Fault>> {
@@ -145,6 +151,10 @@ fn explain(message: &str, key: Option<&str>) -> String {
         };
     };
     let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    unknown_key(key, &known)
+}
+
+pub(crate) fn unknown_key(key: &str, known: &[&str]) -> String {
     match did_you_mean(key, known.iter().copied()) {
         hint if hint.is_empty() => format!("unknown key `{key}`; the keys here are {}", known.join(", ")),
         hint => format!("unknown key `{key}`{hint}"),

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::behaviours::Written;
 use crate::config::toml_file::{FreeForm, TomlFile};
 use crate::fault::{Fault, did_you_mean, text_of};
 use crate::refusal::quoted;
 use crate::value::Value;
 
-/// By path within the extension. A file that is not text is a fault only if a script asks for it.
 #[derive(Debug, Default)]
-pub struct Assets(BTreeMap<String, Result<Value, Fault>>);
+pub struct Assets {
+    /// By path within the extension. A file that is not text is a fault only if a script asks for it.
+    data: BTreeMap<String, Result<Value, Fault>>,
+    /// They wait here until the script's functions are known, and they can be checked.
+    pub behaviours: Vec<Written>,
+}
 
 impl Assets {
     /// `file` is the path from the game folder, for faults.
@@ -22,15 +27,15 @@ impl Assets {
             }
             _ => text_of(file, bytes).map(|text| Value::Text(text.into())),
         };
-        self.0.insert(path.to_owned(), asset);
+        self.data.insert(path.to_owned(), asset);
         Ok(())
     }
 
     pub fn get(&self, path: &str) -> Result<&Value, String> {
-        match self.0.get(path.trim_start_matches("./")) {
+        match self.data.get(path.trim_start_matches("./")) {
             Some(asset) => asset.as_ref().map_err(Fault::to_string),
             None => {
-                let hint = did_you_mean(path, self.0.keys().map(String::as_str));
+                let hint = did_you_mean(path, self.data.keys().map(String::as_str));
                 Err(format!("there is no data file {} in this extension's folder{hint}", quoted(path)))
             }
         }

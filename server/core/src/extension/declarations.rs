@@ -28,7 +28,7 @@ pub struct Command {
 
 impl Declarations {
     pub(super) fn parse(declared: &Value, functions: &BTreeSet<Text>) -> Result<Self, String> {
-        known_keys(declared, "the result", &["commands", "options", "input", "entities"])?;
+        known_keys(declared, "the result", &["commands", "options", "input", "entities", "behaviours"])?;
         let mut commands = BTreeMap::new();
         for (name, command) in entries(declared.get("commands"), "commands")? {
             let path = format!("commands.{name}");

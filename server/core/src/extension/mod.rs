@@ -1,6 +1,7 @@
 //! A loaded extension, and what a room needs of a script language.
 
 mod assets;
+pub mod behaviours;
 mod declarations;
 mod heap;
 mod rules;
@@ -11,6 +12,8 @@ use std::fmt;
 use std::time::Duration;
 
 pub use assets::Assets;
+pub use behaviours::Behaviours;
+use behaviours::Written;
 pub use declarations::{Command, Declarations};
 pub use heap::{Heap, Item, LeftBehind, Node};
 pub use rules::{AXES, Audience, FieldRules, KindRules, OwnerLeaves, Reckoning, Rules};
@@ -154,26 +157,30 @@ pub struct Extension {
     pub name: Name,
     pub version: Version,
     pub declarations: Declarations,
+    pub behaviours: Behaviours,
     pub(crate) functions: BTreeSet<Text>,
     pub(crate) assets: Assets,
     pub(crate) code: Box<dyn Code>,
 }
 
 impl Extension {
-    /// Runs the top level and `describe()` once, away from any room.
+    /// Runs the top level and `describe()` once, away from any room. Faults of its behaviours are left
+    /// in [`Self::behaviours`], for an editor to show: with any, it must not be run.
     pub fn try_out(
         name: Name,
         version: Version,
         code: Box<dyn Code>,
-        assets: Assets,
+        mut assets: Assets,
         limits: Limits,
         budget: &mut dyn Budget,
         utc: Duration,
     ) -> Result<Self, Fault> {
+        let mut written = std::mem::take(&mut assets.behaviours);
         let mut extension = Self {
             name,
             version,
             declarations: Declarations::default(),
+            behaviours: Behaviours::default(),
             functions: BTreeSet::new(),
             assets,
             code,
@@ -185,9 +192,12 @@ impl Extension {
         let functions = vm.functions();
         if functions.contains("describe") {
             let declared = handler.describe(&mut *vm)?;
-            extension.declarations = Declarations::parse(&declared, &functions)
-                .map_err(|cause| Fault { cause: format!("describe(): {cause}"), ..vm.locate("describe") })?;
+            let place = vm.locate("describe");
+            let fault = |cause| Fault { cause: format!("describe(): {cause}"), ..place.clone() };
+            extension.declarations = Declarations::parse(&declared, &functions).map_err(fault)?;
+            written.extend(Written::in_script(declared.get("behaviours"), &place).map_err(fault)?);
         }
+        extension.behaviours = Behaviours::check(written, Some(&functions));
         extension.functions = functions;
         Ok(extension)
     }
@@ -200,6 +210,11 @@ impl Extension {
     pub fn commands(&self) -> impl Iterator<Item = (&str, Option<&Command>)> {
         let names = self.functions.iter().filter_map(|function| function.strip_prefix("cmd_"));
         names.map(|name| (name, self.declarations.commands.get(name)))
+    }
+
+    /// The names of the script's global functions.
+    pub fn functions(&self) -> &BTreeSet<Text> {
+        &self.functions
     }
 
     pub fn defines(&self, function: &str) -> bool {

@@ -24,7 +24,7 @@ const KIND_KEYS: &[&str] = &[
 ];
 const FIELD_KEYS: &[&str] = &["audience", "precision", "writable", "priority"];
 /// What every entity has besides its fields.
-const PROPERTIES: [&str; 4] = ["id", "kind", "owner", "gone"];
+pub(super) const PROPERTIES: [&str; 4] = ["id", "kind", "owner", "gone"];
 const PRECISIONS: (f64, f64) = (1e-6, 1e6);
 const PRIORITIES: (f64, f64) = (0.01, 100.0);
 const DISTANCES: (f64, f64) = (1e-6, 1e9);

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use innkeep_core::config::Name;
 use innkeep_core::extension::Version;
+use innkeep_core::extension::behaviours::FOLDER as BEHAVIOURS;
 use innkeep_core::fault::Fault;
 use innkeep_script::Source;
 
-use super::files::{self, APART, EXTENSIONS, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, SCRIPT_ENDINGS};
+use super::files::{self, EXTENSIONS, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, SCRIPT_ENDINGS};
+use super::selection::{is_ignored, is_read};
 
 /// Of a path within an extension's folder, for a file that the server is asked to make.
 const MAX_PATH_BYTES: usize = 200;
@@ -37,7 +39,9 @@ impl Bundle {
 
     /// What the folder's reader would make of these files.
     pub fn source(&self) -> Result<Source, Fault> {
-        let items: BTreeSet<&str> = self.files.keys().map(|path| item_of(path)).collect();
+        let has_single = self.files.keys().any(|path| item_of(path) == path);
+        let paths = self.files.keys().filter(|path| !(has_single && is_behaviour(path)));
+        let items: BTreeSet<&str> = paths.map(|path| item_of(path)).collect();
         let item = match Vec::from_iter(items)[..] {
             [item] => item,
             [] => return Err(Fault::new(EXTENSIONS, 1, "an extension needs a script")),
@@ -64,16 +68,17 @@ impl Bundle {
 
     /// Where its folder is or would be, with a final slash. A file system may spell the name decomposed.
     pub fn folder(&self) -> String {
-        let found = self.files.keys().find(|path| item_of(path) != *path);
-        found.map_or_else(|| format!("{EXTENSIONS}/{}/", self.name), |path| format!("{}/", item_of(path)))
+        let inside = self.files.keys().find(|path| item_of(path) != *path).map(|path| item_of(path));
+        let found = inside.or_else(|| Some(split_script(self.files.keys().next()?)?.0));
+        found.map_or_else(|| format!("{EXTENSIONS}/{}/", self.name), |folder| format!("{folder}/"))
     }
 
-    /// Moves a lone `tag.lua` to `tag/main.lua`, once the folder has other files and no main script.
+    /// Moves a lone `tag.lua` to `tag/main.lua`, once the folder has more than behaviours, and no main script.
     pub fn gather(&mut self) {
         let (singles, inside): (Vec<_>, Vec<_>) =
             self.files.keys().cloned().partition(|path| item_of(path) == path);
         if let [single] = &singles[..]
-            && !inside.is_empty()
+            && !inside.iter().all(|path| is_behaviour(path))
             && !inside.iter().any(|path| is_main(path))
             && let Some((_, ending)) = single.rsplit_once('.')
             && let Some(bytes) = self.files.remove(single)
@@ -93,7 +98,8 @@ impl Bundle {
         check_spelling(within)?;
         if is_passed_over(within) {
             return Err(format!(
-                "The server would not read {within}: it passes over hidden and backup files, tests/ and behaviours/."
+                "The server would not read {within}: it passes over hidden and backup files, tests/, \
+                 and what is neither TOML nor XML in behaviours/."
             ));
         }
         let is_under =
@@ -135,8 +141,13 @@ fn check_spelling(within: &str) -> Result<(), String> {
 
 /// Whether the reader leaves out this path within an extension's folder.
 pub fn is_passed_over(within: &str) -> bool {
-    let is_litter = |part: &str| !matches!(part, "." | "..") && files::is_ignored(part);
-    within.split('/').any(is_litter) || within.split('/').next().is_some_and(|first| APART.contains(&first))
+    let is_litter = |part: &str| !matches!(part, "." | "..") && is_ignored(part);
+    within.split('/').any(is_litter) || !is_read(within)
+}
+
+/// Whether this path from the game folder is in an extension's `behaviours/`.
+pub fn is_behaviour(path: &str) -> bool {
+    path.split('/').nth(2) == Some(BEHAVIOURS)
 }
 
 /// The file or folder directly in `extensions/` that a path is or is in.

@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use innkeep_core::config::Name;
+use innkeep_core::extension::behaviours::FOLDER as BEHAVIOURS;
 use innkeep_core::fault::Fault;
 use innkeep_script::Source;
 use walkdir::{DirEntry, WalkDir};
+
+use super::selection::{is_ignored, is_read, stands_beside_a_script};
 
 pub const ZONES: &str = "zones";
 pub const EXTENSIONS: &str = "extensions";
@@ -24,28 +27,6 @@ pub const MAX_EXTENSION_ENTRIES: usize = 1000;
 pub const MAX_EXTENSION_BYTES: usize = 16 << 20;
 
 pub const SCRIPT_ENDINGS: [&str; 3] = ["lua", "luau", "rhai"];
-/// Folders at the top of an extension that are not part of its code.
-pub const APART: [&str; 2] = [TESTS, "behaviours"];
-const IGNORED_STARTS: [&str; 3] = [".", "#", "~"];
-/// What editors, merge tools and file managers leave about, and editors' definition files.
-const IGNORED_ENDS: [&str; 16] = [
-    "~",
-    ".bak",
-    ".orig",
-    ".rej",
-    ".tmp",
-    ".swp",
-    ".swo",
-    ".crswap",
-    "___jb_tmp___",
-    "___jb_old___",
-    "thumbs.db",
-    "desktop.ini",
-    "__macosx",
-    ".d.lua",
-    ".d.luau",
-    ".d.rhai",
-];
 
 /// All that the server reads of a game folder, at one moment.
 #[derive(PartialEq)]
@@ -163,30 +144,22 @@ pub fn list(dir: &Path, folder: &str) -> io::Result<Vec<Item>> {
     Ok(items)
 }
 
-pub fn is_ignored(file_name: &str) -> bool {
-    let file_name = file_name.to_lowercase();
-    IGNORED_STARTS.iter().any(|start| file_name.starts_with(start))
-        || IGNORED_ENDS.iter().any(|end| file_name.ends_with(end))
-}
-
 fn zone_stem(item: &Item) -> Result<Option<&str>, Fault> {
     stem_before(item, &["toml"])
 }
 
 fn extension_stem(item: &Item) -> Result<Option<&str>, Fault> {
-    match item.path.is_dir() {
-        true => Ok((!holds_only_tests(&item.path)).then_some(&item.file_name)),
-        false => stem_before(item, &SCRIPT_ENDINGS),
+    if !item.path.is_dir() {
+        return stem_before(item, &SCRIPT_ENDINGS);
     }
-}
-
-/// Such a folder is no extension: it stands beside one that is a single file.
-fn holds_only_tests(folder: &Path) -> bool {
-    let is_no_code = |entry: io::Result<fs::DirEntry>| {
-        entry
-            .is_ok_and(|entry| entry.file_name() == TESTS || is_ignored(&entry.file_name().to_string_lossy()))
-    };
-    folder.join(TESTS).is_dir() && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_no_code))
+    if !stands_beside_a_script(&item.path) {
+        return Ok(Some(&item.file_name));
+    }
+    let is_there = |ending| item.path.with_file_name(format!("{}.{ending}", item.file_name)).exists();
+    if item.path.join(BEHAVIOURS).is_dir() && !SCRIPT_ENDINGS.into_iter().any(is_there) {
+        return Err(item.fault("these behaviours have no script; add a main.lua or a main.rhai"));
+    }
+    Ok(None)
 }
 
 /// `None` for a file of another kind, such as a README. A near miss is a fault, lest it go unnoticed.
@@ -226,10 +199,25 @@ pub fn read_named(dir: &Path, name: &Name) -> Result<BTreeMap<String, Vec<u8>>, 
 
 /// An extension's folder, and its files by path within that.
 fn paths_of(item: &Item) -> Result<(String, BTreeMap<String, PathBuf>), Fault> {
-    Ok(match item.path.is_dir() {
-        true => (format!("{}/", item.file), files_under(item, &APART)?),
-        false => (format!("{EXTENSIONS}/"), BTreeMap::from([(item.file_name.clone(), item.path.clone())])),
-    })
+    let is_part = |within: &str, is_folder| if is_folder { within != TESTS } else { is_read(within) };
+    if item.path.is_dir() {
+        return Ok((format!("{}/", item.file), files_under(item, is_part)?));
+    }
+    let mut paths = BTreeMap::from([(item.file_name.clone(), item.path.clone())]);
+    let stem = item.file_name.rsplit_once('.').map_or("", |(stem, _)| stem);
+    let beside = Item {
+        path: item.path.with_file_name(stem),
+        file_name: stem.into(),
+        file: format!("{EXTENSIONS}/{stem}"),
+    };
+    if stands_beside_a_script(&beside.path) {
+        let is_behaviour = |within: &str, is_folder| {
+            within.split('/').next() == Some(BEHAVIOURS) && is_part(within, is_folder)
+        };
+        let behaviours = files_under(&beside, is_behaviour)?;
+        paths.extend(behaviours.into_iter().map(|(within, path)| (format!("{stem}/{within}"), path)));
+    }
+    Ok((format!("{EXTENSIONS}/"), paths))
 }
 
 pub fn read_files(
@@ -252,15 +240,18 @@ pub fn read_files(
     Ok(files)
 }
 
-/// By path within the extension's folder, with forward slashes. `apart` are the folders at its top to leave out.
-pub fn files_under(item: &Item, apart: &[&str]) -> Result<BTreeMap<String, PathBuf>, Fault> {
-    let is_part = |entry: &DirEntry| {
-        let file_name = entry.file_name().to_string_lossy();
-        !is_ignored(&file_name) && (entry.depth() > 1 || !apart.contains(&&*file_name))
-    };
+/// By path within the folder, with forward slashes. `takes` gets such a path, and whether it is a folder's.
+pub fn files_under(
+    item: &Item,
+    takes: impl Fn(&str, bool) -> bool,
+) -> Result<BTreeMap<String, PathBuf>, Fault> {
     let within = |path: &Path| {
         let parts = path.strip_prefix(&item.path).unwrap_or(path).iter().map(|part| part.to_string_lossy());
         parts.collect::<Vec<_>>().join("/")
+    };
+    let is_part = |entry: &DirEntry| {
+        !is_ignored(&entry.file_name().to_string_lossy())
+            && takes(&within(entry.path()), entry.file_type().is_dir())
     };
     let mut paths = BTreeMap::new();
     let walk = WalkDir::new(&item.path).min_depth(1).follow_links(true).into_iter().filter_entry(is_part);

@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod edit;
 mod files;
 mod outline;
+mod selection;
 mod test_files;
 #[cfg(test)]
 mod tests;
@@ -13,21 +14,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use innkeep_core::config::{Limits, Name, Ranged, ZoneConfig, ZoneFile};
 use innkeep_core::extension::{Extension, Version};
 use innkeep_core::fault::Fault;
-use innkeep_script::{STACK_BYTES, Source};
+use innkeep_script::{STACK_BYTES, Source, Survey};
 
 use crate::budget::{CpuBudget, Throttle};
 use bundle::Bundle;
 use files::Files;
 pub use files::{
     EXTENSIONS, MAX_ENTRIES, MAX_EXTENSION_BYTES, MAX_EXTENSION_ENTRIES, MAX_ZONE_BYTES, ZONES, ZoneBytes,
-    is_ignored,
 };
 pub use outline::Outline;
+pub use selection::is_ignored;
 pub use test_files::{Subject, TestFolder};
 pub use watcher::Watcher;
 
@@ -175,18 +176,29 @@ fn roomiest(a: Limits, b: Limits) -> Limits {
     }
 }
 
-/// On a thread of its own, for the deep stack that scripts need, and so that a panic is only a fault.
 pub fn load(source: &Source, limits: Limits) -> Result<Extension, Vec<Fault>> {
+    on_loader(source, |budget, utc| innkeep_script::load(source, limits, budget, utc))?
+}
+
+pub fn survey(source: &Source, limits: Limits) -> Result<Survey, Vec<Fault>> {
+    on_loader(source, |budget, utc| innkeep_script::survey(source, limits, budget, utc))
+}
+
+/// On a thread of its own, for the deep stack that scripts need, and so that a panic is only a fault.
+fn on_loader<T: Send>(
+    source: &Source,
+    work: impl FnOnce(&mut CpuBudget, Duration) -> T + Send,
+) -> Result<T, Vec<Fault>> {
     let failed =
         |cause: String| Err(vec![Fault::new(&format!("{}{}", source.folder, source.main), 1, cause)]);
     thread::scope(|scope| {
         let loader =
             thread::Builder::new().name("loader".into()).stack_size(STACK_BYTES).spawn_scoped(scope, || {
                 let utc = UNIX_EPOCH.elapsed().unwrap_or_default();
-                innkeep_script::load(source, limits, &mut CpuBudget::new(Throttle::default()), utc)
+                work(&mut CpuBudget::new(Throttle::default()), utc)
             });
         match loader.map(|loader| loader.join()) {
-            Ok(Ok(outcome)) => outcome,
+            Ok(Ok(outcome)) => Ok(outcome),
             Ok(Err(_panic)) => failed("loading this script hit a bug in Innkeep; please report it".into()),
             Err(error) => failed(format!("cannot start a thread to load this script: {error}")),
         }

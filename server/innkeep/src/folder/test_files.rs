@@ -44,8 +44,9 @@ impl TestFolder {
             file_name: TESTS.into(),
             file: format!("{}/{TESTS}", item.file),
         };
-        let paths =
-            files_under(&tests, &[])?.into_iter().map(|(within, path)| (format!("{TESTS}/{within}"), path));
+        let paths = files_under(&tests, |_, _| true)?
+            .into_iter()
+            .map(|(within, path)| (format!("{TESTS}/{within}"), path));
         let folder = format!("{}/", item.file);
         Ok(Self { subject: subject(name), files: read_files(&folder, paths.collect())?, folder })
     }

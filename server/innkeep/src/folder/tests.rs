@@ -133,6 +133,26 @@ fn a_folder_of_tests_alone_is_no_extension_and_keeps_none_alive() {
 }
 
 #[test]
+fn behaviours_are_part_of_an_extension_of_either_shape_and_what_lies_among_them_is_not() {
+    for script in ["extensions/tag.lua", "extensions/tag/main.lua"] {
+        let (game, mut folder) = Game::with(&[("zones/a.toml", ""), (script, SCRIPT)]);
+        let first = folder.scan();
+        for litter in ["README.md", "door.xml.meta", "old/notes.lua", "door.toml~"] {
+            game.write(&format!("extensions/tag/behaviours/{litter}"), "(((");
+        }
+        let scan = folder.scan();
+        assert!(is_same(&first, &scan) && scan.faults.is_empty());
+
+        game.write("extensions/tag/behaviours.meta", "");
+        game.write("extensions/tag/behaviours/old/door.toml", "states.shut.initial = true");
+        let scan = folder.scan();
+        assert_eq!(Vec::from_iter(scan.extensions["tag"].behaviours.names()), ["door"]);
+        let bundle = Bundle::read(game.0.path(), &Name::new("tag").unwrap()).unwrap();
+        assert_eq!(bundle.version(), scan.extensions["tag"].version);
+    }
+}
+
+#[test]
 fn a_folder_that_is_laid_out_wrongly_says_how() {
     let many = |folder: &str| (0..=1000).map(|n| format!("{folder}/{n}.txt")).collect::<Vec<_>>().join(" ");
     let cases = [
@@ -148,6 +168,8 @@ fn a_folder_that_is_laid_out_wrongly_says_how() {
             0,
             "tag.lua:1: extensions/tag is also named `tag`",
         ),
+        ("extensions/tag/behaviours/a.toml".into(), 0, "extensions/tag:1: these behaviours have no script"),
+        ("extensions/tag.lua extensions/tag/behaviours/a.xml.txt".into(), 0, "a.xml.txt:1: rename this file"),
         ("zones/a.toml".into(), 2 << 20, "zones/a.toml:1: a zone file may be 1 MiB at most"),
         (
             "extensions/tag/main.lua extensions/tag/map.txt".into(),

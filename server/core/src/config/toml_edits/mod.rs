@@ -3,6 +3,7 @@
 //! toml_edit's own printer regroups dotted keys, so it only reads and spells values here, and each change
 //! is cut into the text at the place that the parser gives.
 
+mod arrange;
 mod encoding;
 mod insert;
 mod lines;
@@ -15,8 +16,8 @@ use serde_json::{Map, Value as Json};
 
 pub use encoding::encode_like;
 use outline::Outline;
-pub use values::values_of;
 use values::{at, is_same, spell};
+pub use values::{spell_table, values_of};
 
 use super::toml_file::{KeyFault, TomlFile};
 use crate::fault::Fault;
@@ -68,15 +69,37 @@ impl Edit {
 
 /// The file after `edits`, with its encoding and line ends. It is TOML, but may not be what its reader wants.
 pub fn apply(file: &str, bytes: &[u8], edits: &[Edit]) -> Result<Vec<u8>, KeyFault> {
+    change(file, bytes, |draft| {
+        edits.iter().try_for_each(|edit| {
+            draft.apply(edit).map_err(|cause| key_fault(file, edit.path().to_vec(), &cause))
+        })
+    })
+}
+
+/// Leaves, of the table or list under the top-level `key`, the members at the places in `order`, in that
+/// order. The comments in and right above a member move with it, or go with it. Where a table's members
+/// are written in different ways, those that must move are written anew instead.
+pub fn arrange(file: &str, bytes: &[u8], key: &str, order: &[usize]) -> Result<Vec<u8>, KeyFault> {
+    change(file, bytes, |draft| {
+        draft.arrange(key, order).map_err(|cause| key_fault(file, vec![key.to_owned()], &cause))
+    })
+}
+
+fn key_fault(file: &str, path: Vec<String>, cause: &str) -> KeyFault {
+    KeyFault { fault: Fault::new(file, 1, format!("`{}`: {cause}", path.join("."))), path }
+}
+
+fn change(
+    file: &str,
+    bytes: &[u8],
+    work: impl FnOnce(&mut Draft) -> Result<(), KeyFault>,
+) -> Result<Vec<u8>, KeyFault> {
     let source = TomlFile::new(file, bytes)?;
     let mut draft = Draft { text: source.text().to_owned(), values: source.values()?, steps: 0, parsed: 0 };
     // With every line ended, none is a special case.
     let is_unended = !draft.text.is_empty() && !draft.text.ends_with('\n');
     draft.text.extend(is_unended.then_some('\n'));
-    for edit in edits {
-        let fault = |cause| KeyFault { fault: Fault::new(file, 1, cause), path: edit.path().to_vec() };
-        draft.apply(edit).map_err(|cause| fault(format!("`{}`: {cause}", edit.path().join("."))))?;
-    }
+    work(&mut draft)?;
     let text = draft.text.strip_suffix('\n').filter(|_| is_unended).unwrap_or(&draft.text);
     Ok(encode_like(bytes, text))
 }

@@ -112,3 +112,8 @@ pub(super) fn spell_key(key: &str) -> String {
 pub(super) fn spell_path(path: &[String]) -> String {
     path.iter().map(|key| spell_key(key)).collect::<Vec<_>>().join(".")
 }
+
+/// A line for each key of a table.
+pub fn spell_table(table: &Json) -> String {
+    pairs(table).map(|pair| pair + "\n").collect()
+}

@@ -2,6 +2,7 @@
 
 mod admins;
 mod backups;
+mod behaviours;
 mod config;
 mod data;
 mod declarations;
@@ -69,6 +70,7 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         config::routes(),
         monitor::routes(),
         extensions::routes(),
+        behaviours::routes(),
         logs::routes(),
         data::routes(),
         playground::routes(),

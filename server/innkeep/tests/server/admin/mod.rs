@@ -2,6 +2,7 @@
 
 mod admins;
 mod backups;
+mod behaviours;
 mod config;
 mod data;
 mod extensions;

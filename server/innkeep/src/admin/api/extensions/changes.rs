@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::saving::{Answer, ExtensionSaved, Save, faults_of};
+use super::saving::{Answer, ExtensionSaved, Save, check_turn, faults_of};
 use super::{name_of, on_disk, text, unknown};
 use crate::admin::Context;
 use crate::admin::api::blocking;
@@ -20,9 +19,6 @@ use crate::folder::MAX_EXTENSION_ENTRIES;
 use crate::folder::bundle::Bundle;
 use crate::folder::edit::{EditError, Revision};
 use crate::history::Origin;
-
-/// Each may keep a core busy for as long as a top level may run.
-static CHECKS: Semaphore = Semaphore::const_new(2);
 
 pub(super) fn routes() -> Routes {
     Routes::default().code(routes!(change_extension)).code_trial(routes!(check_extension))
@@ -62,7 +58,7 @@ struct ExtensionChanges {
 /// Change an extension's files
 ///
 /// A result that would not load is refused with its faults, and a file that is no longer at its revision
-/// is a conflict. An extension of one file becomes a folder when it gets a second.
+/// is a conflict. An extension of one file becomes a folder when it gets a second that is no behaviour.
 #[utoipa::path(patch, path = "/api/extensions/{name}", tag = "extensions", params(("name" = String, Path)),
     request_body = ExtensionChanges, responses((status = OK, body = ExtensionSaved)))]
 async fn change_extension(
@@ -101,7 +97,7 @@ async fn check_extension(
     Path(name): Path<String>,
     Json(ExtensionTrial { changes }): Json<ExtensionTrial>,
 ) -> Result<Json<ExtensionCheck>, ApiError> {
-    let (name, turn) = (name_of(&name)?, CHECKS.try_acquire().map_err(|_| ApiError::rate_limited(1))?);
+    let (name, turn) = (name_of(&name)?, check_turn()?);
     let check = move || {
         let _turn = turn;
         let after = changed(&on_disk(&context, &name)?, &changes, false)?;

@@ -4,7 +4,7 @@ mod changes;
 mod lifecycle;
 mod reading;
 mod reload;
-mod saving;
+pub(super) mod saving;
 mod script_api;
 mod status;
 mod text;
@@ -35,15 +35,15 @@ pub(super) fn routes() -> Routes {
     rest.into_iter().fold(large, |all, routes| all.merge(routes()))
 }
 
-fn name_of(text: &str) -> Result<Name, ApiError> {
+pub(super) fn name_of(text: &str) -> Result<Name, ApiError> {
     Name::new(text).map_err(|cause| ApiError::invalid("name", cause))
 }
 
-fn unknown(name: &Name) -> ApiError {
+pub(super) fn unknown(name: &Name) -> ApiError {
     ApiError::not_found(format!("There is no extension \"{name}\"."))
 }
 
 /// The files as they are now, which may be newer than the latest scan. It blocks.
-fn on_disk(context: &Context, name: &Name) -> Result<Bundle, ApiError> {
+pub(super) fn on_disk(context: &Context, name: &Name) -> Result<Bundle, ApiError> {
     Bundle::read(&context.settings.flags().dir, name).map_err(|fault| ApiError::faults([fault]))
 }

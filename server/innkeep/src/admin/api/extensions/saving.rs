@@ -6,6 +6,7 @@ use innkeep_core::config::{Name, Reload};
 use innkeep_core::fault::Fault;
 use jiff::Timestamp;
 use serde::Serialize;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tracing::error;
 use utoipa::ToSchema;
 
@@ -21,22 +22,22 @@ use crate::folder::edit::{EditError, Editor, Revision};
 use crate::folder::{self, EXTENSIONS, MAX_ENTRIES};
 use crate::history::Origin;
 
-pub(super) type Answer = Result<(Did, Json<ExtensionSaved>), ApiError>;
+pub(in crate::admin::api) type Answer = Result<(Did, Json<ExtensionSaved>), ApiError>;
 
 /// What came of a change. It has been applied, and each room takes the new code between two handlers.
 #[derive(Serialize, ToSchema)]
-pub(super) struct ExtensionSaved {
+pub(in crate::admin::api) struct ExtensionSaved {
     /// False if the files were like this already.
-    changed: bool,
+    pub changed: bool,
     /// The zones that use it and have `reload = "manual"`: they keep the version that they have.
-    manual_zones: Vec<String>,
+    pub manual_zones: Vec<String>,
     /// Uploaded paths that the server would not read, and so did not write.
     pub skipped: Vec<String>,
     extension: ExtensionDetail,
 }
 
 /// Who is replacing an extension's files, and how.
-pub(super) struct Save<'a> {
+pub(in crate::admin::api) struct Save<'a> {
     pub context: &'a Context,
     pub caller: &'a Caller,
     pub name: &'a Name,
@@ -93,6 +94,12 @@ pub(super) fn expect_version(bundle: &Bundle, seen: Option<&str>) -> Result<(), 
             Err(ApiError::conflict(format!("The extension \"{name}\" has been changed by someone else.")))
         }
     }
+}
+
+/// Leave to try a draft. Each trial may keep a core busy for as long as a top level may run.
+pub(in crate::admin::api) fn check_turn() -> Result<SemaphorePermit<'static>, ApiError> {
+    static CHECKS: Semaphore = Semaphore::const_new(2);
+    CHECKS.try_acquire().map_err(|_| ApiError::rate_limited(1))
 }
 
 /// Runs the top level, away from any room. It blocks.

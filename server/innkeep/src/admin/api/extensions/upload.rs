@@ -18,7 +18,7 @@ use crate::admin::api::extract::{Json, Path};
 use crate::admin::api::routes::Routes;
 use crate::admin::auth::Caller;
 use crate::admin::error::ApiError;
-use crate::folder::bundle::{Bundle, is_main, is_passed_over, split_script};
+use crate::folder::bundle::{Bundle, is_behaviour, is_main, is_passed_over, split_script};
 use crate::folder::{EXTENSIONS, MAX_EXTENSION_ENTRIES};
 use crate::history::Origin;
 
@@ -99,7 +99,7 @@ fn merged(before: &Bundle, upload: &ExtensionUpload) -> Result<Bundle, ApiError>
     let mut seen = BTreeSet::new();
     for (index, file) in upload.files.iter().enumerate().filter(|(_, file)| !is_passed_over(&file.path)) {
         let invalid = |key: &str, cause: String| ApiError::invalid(format!("files[{index}].{key}"), cause);
-        let was_folder = before.files.keys().any(|path| path.starts_with(&folder));
+        let was_folder = before.files.keys().any(|path| path.starts_with(&folder) && !is_behaviour(path));
         let path = match split_script(&file.path).filter(|_| main == Some(&file.path)) {
             Some((_, ending)) if was_folder => format!("{folder}main.{ending}"),
             Some((_, ending)) => format!("{EXTENSIONS}/{name}.{ending}"),
