@@ -73,7 +73,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         returns: Type::Entity,
         doc: "Makes an entity with a copy of these fields. Its position, if it has one, is the fields `x`, `y` \
               and perhaps `z`. Every member sees all of it, unless `view_radius`, `hide` or the kind's rules in \
-              `describe().entities` say otherwise. A `behaviour` is attached as by `set_behaviour`.",
+              `describe().entities` say otherwise. A `behaviour` is attached as by `set_behaviour`, which alone \
+              can give it another `field` or `rate`.",
         run: |handler, _, args| {
             Type::Optional(&Type::Map).check("fields", &args[1])?;
             let fields = if let Value::Map(fields) = take(&mut args[1]) { fields } else { Map::new() };

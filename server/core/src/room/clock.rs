@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::behaviours::ALL_MACHINES;
 use super::{Level, Now, Report, Room, Trouble, TroubleKind, World};
 use crate::extension::Extension;
 use crate::value::Value;
@@ -134,7 +135,9 @@ impl Room {
         if clock.lost >= NOTICEABLE_LOSS {
             let (rate, lost) = (period.as_secs_f64().recip(), clock.lost.as_secs_f64());
             let cause = format!("the room cannot keep up {rate:.0} ticks a second, and has lost {lost:.1} s");
-            self.health.report(Trouble::new(TroubleKind::FallingBehind, Some("on_tick"), cause));
+            let has_machines = self.extension().is_some_and(|extension| !extension.behaviours.is_empty());
+            let handler = if has_machines && !self.defines("on_tick") { ALL_MACHINES } else { "on_tick" };
+            self.health.report(Trouble::new(TroubleKind::FallingBehind, Some(handler), cause));
         }
     }
 

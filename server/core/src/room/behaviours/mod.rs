@@ -16,7 +16,7 @@ use std::time::Duration;
 use innkeep_behaviour::{Cause, Instance, Machine, limits};
 
 pub(crate) use self::field::check_field;
-pub(crate) use self::pass::is_machine_account;
+pub(crate) use self::pass::{ALL_MACHINES, is_machine_account};
 use self::stored::Dormant;
 use super::World;
 use super::unsaved::{Unsaved, page_of};

@@ -15,7 +15,7 @@ use crate::id::EntityId;
 use crate::room::{Level, Room, Script};
 
 /// What the budget and the dashboard know the steps of a tick as.
-const ALL_MACHINES: &str = "behaviours";
+pub(crate) const ALL_MACHINES: &str = "behaviours";
 const SUSPECTS: &str = "overrunning behaviours";
 /// Followed by the name of a benched machine's behaviour.
 const BENCHED: &str = "behaviour ";
