@@ -69,9 +69,12 @@ test("an operator follows an NPC from the map until it is gone", async ({ page, 
   });
 
   await test.step("a paused page stays as it was, and then shows the nested machine", async () => {
+    // The room's own figures are polled less often than its machine, and are not paused.
+    const polled = () => page.waitForResponse(/\/api\/rooms\/[^/]+$/);
     await press(page, "Pause");
+    await polled();
     await room.call("fire", { event: "foe" });
-    await page.waitForResponse(/\/api\/session/);
+    await polled();
     await expect(states).toContainText("patrol");
     await press(page, "Resume");
     await expect(states).toContainText(/fight.*jab/);
@@ -101,6 +104,8 @@ test("the list is paged and filtered on a phone, and is not for viewers", async 
   await page.getByRole("link", { name: "Behaviours 32" }).click();
   await expect(states).toContainText(/dawn.*held .* more/);
 
+  await press(page, "All machines");
+  await expect(rows.first()).toBeInViewport();
   await press(page, "Next");
   await expect(rows).toHaveCount(7);
   await rows.last().getByRole("button").click();

@@ -5,7 +5,6 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 
 import type { LiveMachine, RoomDetail } from "../../api/schema";
-import { plural } from "../../ui/format";
 import { roomLink } from "../../ui/links";
 import { Loaded, useLastError } from "../../ui/Loaded";
 import { Empty } from "../../ui/Page";
@@ -89,7 +88,7 @@ function Graphs({ machine, extension }: { machine: LiveMachine; extension: strin
         const levels = machine.levels.filter(({ behaviour }) => behaviour === name);
         const active = levels.flatMap((level) => level.active);
         const credited = active.flatMap(({ name, credits }) =>
-          credits === null ? [] : [[name, plural(credits, "credit")] as const],
+          credits === null ? [] : [[name, `${credits} now`] as const],
         );
         const places = levels.map(({ within }) => within.join("/")).join(", ");
         const last = machine.transitions.find(({ behaviour }) => behaviour === name)?.index ?? null;

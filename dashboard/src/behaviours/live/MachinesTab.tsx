@@ -1,6 +1,6 @@
 // A room's machines as they run: the chosen one, and the list of all. The URL has the choice and the filters.
 
-import { Pause, Play, Workflow } from "lucide-react";
+import { List, Pause, Play, Workflow } from "lucide-react";
 import { use, useEffect, useRef, useState } from "react";
 
 import type { RoomDetail } from "../../api/schema";
@@ -17,7 +17,7 @@ import "./live.css";
 export function MachinesTab({ room }: { room: RoomDetail }) {
   const [param, setParams] = useParams();
   const [isPaused, setPaused] = useState(false);
-  const top = useRef<HTMLDivElement>(null);
+  const [top, list] = [useRef<HTMLDivElement>(null), useRef<HTMLElement>(null)];
   const isLive = !use(RoomContext).isGone && !isPaused;
   const holder = /^(room|e\.[1-9]\d{0,17})$/.test(param("machine")) ? param("machine") : "";
   const filter = { behaviour: param("behaviour"), state: param("state"), offset: wholeNumber(param("skip")) };
@@ -31,16 +31,21 @@ export function MachinesTab({ room }: { room: RoomDetail }) {
     setParams({ machine });
     top.current?.scrollIntoView({ block: "nearest" });
   };
-  const pause = (
-    <button onClick={() => setPaused(!isPaused)} title="Holds this page still. The game goes on.">
-      {isPaused ? <Play /> : <Pause />} {isPaused ? "Resume" : "Pause"}
-    </button>
+  const controls = (
+    <>
+      <button onClick={() => list.current?.scrollIntoView()}>
+        <List /> All machines
+      </button>
+      <button onClick={() => setPaused(!isPaused)} title="Holds this page still. The game goes on.">
+        {isPaused ? <Play /> : <Pause />} {isPaused ? "Resume" : "Pause"}
+      </button>
+    </>
   );
   return (
     <div className="stack live">
       <div ref={top} className="live-top" />
-      {holder && <ChosenMachine key={holder} {...{ room, holder, isLive }} controls={pause} />}
-      <section className="card" aria-label="Machines">
+      {holder && <ChosenMachine key={holder} {...{ room, holder, isLive, controls }} />}
+      <section ref={list} className="card live-list" aria-label="Machines">
         <Loaded query={query}>
           {(machines) =>
             machines.machine_count > 0 ? (

@@ -68,7 +68,7 @@ export function LastTransitions({ transitions, outer }: { transitions: TakenTran
       {transitions.length === 0 ? (
         <p className="muted">None so far.</p>
       ) : (
-        <ol className="live-transitions" tabIndex={0} aria-label="Newest first">
+        <ol className="live-transitions" aria-label="Newest first">
           {transitions.map((transition, age) => (
             <li key={age}>
               <div className="live-line">

@@ -208,7 +208,7 @@ async fn the_definition_is_the_one_that_the_room_runs() {
     let states = |machine: &Value| column(&machine["definitions"][0]["definition"]["states"], "name");
     keep.once_in("room", "dusk");
 
-    keep.server.game.write(CASTLE[2].0, &format!("{DAY}night = {{}}\n"));
+    keep.server.game.write(CASTLE[2].0, format!("{DAY}night = {{}}\n"));
     ask(&keep.server, "POST /api/reload", Value::Null);
     read_until(&keep.server, &format!("/api/rooms/{}", keep.room), |room| room["outdated"] == true);
     assert_eq!(states(&keep.once_in("room", "dusk")), json!(["dawn", "noon", "dusk"]));
