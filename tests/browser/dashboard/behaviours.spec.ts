@@ -86,11 +86,15 @@ test.use({
 const pathOf = (behaviour: string) => `/extensions/keep/behaviours?behaviour=${behaviour}`;
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const field = (page: Page, name: string) => page.getByLabel(name, { exact: true });
-const confirm = (page: Page, name: string) =>
-  page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
 /** A state or a transition in the picture, by the start of its name. */
 const drawn = (page: Page, name: string) =>
   page.getByRole("group", { name: "The behaviour" }).getByRole("button", { name: new RegExp(`^${name}\\b`) });
+
+/** Waits for the dialog to go, since the page behind it takes no typing until then. */
+async function confirm(page: Page, name: string): Promise<void> {
+  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+}
 
 async function save(page: Page): Promise<void> {
   await button(page, "Save").click();
