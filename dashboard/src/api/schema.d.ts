@@ -321,9 +321,92 @@ export interface paths {
         /**
          * Change an extension's files
          * @description A result that would not load is refused with its faults, and a file that is no longer at its revision
-         *     is a conflict. An extension of one file becomes a folder when it gets a second.
+         *     is a conflict. An extension of one file becomes a folder when it gets a second that is no behaviour.
          */
         patch: operations["change_extension"];
+        trace?: never;
+    };
+    "/api/extensions/{name}/behaviours": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an extension's behaviours */
+        get: operations["list_behaviours"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/extensions/{name}/behaviours/{behaviour}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show a behaviour
+         * @description As it is written now. While it has faults, rooms run the last version of the extension that loaded.
+         */
+        get: operations["show_behaviour"];
+        /**
+         * Save or create a behaviour
+         * @description It is written as TOML. What has not changed keeps its comments and layout.
+         */
+        put: operations["save_behaviour"];
+        post?: never;
+        /** Delete a behaviour */
+        delete: operations["delete_behaviour"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/extensions/{name}/behaviours/{behaviour}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check a definition without saving it
+         * @description It takes the place of the behaviour's file, if there is one. The faults are all that would keep the
+         *     extension from loading, this behaviour's first.
+         */
+        post: operations["check_behaviour"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/extensions/{name}/behaviours/{behaviour}/convert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Convert a behaviour from XML to TOML
+         * @description The TOML takes the place of the XML, which stays in the history with its comments.
+         */
+        post: operations["convert_behaviour"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/extensions/{name}/check": {
@@ -745,6 +828,44 @@ export interface paths {
          *     the path itself is cut at 16,000 bytes, and text further in at 200.
          */
         get: operations["look_into_room"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/machines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a room's machines
+         * @description It costs the room one pass over them. A room that is busy, asleep or stranded answers as it does to
+         *     `GET /api/rooms/{room}`.
+         */
+        get: operations["list_room_machines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rooms/{room}/machines/{holder}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the machine of one entity, or of the room */
+        get: operations["read_room_machine"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1236,6 +1357,24 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        ActiveState: {
+            /**
+             * Format: int32
+             * @description Null unless the machine is concurrent.
+             */
+            credits: number | null;
+            /**
+             * Format: int64
+             * @description Room time since it was entered.
+             */
+            for_ms: number;
+            /**
+             * Format: int64
+             * @description Until a transition may leave it.
+             */
+            latency_left_ms: number;
+            name: string;
+        };
         AdminAccount: {
             /** Format: date-time */
             created: string;
@@ -1380,6 +1519,132 @@ export interface components {
         };
         /** @enum {string} */
         BackupStage: "preparing" | "writing" | "copying" | "checking" | "stopping_zones" | "loading" | "starting_zones";
+        BehaviourChange: {
+            definition: components["schemas"]["BehaviourDefinition"];
+            /** @description Saves even what does not load. */
+            force?: boolean;
+            revision?: components["schemas"]["Revision"] | null;
+        };
+        BehaviourCheck: {
+            faults: components["schemas"]["BehaviourFault"][];
+            /** @description These do not keep it from loading. */
+            warnings: components["schemas"]["BehaviourFault"][];
+        };
+        /** @description A behaviour, with the keys of its TOML. What is not set is left out. */
+        BehaviourDefinition: {
+            /** @description The function that gives each step's events. */
+            callback?: string;
+            /** @description The field that shows the active states. */
+            field?: string;
+            /**
+             * Format: int64
+             * @description Makes the machine concurrent: the most states that may be active at once.
+             */
+            max_active?: number;
+            /**
+             * Format: double
+             * @description Steps a second. Without it, one each tick.
+             */
+            rate?: number;
+            /** @description In file order. */
+            states: components["schemas"]["BehaviourState"][];
+            /** @description In the order in which they are tried. */
+            transitions: components["schemas"]["BehaviourTransition"][];
+        };
+        BehaviourDetail: {
+            definition: components["schemas"]["BehaviourDefinition"] | null;
+            faults: components["schemas"]["BehaviourFault"][];
+            /** @description From the game folder. */
+            file: string;
+            format: components["schemas"]["BehaviourFormat"];
+            name: string;
+            revision: components["schemas"]["Revision"] | null;
+            warnings: components["schemas"]["BehaviourFault"][];
+        };
+        /** @description A fault or a warning. */
+        BehaviourFault: {
+            cause: string;
+            /** @description From the game folder. */
+            file: string;
+            line: number;
+            /** @description The name of the state that it is in. */
+            state: string | null;
+            /** @description The index of the transition that it is in. */
+            transition: number | null;
+        };
+        /**
+         * @description Where a behaviour is written. Only TOML can be saved as a definition.
+         * @enum {string}
+         */
+        BehaviourFormat: "toml" | "xml" | "script";
+        BehaviourList: {
+            /** @description By name. */
+            behaviours: components["schemas"]["BehaviourSummary"][];
+            /** @description The events that any of the behaviours takes, in order. */
+            events: string[];
+            /** @description The script's functions, but for its handlers and commands. Empty while the script does not load. */
+            functions: string[];
+        };
+        BehaviourSaved: {
+            behaviour: components["schemas"]["BehaviourDetail"];
+            /** @description False if the file was like this already. */
+            changed: boolean;
+            /** @description The zones that use the extension and have `reload = "manual"`: they keep the version that they have. */
+            manual_zones: string[];
+        };
+        BehaviourState: {
+            action?: string;
+            /** Format: int64 */
+            credits?: number;
+            initial: boolean;
+            /** Format: double */
+            latency_ms?: number;
+            /** @description The behaviour that runs inside it. */
+            machine?: string;
+            name: string;
+            on_enter?: string;
+            on_exit?: string;
+            /** Format: int64 */
+            priority?: number;
+        };
+        /** @description With how many it has of each. */
+        BehaviourSummary: {
+            faults: number;
+            /** @description From the game folder. */
+            file: string;
+            format: components["schemas"]["BehaviourFormat"];
+            name: string;
+            states: number;
+            transitions: number;
+            warnings: number;
+        };
+        BehaviourTally: {
+            count: number;
+            name: string;
+            /** @description Its states in file order, then those of nested behaviours, up to 256 in all. */
+            states: components["schemas"]["StateTally"][];
+        };
+        BehaviourTransition: {
+            action?: string;
+            /** Format: double */
+            after_ms?: number;
+            /**
+             * Format: double
+             * @description From 0 to 100.
+             */
+            chance?: number;
+            /** @description Any one of these opens it. */
+            events: string[];
+            from: string;
+            guard?: string;
+            name?: string;
+            /** @description As does any of these, which suspends the state that it leaves. */
+            stackable: string[];
+            to: string;
+        };
+        BehaviourTrial: {
+            definition: components["schemas"]["BehaviourDefinition"];
+        };
         Catalogue: {
             /** @description What a `call` without a room can ask of it. */
             commands: components["schemas"]["CatalogueCommand"][];
@@ -1747,6 +2012,23 @@ export interface components {
             /** @description A room's id, to take only that seat. Without it the login ends. */
             room?: string | null;
         };
+        LiveMachine: components["schemas"]["MachineRow"] & {
+            /** @description Its behaviour and then all that it can nest, in the version that this room runs. */
+            definitions: components["schemas"]["RunningDefinition"][];
+            /** @description The field that it keeps at `state`. */
+            field: string | null;
+            /** @description The machine itself and then those that run inside it, outer before nested. */
+            levels: components["schemas"]["MachineLevel"][];
+            /** @description Whether the entity has a position. */
+            placed: boolean;
+            /**
+             * Format: double
+             * @description Steps a second. Null for one at each tick.
+             */
+            rate: number | null;
+            /** @description The last 8, newest first. A restart forgets them, as does an edit of their behaviour. */
+            transitions: components["schemas"]["TakenTransition"][];
+        };
         /** @description One entry of the log. Control characters in its texts are spelled out, as in `\n`. */
         LogRecord: {
             extension?: string;
@@ -1797,6 +2079,23 @@ export interface components {
         LoginRequest: {
             name: string;
             password: string;
+        };
+        MachineLevel: {
+            active: components["schemas"]["ActiveState"][];
+            behaviour: string;
+            /** @description The stack, with the next to go on first. */
+            suspended: components["schemas"]["SuspendedState"][];
+            /** @description The states that it is nested in, outermost first. */
+            within: string[];
+        };
+        MachineRow: {
+            behaviour: string;
+            /** @description An entity's id, or `room`. */
+            holder: string;
+            /** @description The entity's. Null for the room. */
+            kind: string | null;
+            /** @description The active states as a machine's field has them, such as `fight/swing` or `walk+blink`. */
+            state: string;
         };
         MapEntity: {
             /** @description As the script holds it. */
@@ -2080,6 +2379,8 @@ export interface components {
             is_zone_script: boolean;
             /** @description `lua` or `rhai`. Null if no script runs here. */
             language?: string | null;
+            /** @description Running behaviours: those of entities, and the room's own. */
+            machine_count: number;
             members: components["schemas"]["RoomMembers"];
             /** @description For Rhai it is an estimate. */
             memory_bytes?: number | null;
@@ -2109,6 +2410,21 @@ export interface components {
         RoomEntryUse: {
             rooms: number;
             users: number;
+        };
+        RoomMachines: {
+            /** @description The first 100 that run here, by name, counted over the whole room. */
+            behaviours: components["schemas"]["BehaviourTally"][];
+            /**
+             * Format: double
+             * @description The processor time that the room spent on this answer.
+             */
+            cpu_ms: number;
+            /** @description One page: the room's own machine, then those of entities, oldest first. */
+            items: components["schemas"]["MachineRow"][];
+            /** @description In the whole room. */
+            machine_count: number;
+            /** @description How many pass the filters. */
+            total: number;
         };
         RoomMap: {
             /** @description How many of those are within the ranges that were asked for. */
@@ -2235,6 +2551,10 @@ export interface components {
             /** @description With the audience `team`: its name, or null for the entity's own. */
             team: string | null;
         };
+        RunningDefinition: {
+            definition: components["schemas"]["BehaviourDefinition"];
+            name: string;
+        };
         /** @description One version in one zone. */
         RunningVersion: {
             rooms: number;
@@ -2254,6 +2574,12 @@ export interface components {
         };
         /** @enum {string} */
         ScriptApiKind: "function" | "method" | "property" | "handler";
+        SeenBehaviour: {
+            /** @description Goes on even if the extension then does not load. */
+            force?: boolean;
+            /** @description Of its file, as it was read. */
+            revision: components["schemas"]["Revision"];
+        };
         ServerSettings: {
             faults: components["schemas"]["FileFault"][];
             /** @description Every setting, as the server has it now. */
@@ -2326,6 +2652,11 @@ export interface components {
             printed: components["schemas"]["PrintedLine"][];
             value?: components["schemas"]["Excerpt"] | null;
         };
+        StateTally: {
+            /** @description The machines in which it is active. */
+            count: number;
+            name: string;
+        };
         StoredCollections: {
             items: string[];
             /** @description Pass this as `after` to go on; null at the end. */
@@ -2376,6 +2707,23 @@ export interface components {
             /** @enum {string} */
             status: "enabled" | "disabled" | "gone";
         };
+        SuspendedState: {
+            /** @description The one that interrupted it. */
+            event: string;
+            name: string;
+        };
+        TakenTransition: {
+            /** Format: int64 */
+            ago_ms: number;
+            behaviour: string;
+            cause: components["schemas"]["TransitionCause"];
+            /** @description Null unless `cause` is `event` or `interruption`. */
+            event: string | null;
+            from: string;
+            /** @description In that behaviour's `transitions`, from 0. Null for a resumption. */
+            index: number | null;
+            to: string;
+        };
         /** @description One change to a TOML file, which keeps its comments and layout. `path` is the keys from the top of the file. */
         TomlEdit: {
             /** @enum {string} */
@@ -2397,6 +2745,8 @@ export interface components {
             path: string[];
             to: string;
         };
+        /** @enum {string} */
+        TransitionCause: "event" | "interruption" | "resumption" | "time_out" | "guard" | "always";
         UploadedFile: {
             base64: string;
             /** @description Within the extension's folder, such as `maps/cave.json`. */
@@ -2612,6 +2962,7 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type ActiveState = components['schemas']['ActiveState'];
 export type AdminAccount = components['schemas']['AdminAccount'];
 export type AdminChange = components['schemas']['AdminChange'];
 export type Announced = components['schemas']['Announced'];
@@ -2630,6 +2981,19 @@ export type BackupOrigin = components['schemas']['BackupOrigin'];
 export type BackupProgress = components['schemas']['BackupProgress'];
 export type BackupSchedule = components['schemas']['BackupSchedule'];
 export type BackupStage = components['schemas']['BackupStage'];
+export type BehaviourChange = components['schemas']['BehaviourChange'];
+export type BehaviourCheck = components['schemas']['BehaviourCheck'];
+export type BehaviourDefinition = components['schemas']['BehaviourDefinition'];
+export type BehaviourDetail = components['schemas']['BehaviourDetail'];
+export type BehaviourFault = components['schemas']['BehaviourFault'];
+export type BehaviourFormat = components['schemas']['BehaviourFormat'];
+export type BehaviourList = components['schemas']['BehaviourList'];
+export type BehaviourSaved = components['schemas']['BehaviourSaved'];
+export type BehaviourState = components['schemas']['BehaviourState'];
+export type BehaviourSummary = components['schemas']['BehaviourSummary'];
+export type BehaviourTally = components['schemas']['BehaviourTally'];
+export type BehaviourTransition = components['schemas']['BehaviourTransition'];
+export type BehaviourTrial = components['schemas']['BehaviourTrial'];
 export type Catalogue = components['schemas']['Catalogue'];
 export type CatalogueCommand = components['schemas']['CatalogueCommand'];
 export type CatalogueEntry = components['schemas']['CatalogueEntry'];
@@ -2667,11 +3031,14 @@ export type FirstSteps = components['schemas']['FirstSteps'];
 export type HandlerFigures = components['schemas']['HandlerFigures'];
 export type KeptVersion = components['schemas']['KeptVersion'];
 export type KickRequest = components['schemas']['KickRequest'];
+export type LiveMachine = components['schemas']['LiveMachine'];
 export type LogRecord = components['schemas']['LogRecord'];
 export type LogSeverity = components['schemas']['LogSeverity'];
 export type LogStop = components['schemas']['LogStop'];
 export type LogStretch = components['schemas']['LogStretch'];
 export type LoginRequest = components['schemas']['LoginRequest'];
+export type MachineLevel = components['schemas']['MachineLevel'];
+export type MachineRow = components['schemas']['MachineRow'];
 export type MapEntity = components['schemas']['MapEntity'];
 export type MapExtent = components['schemas']['MapExtent'];
 export type MapMember = components['schemas']['MapMember'];
@@ -2702,6 +3069,7 @@ export type RoomClosing = components['schemas']['RoomClosing'];
 export type RoomDetail = components['schemas']['RoomDetail'];
 export type RoomEntity = components['schemas']['RoomEntity'];
 export type RoomEntryUse = components['schemas']['RoomEntryUse'];
+export type RoomMachines = components['schemas']['RoomMachines'];
 export type RoomMap = components['schemas']['RoomMap'];
 export type RoomMember = components['schemas']['RoomMember'];
 export type RoomMembers = components['schemas']['RoomMembers'];
@@ -2710,9 +3078,11 @@ export type RoomTimer = components['schemas']['RoomTimer'];
 export type RoomTroubleDetail = components['schemas']['RoomTroubleDetail'];
 export type RoomTroubleKind = components['schemas']['RoomTroubleKind'];
 export type RuleAudience = components['schemas']['RuleAudience'];
+export type RunningDefinition = components['schemas']['RunningDefinition'];
 export type RunningVersion = components['schemas']['RunningVersion'];
 export type ScriptApiItem = components['schemas']['ScriptApiItem'];
 export type ScriptApiKind = components['schemas']['ScriptApiKind'];
+export type SeenBehaviour = components['schemas']['SeenBehaviour'];
 export type ServerSettings = components['schemas']['ServerSettings'];
 export type Session = components['schemas']['Session'];
 export type SettingsChange = components['schemas']['SettingsChange'];
@@ -2721,13 +3091,17 @@ export type SetupRequest = components['schemas']['SetupRequest'];
 export type SnippetFault = components['schemas']['SnippetFault'];
 export type SnippetRequest = components['schemas']['SnippetRequest'];
 export type SnippetResult = components['schemas']['SnippetResult'];
+export type StateTally = components['schemas']['StateTally'];
 export type StoredCollections = components['schemas']['StoredCollections'];
 export type StoredEntries = components['schemas']['StoredEntries'];
 export type StoredEntry = components['schemas']['StoredEntry'];
 export type StoredEntryEdit = components['schemas']['StoredEntryEdit'];
 export type StoredEntrySummary = components['schemas']['StoredEntrySummary'];
 export type StoredZone = components['schemas']['StoredZone'];
+export type SuspendedState = components['schemas']['SuspendedState'];
+export type TakenTransition = components['schemas']['TakenTransition'];
 export type TomlEdit = components['schemas']['TomlEdit'];
+export type TransitionCause = components['schemas']['TransitionCause'];
 export type UploadedFile = components['schemas']['UploadedFile'];
 export type UserDetail = components['schemas']['UserDetail'];
 export type UserDialect = components['schemas']['UserDialect'];
@@ -3544,6 +3918,208 @@ export interface operations {
             };
         };
     };
+    list_behaviours: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BehaviourList"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    show_behaviour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                behaviour: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BehaviourDetail"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    save_behaviour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                behaviour: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BehaviourChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BehaviourSaved"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_behaviour: {
+        parameters: {
+            query: {
+                /** @description Of its file, as it was read. */
+                revision: string;
+                /** @description Goes on even if the extension then does not load. */
+                force?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+                behaviour: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtensionSaved"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    check_behaviour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                behaviour: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BehaviourTrial"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BehaviourCheck"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    convert_behaviour: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                behaviour: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SeenBehaviour"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BehaviourSaved"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     check_extension: {
         parameters: {
             query?: never;
@@ -4326,6 +4902,108 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Excerpt"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_room_machines: {
+        parameters: {
+            query?: {
+                /** @description Only the machines of this behaviour. */
+                behaviour?: string;
+                /** @description Only those in which this state is active, at any depth. */
+                state?: string;
+                /** @description How many machines to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoomMachines"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_room_machine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+                /** @description An entity's id, or `room` */
+                holder: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LiveMachine"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             503: {

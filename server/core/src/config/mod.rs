@@ -163,7 +163,7 @@ pub struct RoomConfig {
     /// How many users fit in one room. Past it, a join gets `room_full`, or another room of the type.
     #[schemars(title = "Seats")]
     pub max_users: Ranged<1, 100_000>,
-    /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick` or `on_input`, and otherwise 0.
+    /// Ticks a second; 0 for none. Unless set, 20 if the script has `on_tick`, `on_input` or behaviours, and otherwise 0.
     pub tick_rate: Option<Ranged<0, 240>>,
     /// How long a room without ticks gathers what it has to send. With 0 it sends as soon as it is idle.
     #[schemars(title = "Flush delay")]

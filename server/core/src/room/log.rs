@@ -113,6 +113,13 @@ impl Log {
         self.unless_said(format!("{}:{}", fault.file, fault.line), Level::Error, &fault.to_string(), place);
     }
 
+    /// As [`Self::fault_once`], and even if that line has had an error before.
+    pub(crate) fn overrun_once(&mut self, fault: &Fault) {
+        let (key, place) =
+            (format!("{}:{} overran", fault.file, fault.line), (fault.file.clone(), fault.line));
+        self.unless_said(key, Level::Error, &fault.to_string(), Some(place));
+    }
+
     /// As [`Self::fault_once`], for a `fail`.
     pub(crate) fn refusal_once(&mut self, function: &str, code: &str, message: String) {
         self.unless_said(format!("{function} {code}"), Level::Warn, &message, None);

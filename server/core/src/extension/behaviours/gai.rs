@@ -1,4 +1,5 @@
-//! Reads a definition from the XML of the GAI asset for Unity. What a machine's type does not use is left out.
+//! Reads a definition from the XML of the GAI asset for Unity. What a machine's type does not use is left out,
+//! with a warning unless it changes nothing.
 
 use innkeep_behaviour::{Definition, Placed, State, Transition};
 use roxmltree::Node;
@@ -93,8 +94,8 @@ impl Machine<'_> {
         let (xml, kind) = (&mut self.xml, self.kind);
         xml.expect(node, &STATE_TAGS, &["Initial"]);
         let initial = xml.keyword(xml.attribute(node, "Initial"), "Initial", &ANSWERS).unwrap_or(false);
-        let latency = xml.text(node, "S_Latency").filter(|_| kind == Kind::Inertial);
-        let priority = xml.text(node, "S_Priority").filter(|_| kind == Kind::Stack);
+        let latency = used_text(xml, node, ("S_Latency", "0"), kind == Kind::Inertial, "the type INERTIAL");
+        let priority = used_text(xml, node, ("S_Priority", "0"), kind == Kind::Stack, "the type STACK_BASED");
         let credits = xml.text(node, "S_Credits").filter(|_| kind == Kind::Concurrent && initial);
         State {
             name: xml.required(node, "S_Name"),
@@ -119,12 +120,13 @@ impl Machine<'_> {
         let (mut events, mut stackable) = (Vec::new(), Vec::new());
         for event in listed {
             xml.expect(event, &["ID", "Type"], &[]);
-            let event_type = xml.text(event, "Type").filter(|_| self.kind == Kind::Stack);
+            let event_type =
+                used_text(xml, event, ("Type", "BASIC"), self.kind == Kind::Stack, "the type STACK_BASED");
             let is_stackable = xml.keyword(event_type, "<Type>", &EVENT_TYPES).unwrap_or(false);
             let names = if is_stackable { &mut stackable } else { &mut events };
             names.extend(xml.text(event, "ID").map(|id| id.value));
         }
-        let chance = xml.text(node, "Probability").filter(|_| self.has_chances);
+        let chance = used_text(xml, node, ("Probability", "100"), self.has_chances, "Probabilistic=\"YES\"");
         let transition = Transition {
             line: xml.line(node),
             name: xml.text(node, "T_Name").map(|name| name.value),
@@ -143,6 +145,21 @@ impl Machine<'_> {
         }
         Some(transition)
     }
+}
+
+/// The text of a tag that only some machines use. `plain` is the value that would change nothing.
+fn used_text(
+    xml: &mut Reader,
+    parent: Node,
+    (tag, plain): (&str, &str),
+    is_used: bool,
+    needs: &str,
+) -> Option<Placed<String>> {
+    let text = xml.text(parent, tag)?;
+    if !is_used && !text.value.eq_ignore_ascii_case(plain) {
+        xml.warn(text.line, format!("<{tag}> has no effect without {needs}"));
+    }
+    is_used.then_some(text)
 }
 
 /// The path is one of the author's Unity project, and only its last part says which behaviour is meant.

@@ -18,6 +18,7 @@ use super::shape::entries;
 use crate::config::Name;
 use crate::config::toml_file::TomlFile;
 use crate::fault::Fault;
+use crate::room::space::TELEPORTS;
 use crate::value::{Text, Value};
 
 /// In an extension's folder.
@@ -112,7 +113,7 @@ impl Written {
 
     fn check_field(&mut self) {
         let field = self.definition.as_ref().and_then(|definition| definition.field.as_ref());
-        let is_taken = |name: &str| PROPERTIES.contains(&name) || AXES.contains(&name);
+        let is_taken = |name: &str| PROPERTIES.contains(&name) || AXES.contains(&name) || name == TELEPORTS;
         if let Some(Placed { value, line }) = field.filter(|field| is_taken(&field.value)) {
             let cause = format!("`field` cannot be `{value}`, which an entity uses for something else");
             self.faults.push(Fault::new(&self.file, *line, cause));

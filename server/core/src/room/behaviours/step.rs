@@ -79,6 +79,10 @@ pub(super) fn run(
     };
     if outcome.is_ok() {
         stepper.follow(copy.view());
+        // An entry action may have started over with `room.vars = {}`.
+        if stepper.followed != followed {
+            stepper.show();
+        }
     }
     stepper.stepped
 }
@@ -89,9 +93,13 @@ impl Stepper<'_, '_> {
             return;
         }
         self.followed = view.changes();
-        let Reach { world, log, .. } = &mut self.handler.reach;
-        let Some(running) = world.behaviours.change(self.of) else { return };
+        let Some(running) = self.handler.reach.world.behaviours.change(self.of) else { return };
         running.instance = view.to_instance();
+        self.show();
+    }
+
+    fn show(&mut self) {
+        let Reach { world, log, .. } = &mut self.handler.reach;
         if let Some(patch) = world.show_states(self.of, log) {
             self.vm.merge(&Slot::Vars, &patch);
         }
@@ -134,7 +142,10 @@ impl Stepper<'_, '_> {
     }
 
     fn report(&mut self, fault: Fault) {
-        self.handler.reach.log.fault_once(&fault);
+        match self.stepped.overran {
+            true => self.handler.reach.log.overrun_once(&fault),
+            false => self.handler.reach.log.fault_once(&fault),
+        }
         if self.stepped.overran || self.stepped.fault.is_none() {
             self.stepped.fault = Some(fault);
         }

@@ -116,3 +116,19 @@ fn what_is_left_out_is_a_warning() {
     );
     assert_eq!(written.definition.unwrap().transitions.len(), 1);
 }
+
+#[test]
+fn a_value_that_the_type_does_not_use_is_a_warning_unless_it_changes_nothing() {
+    let warnings = |chance: u32, event: &str| {
+        let text = format!(
+            "<FSM_Machine><FSMtype>CLASSIC</FSMtype><Fsm><States><State Initial='YES'><S_Name>a</S_Name></State>\
+             </States><Transitions><Transition><T_Origin>a</T_Origin><T_Destination>a</T_Destination>\
+             <Probability>{chance}</Probability><Events><Event><ID>go</ID><Type>{event}</Type></Event></Events>\
+             </Transition></Transitions></Fsm></FSM_Machine>"
+        );
+        Vec::from_iter(Written::in_file("m.xml", text.as_bytes()).warnings.iter().map(ToString::to_string))
+    };
+    assert_eq!(warnings(100, "basic"), [""; 0]);
+    assert_eq!(warnings(35, "BASIC"), ["m.xml:1: <Probability> has no effect without Probabilistic=\"YES\""]);
+    assert_eq!(warnings(100, "STACKABLE"), ["m.xml:1: <Type> has no effect without the type STACK_BASED"]);
+}

@@ -133,3 +133,33 @@ fn machines_that_are_too_slow_together_share_the_budget_in_turns() {
         assert!(steps.iter().all(|&steps| steps >= 3), "{steps:?}");
     });
 }
+
+#[test]
+fn a_loop_is_logged_even_where_an_error_was() {
+    let lua = r#"function on_create(room) room:set_behaviour(room, "npc") end function enter() end
+        function work(room) if room:now() < 0.07 then error("early") end while true do end end"#;
+    let rhai = r#"fn on_create(room) { room.set_behaviour(room, "npc"); } fn enter() {}
+        fn work(room) { if room.now() < 0.07 { throw "early"; } loop {} }"#;
+    in_both([lua], [rhai], |main, [script]| {
+        let zone = format!("{HALL}[limits]\nhandler_ms = 3\n");
+        let mut game = Game::with_ann(&zone, &[(main, script), ("game/behaviours/npc.toml", NPC)]);
+        game.pass(0.2);
+        let log = game.log().join("\n");
+        assert!(log.contains(":2: early") && log.contains("ran out of time"), "{log}");
+    });
+}
+
+#[test]
+fn an_entry_action_that_clears_the_vars_does_not_lose_the_state() {
+    let phases = "field = 'phase'\nstates = { waiting = { initial = true }, playing = { on_enter = 'reset' } }\n\
+                  transitions = [{ from = 'waiting', to = 'playing' }]";
+    let lua = r#"function on_create(room) room:set_behaviour(room, "phases") end
+        function reset(room) room.vars = { score = 0 } end"#;
+    let rhai = r#"fn on_create(room) { room.set_behaviour(room, "phases"); }
+        fn reset(room) { room.vars = #{ score: 0 }; }"#;
+    in_both([lua], [rhai], |main, [script]| {
+        let mut game = Game::with_ann(HALL, &[(main, script), ("game/behaviours/phases.toml", phases)]);
+        game.pass(0.2);
+        assert_eq!(game.view("Ann")["vars"], json!({"score": 0, "phase": "playing"}));
+    });
+}

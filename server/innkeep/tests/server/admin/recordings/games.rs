@@ -85,6 +85,17 @@ async fn tag_replays() {
 }
 
 #[tokio::test]
+async fn the_dungeon_replays() {
+    let (server, mut players, room) =
+        begin(example("dungeon"), "dungeon", json!({ "type": "dungeon" })).await;
+    players[0].call(&room, "start", json!({})).await.unwrap();
+    players[0].wait_for_view(&room, |view| view["vars"]["phase"] == "playing").await;
+    download(&server, &room);
+    let state = Replay::run(&server.game, &["match.rec", "--state"]).expect(0, &["Verified"]);
+    assert_eq!(state["vars"]["phase"], "playing");
+}
+
+#[tokio::test]
 async fn eights_replays() {
     let (server, mut players, room) = begin(example("eights"), "eights", json!({ "type": "table" })).await;
     for player in &mut players {
