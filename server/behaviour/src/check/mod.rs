@@ -56,7 +56,9 @@ pub fn check(definitions: &[Definition], functions: Option<&[&str]>) -> Checked 
         if let (Some(functions), Some(known)) = (functions, &known) {
             for name in errors::functions(definition).filter(|name| !known.contains(name.value.as_str())) {
                 report.error(name.line, || {
-                    let hint = did_you_mean(&name.value, functions.iter().copied());
+                    let hint = Some(did_you_mean(&name.value, functions.iter().copied()))
+                        .filter(|hint| !hint.is_empty())
+                        .unwrap_or_else(|| "; it must be global, not local or private".into());
                     format!("the script has no function `{}`{hint}", name.value)
                 });
             }

@@ -30,7 +30,7 @@ fn each_error_is_reported_alone_on_its_line() {
             1,
             "the script has no function `look_arond`; did you mean `look_around`?",
         ),
-        ("a initial on_enter=f", 1, "the script has no function `f`"),
+        ("a initial on_enter=f", 1, "the script has no function `f`; it must be global"),
         ("a initial on_exit=f", 1, "the script has no function `f`"),
         ("a initial; a -> a guard=f", 2, "the script has no function `f`"),
         ("a initial; a -> a action=f", 2, "the script has no function `f`"),

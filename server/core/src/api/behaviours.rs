@@ -76,7 +76,11 @@ pub(super) fn attachment(
     handler.errands.check_depth()?;
     let extension = handler.reach.extension;
     let machine = extension.behaviours.get(name).ok_or_else(|| {
-        format!("there is no behaviour {}{}", quoted(name), did_you_mean(name, extension.behaviours.names()))
+        let hint = match extension.behaviours.is_empty() {
+            true => "; their files go in the extension's folder `behaviours`, spelt with a u".into(),
+            false => did_you_mean(name, extension.behaviours.names()),
+        };
+        format!("there is no behaviour {}{hint}", quoted(name))
     })?;
     let (field, rate) = (options.get("field").as_str(), options.get("rate").as_f64());
     if let Some(rate) = rate.filter(|rate| !(MIN_RATE..=MAX_RATE).contains(rate)) {

@@ -163,3 +163,14 @@ fn an_entry_action_that_clears_the_vars_does_not_lose_the_state() {
         assert_eq!(game.view("Ann")["vars"], json!({"score": 0, "phase": "playing"}));
     });
 }
+
+#[test]
+fn a_folder_in_the_other_spelling_is_pointed_out() {
+    let lua = r#"function cmd_add(room) room:set_behaviour(room, "npc") end"#;
+    let rhai = r#"fn cmd_add(room) { room.set_behaviour(room, "npc"); }"#;
+    in_both([lua], [rhai], |main, [script]| {
+        let mut game = Game::with_ann(HALL, &[(main, script), ("game/behaviors/npc.toml", NPC)]);
+        game.ask("add");
+        game.expect_log(&["there is no behaviour", "spelt with a u"]);
+    });
+}
