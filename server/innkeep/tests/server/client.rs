@@ -273,7 +273,8 @@ impl Client {
         let Some(room) = body["room"].as_str() else { return };
         match (message["ev"].as_str(), body.get("view")) {
             (Some("patch"), _) => {
-                merge(self.views.get_mut(room).expect("a patch came before its view"), &body["patch"])
+                let view = self.views.get_mut(room).expect("a patch came before its view");
+                merge_in(self.dialect, view, &body["patch"])
             }
             (Some("left"), _) => drop(self.views.remove(room)),
             (Some("joined") | None, Some(view)) => drop(self.views.insert(room.to_owned(), view.clone())),
@@ -282,16 +283,22 @@ impl Client {
     }
 }
 
-/// RFC 7386.
 fn merge(target: &mut Value, patch: &Value) {
-    let Value::Object(changes) = patch else { return target.clone_from(patch) };
-    if !target.is_object() {
+    merge_in(Dialect::Json, target, patch);
+}
+
+/// RFC 7386. Bytes are spelt as an object here, but only in JSON did they come as one.
+fn merge_in(dialect: Dialect, target: &mut Value, patch: &Value) {
+    let is_map =
+        |value: &Value| value.is_object() && (dialect == Dialect::Json || value.get("$bytes").is_none());
+    let Some(changes) = patch.as_object().filter(|_| is_map(patch)) else { return target.clone_from(patch) };
+    if !is_map(target) {
         *target = json!({});
     }
     for (key, change) in changes {
         match change {
             Value::Null => drop(target.as_object_mut().unwrap().remove(key)),
-            _ => merge(&mut target[key], change),
+            _ => merge_in(dialect, &mut target[key], change),
         }
     }
 }

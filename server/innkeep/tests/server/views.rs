@@ -211,3 +211,20 @@ fn every_view_equals_the_scripts_data_in_every_dialect_and_language() {
         });
     outcome.unwrap();
 }
+
+#[tokio::test]
+async fn a_map_and_bytes_replace_each_other_in_every_dialect() {
+    let server = Server::start(&[
+        ("zones/inn.toml", "[room_types.lua]\nextension = \"lua\""),
+        ("extensions/lua.lua", LUA),
+    ]);
+    let values = [json!({ "b": false }), json!({ "$bytes": "AAE=" }), json!({ "a": 1 })];
+    let steps = ["room", "entity"].into_iter().flat_map(|place| {
+        values.iter().flat_map(move |value| {
+            let args = json!({ "place": place, "key": "a", "value": value });
+            [(0, Step::Call { cmd: "put", args }), (0, Step::Compare)]
+        })
+    });
+    let joins = (0..PLAYERS).map(|player| (player, Step::JoinOrLeave));
+    play(&server, "lua", joins.chain(steps).collect()).await;
+}
