@@ -13,8 +13,9 @@ use walkdir::WalkDir;
 use super::*;
 use crate::harness::{Client, PATIENCE, Process};
 
-const ZONE: &str =
-    "[rooms.vault]\nextension = 'bank'\npersistent = true\n[room_types.desk]\nextension = 'bank'\n";
+/// A teller calls as fast as the server answers.
+const ZONE: &str = "[limits]\nmessages_per_second = 100000\n\
+                    [rooms.vault]\nextension = 'bank'\npersistent = true\n[room_types.desk]\nextension = 'bank'\n";
 /// The accounts lie at both ends of the store, with enough between them that reading it all takes a while.
 const BANK: &str = r#"
 local function add(collection, amount)
