@@ -2300,7 +2300,7 @@ export interface components {
          * @description Worst first.
          * @enum {string}
          */
-        ProblemKind: "store_failed" | "broken_file" | "snapshot_set_aside" | "room_stranded" | "backup_failed" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
+        ProblemKind: "store_failed" | "broken_file" | "snapshot_set_aside" | "room_stranded" | "backup_failed" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "server_full" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
         ProblemRoom: {
             id: string;
             is_open: boolean;

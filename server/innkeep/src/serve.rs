@@ -23,7 +23,7 @@ use crate::log::{self, Logs};
 use crate::metrics::Metrics;
 use crate::replay::Recorder;
 use crate::settings::{Flags, LiveSettings, Settings, Watch};
-use crate::transport::{Gateway, Listener};
+use crate::transport::{Capacity, Gateway, Listener};
 use crate::zone::Zones;
 use crate::{backup, public};
 
@@ -61,9 +61,7 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
     let stop = stop_signal().context("cannot listen for signals")?;
     let game = Listener::bind(&settings.listen, "--listen").await?;
     let dashboard = Listener::bind(&settings.admin_address(), "--admin-listen").await?;
-    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
-        warn!("cannot raise the limit of open files: {error}");
-    }
+    let capacity = Capacity::start(live.clone());
 
     backup::finish_restore(&database, &settings.data)?;
     let zones = Zones::new(database.clone(), Recorder::start(live.clone())?, Handle::current(), scripts);
@@ -80,7 +78,7 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         warn!("there is no zone to log in to yet: an empty file such as zones/game.toml is one");
     }
     zones.restored().await;
-    let gateway = Gateway::new(zones.clone(), live.clone());
+    let gateway = Gateway::new(zones.clone(), live.clone(), capacity.clone());
     // The rooms are off the disk by now, so even a start that fails has to end in a clean stop.
     let served = async {
         let metrics = Metrics::start(zones.clone(), database.clone(), &settings.data)?;
@@ -99,8 +97,8 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         let (admin_routes, setup_path) = admin::start(admin)?;
         print_banner(game.address, dashboard.address, setup_path);
         tokio::select! {
-            () = game.serve(game_routes(&gateway, &database, &settings.public)) => {}
-            () = dashboard.serve(admin_routes) => {}
+            () = game.serve(game_routes(&gateway, &database, &settings.public), Some(&capacity)) => {}
+            () = dashboard.serve(admin_routes, None) => {}
             () = follow_settings(&live), if settings.watch != Watch::Off => {}
             () = stop => {}
         }

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 use std::net::SocketAddr;
+use std::sync::{Arc, Weak};
 use std::task::Waker;
 
 use bytes::Bytes;
@@ -13,8 +14,8 @@ use parking_lot::{Mutex, MutexGuard};
 const LAGGING_BYTES: usize = 64 << 10;
 /// With this much waiting, the client is told `too_slow` and closed. A room never waits for it.
 const MAX_UNSENT_BYTES: usize = 8 << 20;
-/// No more tasks than this wait for each other, so that a large flush is sent while it is being written.
-const MAX_WAKEUPS: usize = 256;
+/// A room writes to this many sockets in a flush. The rest are left to their tasks, and so to other cores.
+const MAX_WRITES: usize = 512;
 
 pub(super) struct Link {
     pub dialect: Dialect,
@@ -30,18 +31,25 @@ struct Outbox {
     /// Once it is set, nothing more is put in the outbox, or taken from the client.
     is_closed: bool,
     task: Option<Waker>,
+    outlet: Option<Weak<dyn Outlet>>,
 }
 
 /// An outbox that is being added to. Its task is woken afterwards, once.
 pub(super) struct Writer<'a> {
+    link: &'a Arc<Link>,
     outbox: MutexGuard<'a, Outbox>,
     was_empty: bool,
 }
 
-/// Connections' tasks that are woken together, at the latest when this is dropped. Woken one by one as
-/// their messages are written, each would cost a network thread a sleep of its own.
+/// A transport's way to empty an outbox from any thread, which spares waking the connection's task.
+pub trait Outlet: Send + Sync {
+    /// Whether all of it has gone out. It waits neither for the socket nor for the task.
+    fn try_write(&self) -> bool;
+}
+
+/// Outboxes that one flush has added to. They are written when this is dropped, which must be with no lock held.
 #[derive(Default)]
-pub struct Wakeups(Vec<Waker>);
+pub struct Writes(Vec<(Arc<Link>, Option<Arc<dyn Outlet>>)>);
 
 /// What a message costs while it is held.
 pub(super) fn weight(message: &Bytes) -> usize {
@@ -55,9 +63,9 @@ impl Link {
 
     /// `None` once the link is closed. What is already waiting decides whether it is too slow, so
     /// that one large view is not.
-    pub fn writer(&self) -> Option<Writer<'_>> {
+    pub fn writer(self: &Arc<Self>) -> Option<Writer<'_>> {
         let outbox = Some(self.outbox.lock()).filter(|outbox| !outbox.is_closed)?;
-        let mut writer = Writer { was_empty: outbox.unsent.is_empty(), outbox };
+        let mut writer = Writer { link: self, was_empty: outbox.unsent.is_empty(), outbox };
         if writer.outbox.unsent_bytes <= MAX_UNSENT_BYTES {
             return Some(writer);
         }
@@ -69,14 +77,14 @@ impl Link {
     }
 
     /// For what is no part of a login's count of messages.
-    pub fn send(&self, event: Event) {
+    pub fn send(self: &Arc<Self>, event: Event) {
         if let Some(mut writer) = self.writer() {
             writer.outbox.is_closed = matches!(event, Event::Bye(_));
             writer.push(self.encode(event));
         }
     }
 
-    pub fn close(&self, why: Refusal) {
+    pub fn close(self: &Arc<Self>, why: Refusal) {
         self.send(Event::Bye(why));
     }
 
@@ -94,6 +102,10 @@ impl Link {
         let mut outbox = self.outbox.lock();
         outbox.task.get_or_insert_with(|| task.clone()).clone_from(task);
         !outbox.is_closed
+    }
+
+    pub fn set_outlet(&self, outlet: Weak<dyn Outlet>) {
+        self.outbox.lock().outlet = Some(outlet);
     }
 
     pub fn wake(&self) {
@@ -125,14 +137,10 @@ impl Writer<'_> {
         self.outbox.unsent.extend(messages.cloned());
     }
 
-    /// Leaves waking the task to `wakeups`.
-    pub fn finish(mut self, wakeups: &mut Wakeups) {
-        if !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
-            wakeups.0.extend(self.outbox.task.clone());
-        }
-        drop(self);
-        if wakeups.0.len() >= MAX_WAKEUPS {
-            wakeups.wake();
+    /// Leaves it to `writes` to send what was added.
+    pub fn finish(mut self, writes: &mut Writes) {
+        if writes.0.len() < MAX_WRITES && !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
+            writes.0.push((self.link.clone(), self.outbox.outlet.as_ref().and_then(Weak::upgrade)));
         }
     }
 }
@@ -145,14 +153,12 @@ impl Drop for Writer<'_> {
     }
 }
 
-impl Wakeups {
-    fn wake(&mut self) {
-        self.0.drain(..).for_each(Waker::wake);
-    }
-}
-
-impl Drop for Wakeups {
+impl Drop for Writes {
     fn drop(&mut self) {
-        self.wake();
+        for (link, outlet) in self.0.drain(..) {
+            if !outlet.is_some_and(|outlet| outlet.try_write()) {
+                link.wake();
+            }
+        }
     }
 }

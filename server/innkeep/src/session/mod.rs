@@ -18,7 +18,7 @@ mod tests;
 mod wire;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -28,13 +28,14 @@ use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, I
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
-pub use link::Wakeups;
+pub use link::{Outlet, Writes};
 pub use peer::Peer;
 use peer::Standing;
 use receipts::Receipts;
 use resume::FreshStart;
 use tokio::time::Instant;
 
+use crate::transport::Capacity;
 use crate::zone::{Zone, Zones};
 
 /// Rooms hear of a new round-trip time only if it differs by this much, so that idle ones stay asleep.
@@ -42,6 +43,7 @@ const PING_STEP_MS: u32 = 3;
 
 pub struct Session {
     zones: Zones,
+    capacity: Option<Arc<Capacity>>,
     link: Arc<Link>,
     peer: Arc<Peer>,
     /// The latest login, which the peer's standing says is under way, in force or over.
@@ -66,7 +68,16 @@ impl Session {
         let link = Arc::new(link);
         let peer = Arc::new(Peer::new(Some(link.clone()), is_test));
         let (login, unread, fresh_start, receipts) = Default::default();
-        Self { zones, link, peer, login, unread, fresh_start, receipts }
+        Self { zones, capacity: None, link, peer, login, unread, fresh_start, receipts }
+    }
+
+    /// Has it refuse a login, but not a resume, while the server is overloaded. Test players still get in.
+    pub fn heed(&mut self, capacity: Arc<Capacity>) {
+        self.capacity = Some(capacity).filter(|_| !self.peer.is_test);
+    }
+
+    pub fn set_outlet(&self, outlet: Weak<dyn Outlet>) {
+        self.link.set_outlet(outlet);
     }
 
     #[cfg(test)]

@@ -6,7 +6,7 @@ use innkeep_core::id::RoomId;
 use innkeep_core::protocol::{Event, Outgoing};
 use innkeep_core::value::{Text, Value};
 
-use super::link::{Link, Wakeups};
+use super::link::{Link, Writes};
 use super::stream::Stream;
 
 #[derive(Default)]
@@ -30,12 +30,12 @@ impl Outflow {
         self.link.as_ref().is_some_and(|current| Arc::ptr_eq(current, link))
     }
 
-    /// Returns whether the link was lagging before these. Without `wakeups`, its task is woken at once.
+    /// Returns whether the link was lagging before these. Without `writes`, the link's task is woken to write them.
     pub fn push<'a>(
         &mut self,
         events: impl IntoIterator<Item = &'a Outgoing>,
         limit_bytes: usize,
-        wakeups: Option<&mut Wakeups>,
+        writes: Option<&mut Writes>,
     ) -> bool {
         let Self { link, is_muted, stream, token, unseen, unanswered } = self;
         let mut writer = link.as_ref().filter(|_| !*is_muted).and_then(|link| link.writer());
@@ -64,8 +64,8 @@ impl Outflow {
                 *stream = link_dialect.map(|dialect| Stream::new(0, dialect));
             }
         }
-        if let (Some(writer), Some(wakeups)) = (writer, wakeups) {
-            writer.finish(wakeups);
+        if let (Some(writer), Some(writes)) = (writer, writes) {
+            writer.finish(writes);
         }
         if *is_muted && *unanswered == 0 {
             link.iter().for_each(|link| link.wake());

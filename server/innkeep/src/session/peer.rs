@@ -17,7 +17,7 @@ use innkeep_core::room::Input;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::link::{Link, Wakeups};
+use super::link::{Link, Writes};
 use super::outflow::Outflow;
 use super::rate::Rate;
 use super::stream::Stream;
@@ -80,9 +80,9 @@ impl State {
     fn push<'a>(
         &mut self,
         events: impl IntoIterator<Item = &'a Outgoing>,
-        wakeups: Option<&mut Wakeups>,
+        writes: Option<&mut Writes>,
     ) -> bool {
-        self.outflow.push(events, self.limits.resume_bytes.as_usize(), wakeups)
+        self.outflow.push(events, self.limits.resume_bytes.as_usize(), writes)
     }
 
     fn send(&mut self, event: Event) {
@@ -179,10 +179,10 @@ impl Peer {
         &self,
         user: UserId,
         events: impl Iterator<Item = &'a Outgoing>,
-        wakeups: &mut Wakeups,
+        writes: &mut Writes,
     ) -> bool {
         let mut state = self.state.lock();
-        let is_lagging = state.push(events, Some(wakeups));
+        let is_lagging = state.push(events, Some(writes));
         if is_lagging {
             state.lagging = Some(user);
         }

@@ -90,7 +90,12 @@ impl Session {
     ) -> Result<Option<Value>, Refusal> {
         match (request, self.login.as_ref().filter(|_| standing == Standing::LoggedIn)) {
             (Request::Ping { received }, _) => return self.ping(received).map(Some),
-            (Request::Login { zone, name, data }, None) => self.log_in(id, &zone, name.as_deref(), data)?,
+            (Request::Login { zone, name, data }, None) => {
+                match self.capacity.as_ref().map_or(Ok(()), |capacity| capacity.check_login()) {
+                    Ok(()) => self.log_in(id, &zone, name.as_deref(), data)?,
+                    Err(refusal) => self.turn_away(id, refusal),
+                }
+            }
             (Request::Login { .. } | Request::Resume(_), Some(_)) => return Err(logged_in_already()),
             (_, None) => return Err(Code::NOT_LOGGED_IN.because("log in first")),
             (Request::ToRoom { room, request }, Some(&(_, user))) => {
@@ -115,6 +120,12 @@ impl Session {
             }
         }
         Ok(None)
+    }
+
+    /// The connection goes too, since its socket may be what the server is short of.
+    fn turn_away(&self, id: RequestId, refusal: Refusal) {
+        self.peer.send(Event::refusal(id, refusal.clone()));
+        self.close(refusal);
     }
 
     fn ping(&self, received: Option<u64>) -> Result<Value, Refusal> {

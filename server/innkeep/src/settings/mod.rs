@@ -69,6 +69,10 @@ pub struct Settings {
     pub timeout_seconds: Ranged<2, 86_400>,
     /// Game connections open at once.
     pub max_connections: Ranged<1, 10_000_000>,
+    /// New logins are refused while the server has used more than this share of all its processors over the
+    /// last 3 seconds. With 100 they never are.
+    #[schemars(title = "Processor use that stops logins")]
+    pub max_cpu_percent: Ranged<1, 100>,
     /// The time between scheduled backups, which go to `backups/` in the data folder. With 0 there are none.
     #[schemars(title = "Hours between backups")]
     pub backup_hours: Ranged<0, 8760>,
@@ -100,6 +104,7 @@ impl Default for Settings {
             heartbeat_seconds: Ranged(5),
             timeout_seconds: Ranged(15),
             max_connections: Ranged(100_000),
+            max_cpu_percent: Ranged(90),
             backup_hours: Ranged(0),
             backups_kept: Ranged(7),
             recordings_mb: Ranged(1024),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake, Waker};
 
 /// Stands between a task and some of what it polls. It is raised at first, and whenever those wake the task.
 #[derive(Default)]
@@ -23,15 +23,6 @@ impl Cue {
         });
         flag.is_raised.swap(false, Ordering::AcqRel).then(|| Context::from_waker(waker))
     }
-
-    /// For a cue that stands for one thing, which is polled unless it is known to be pending still.
-    pub fn poll<T>(&mut self, cx: &Context, poll: impl FnOnce(&mut Context) -> Poll<T>) -> Poll<T> {
-        let outcome = self.take(cx).map_or(Poll::Pending, |mut cx| poll(&mut cx));
-        if let (Poll::Ready(_), Some((flag, _))) = (&outcome, &self.0) {
-            flag.is_raised.store(true, Ordering::Release);
-        }
-        outcome
-    }
 }
 
 impl Wake for Flag {
@@ -48,6 +39,7 @@ impl Wake for Flag {
 #[cfg(test)]
 mod tests {
     use std::future::poll_fn;
+    use std::task::Poll;
 
     use tokio::sync::mpsc::unbounded_channel;
 
@@ -56,19 +48,12 @@ mod tests {
     #[tokio::test]
     async fn what_is_pending_is_polled_again_only_once_it_has_woken_the_task() {
         let (sender, mut receiver) = unbounded_channel();
-        let (mut cue, mut polls) = (Cue::default(), 0);
+        let mut cue = Cue::default();
         poll_fn(|cx| {
-            let mut poll = || {
-                let outcome = cue.poll(cx, |cx| {
-                    polls += 1;
-                    receiver.poll_recv(cx)
-                });
-                (outcome, polls)
-            };
-            assert_eq!([poll(), poll()], [(Poll::Pending, 1); 2]);
-            sender.send('a').and(sender.send('b')).unwrap();
-            assert_eq!([poll(), poll()], [(Poll::Ready(Some('a')), 2), (Poll::Ready(Some('b')), 3)]);
-            assert_eq!([poll(), poll()], [(Poll::Pending, 4); 2]);
+            let mut poll = || cue.take(cx).map(|mut cx| receiver.poll_recv(&mut cx));
+            assert_eq!([poll(), poll()], [Some(Poll::Pending), None]);
+            sender.send('a').unwrap();
+            assert_eq!([poll(), poll()], [Some(Poll::Ready(Some('a'))), None]);
             Poll::Ready(())
         })
         .await;

@@ -1,5 +1,6 @@
 //! Sockets. A transport knows bytes and liveness, and leaves the protocol to the session.
 
+mod capacity;
 mod cue;
 mod listener;
 mod websocket;
@@ -9,21 +10,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
+use axum::extract::{ConnectInfo, State};
 use axum::response::Response;
 use axum::routing::get;
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect};
+pub use capacity::Capacity;
+use innkeep_core::protocol::Dialect;
 use innkeep_core::refusal::{Code, Refusal};
 pub use listener::Listener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+pub use websocket::Handshake;
 
 use crate::session::Session;
 use crate::settings::{LiveSettings, Settings};
 use crate::zone::Zones;
 
-/// The library's default costs 128 KiB per connection, and clears it at every read.
-const READ_BUFFER_BYTES: usize = 2048;
 /// A frame that is too large is refused by itself up to this size, or twice the largest
 /// `message_bytes`. A larger one is not read, and so costs its connection.
 const MIN_FRAME_CAP_BYTES: usize = 1 << 20;
@@ -42,6 +43,7 @@ pub struct Gateway(Arc<Shared>);
 struct Shared {
     zones: Zones,
     settings: LiveSettings,
+    capacity: Arc<Capacity>,
     connections: TaskTracker,
     stopping: CancellationToken,
 }
@@ -59,9 +61,10 @@ impl Timing {
 }
 
 impl Gateway {
-    pub fn new(zones: Zones, settings: LiveSettings) -> Self {
+    pub fn new(zones: Zones, settings: LiveSettings, capacity: Arc<Capacity>) -> Self {
         Self(Arc::new(Shared {
             zones,
+            capacity,
             settings,
             connections: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -75,30 +78,28 @@ impl Gateway {
     /// Serves a WebSocket with a session from `open`, until either side ends it or `ending` gives a reason to.
     pub fn accept(
         &self,
-        upgrade: WebSocketUpgrade,
+        handshake: Handshake,
         address: SocketAddr,
         open: fn(Zones, Dialect, SocketAddr) -> Session,
         ending: impl Future<Output = Refusal> + Send + 'static,
     ) -> Response {
-        let gateway = self.0.clone();
+        let (gateway, dialect) = (self.0.clone(), handshake.dialect);
         let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
-        let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(cap).max_frame_size(cap);
-        upgrade.protocols([COMPACT_SUBPROTOCOL, BINARY_SUBPROTOCOL]).on_upgrade(move |socket| async move {
-            let dialect = match socket.protocol() {
-                Some(protocol) if protocol == COMPACT_SUBPROTOCOL => Dialect::Compact,
-                Some(_) => Dialect::Binary,
-                None => Dialect::Json,
-            };
-            let (session, settings) =
+        handshake.accept(cap, move |frames| {
+            let (mut session, settings) =
                 (open(gateway.zones.clone(), dialect, address), gateway.settings.current());
+            session.heed(gateway.capacity.clone());
             if gateway.connections.len() >= settings.max_connections.as_usize() {
                 let why = Code::SERVER_FULL.because("the server has all the connections that it can take");
                 session.close(why);
             }
             let (timing, stopping) = (Timing::of(&settings), gateway.stopping.clone());
-            // A task of its own, so that the larger one that made the upgrade is freed.
-            gateway.connections.spawn(websocket::drive(socket, session, timing, stopping, ending));
+            gateway.connections.spawn(websocket::drive(frames, session, timing, stopping, ending));
         })
+    }
+
+    pub fn capacity(&self) -> &Arc<Capacity> {
+        &self.0.capacity
     }
 
     /// Says goodbye to every connection that is left, and waits for them to close.
@@ -112,7 +113,7 @@ impl Gateway {
 async fn upgrade(
     State(gateway): State<Gateway>,
     ConnectInfo(address): ConnectInfo<SocketAddr>,
-    upgrade: WebSocketUpgrade,
+    handshake: Handshake,
 ) -> Response {
-    gateway.accept(upgrade, address, Session::new, std::future::pending())
+    gateway.accept(handshake, address, Session::new, std::future::pending())
 }

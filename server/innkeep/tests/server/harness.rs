@@ -63,6 +63,8 @@ impl Game {
     pub fn serve_command(&self, args: &[&str]) -> Command {
         let mut command = self.command(&[&["serve"], args].concat());
         command.env("INNKEEP_LISTEN", "127.0.0.1:0").env("INNKEEP_ADMIN_TOKEN", ADMIN_TOKEN);
+        // A test that keeps a small machine busy must still get its logins.
+        command.env("INNKEEP_MAX_CPU_PERCENT", "100");
         command
     }
 }

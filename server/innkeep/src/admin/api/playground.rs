@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
+use axum::extract::{ConnectInfo, State};
+use axum::http::StatusCode;
 use axum::response::Response;
 use innkeep_core::refusal::{Code, Refusal};
 use utoipa_axum::routes;
@@ -17,6 +17,7 @@ use crate::admin::Context;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::session::Session;
+use crate::transport::Handshake;
 
 const ROLE: Role = Role::Operator;
 const RECHECK_TIME: Duration = Duration::from_secs(2);
@@ -34,11 +35,11 @@ async fn connect_test_player(
     State(context): State<Arc<Context>>,
     ConnectInfo(address): ConnectInfo<SocketAddr>,
     caller: Caller,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    handshake: Result<Handshake, (StatusCode, String)>,
 ) -> Result<(Did, Response), ApiError> {
-    let upgrade = upgrade.map_err(|rejection| ApiError::bad_request(rejection.body_text()))?;
+    let handshake = handshake.map_err(|(_, cause)| ApiError::bad_request(cause))?;
     let ending = lapse(context.clone(), caller);
-    let response = context.gateway.accept(upgrade, address, Session::for_testing, ending);
+    let response = context.gateway.accept(handshake, address, Session::for_testing, ending);
     Ok((Did("connected a test player".into()), response))
 }
 

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use tracing::{error, info, warn};
 
 use super::Driver;
-use crate::session::Wakeups;
+use crate::session::Writes;
 use crate::zone::mailbox::Inbox;
 use crate::zone::troubles::Patient;
 
@@ -66,13 +66,14 @@ impl Driver {
 
     /// Returns the members who are lagging.
     fn release(&mut self, Flush { deliveries, reports, .. }: Flush) -> Vec<UserId> {
-        let deliver = || {
-            let mut wakeups = Wakeups::default();
+        // It outlives the zone's lock, under which no socket is written.
+        let mut writes = Writes::default();
+        let mut deliver = || {
             let lagging = deliveries.chunk_by(|a, b| a.0 == b.0).filter_map(|events| {
                 let user = events[0].0;
                 self.peers
                     .get(&user)?
-                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing), &mut wakeups)
+                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing), &mut writes)
                     .then_some(user)
             });
             lagging.collect()

@@ -21,7 +21,8 @@ async fn a_save_keeps_the_comments_and_applies_what_needs_no_restart() {
         json!({ "max_connections": 1, "log_level": "debug", "store_cache_mb": 8, "listen": "127.0.0.1:1" });
     let saved = body(&ask(&server, "PUT /api/settings", change(&server, values)));
     assert!(file(&server).starts_with("# Ours\nmax_connections = 1 # for now\n"));
-    assert_eq!([&saved["pending"], &saved["overridden"]], [&json!(["store_cache_mb"]), &json!(["listen"])]);
+    assert_eq!(saved["pending"], json!(["store_cache_mb"]));
+    assert_eq!(saved["overridden"], json!(["listen", "max_cpu_percent"]));
     assert_eq!([&saved["values"]["store_cache_mb"], &saved["in_force"]["store_cache_mb"]], [8, 64]);
 
     let _ada = server.login("arcade", "Ada").await;

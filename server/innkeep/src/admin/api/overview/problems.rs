@@ -39,6 +39,7 @@ pub(super) enum Kind {
     Overrun,
     ScriptError,
     CallsSkipped,
+    ServerFull,
     TicksBehind,
     ZoneFull,
     Maintenance,
@@ -90,7 +91,7 @@ impl Problem {
         let severity = match kind {
             StoreFailed | BrokenFile | SnapshotSetAside | RoomStranded | BackupFailed => Severity::Error,
             ReloadFailed | Overrun | ScriptError => Severity::Error,
-            CallsSkipped | TicksBehind | ZoneFull => Severity::Warning,
+            CallsSkipped | ServerFull | TicksBehind | ZoneFull => Severity::Warning,
             Maintenance | ReloadWaiting | RestartWaiting | More => Severity::Notice,
         };
         let (file, line, zone, extension, rooms) = Default::default();
@@ -115,6 +116,9 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
         let cause = "The disk refused a write, so nothing more is stored. Make room on it or mend it, and \
                      restart the server.";
         problems.push(Problem::new(Kind::StoreFailed, "The store has failed", cause));
+    }
+    if let Some(overload) = context.gateway.capacity().overload() {
+        problems.push(Problem::new(Kind::ServerFull, "New logins are refused", overload.explain()));
     }
     let waiting = context.settings.pending();
     if !waiting.is_empty() {
