@@ -49,7 +49,9 @@ pub trait Outlet: Send + Sync {
 
 /// Outboxes that one flush has added to. They are written when this is dropped, which must be with no lock held.
 #[derive(Default)]
-pub struct Writes(Vec<(Arc<Link>, Option<Arc<dyn Outlet>>)>);
+pub struct Writes(Vec<Write>);
+
+type Write = (Arc<Link>, Option<Arc<dyn Outlet>>);
 
 /// What a message costs while it is held.
 pub(super) fn weight(message: &Bytes) -> usize {
