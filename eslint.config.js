@@ -13,6 +13,7 @@ export default defineConfig(
     languageOptions: {
       parserOptions: {
         project: [
+          "bench/colyseus/tsconfig.json",
           "sdk/typescript/tsconfig.json",
           "dashboard/tsconfig.json",
           "tsconfig.pages.json",
