@@ -105,7 +105,11 @@ fn outcome(outcome: &Outcome) -> String {
         Verdict::Missed => "**missed**",
         Verdict::Void => "**void**, as work was left undone",
     };
-    let doubt = if outcome.generator_was_the_limit { format!(" ({GENERATOR_LIMIT})") } else { String::new() };
+    let doubt = match outcome {
+        Outcome { was_disturbed: true, .. } => " (other work was running)".to_owned(),
+        Outcome { generator_was_the_limit: true, .. } => format!(" ({GENERATOR_LIMIT})"),
+        _ => String::new(),
+    };
     format!("{}: {verdict}{doubt}", number(outcome.value))
 }
 

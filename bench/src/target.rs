@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use self::Basis::{One, Peer, Tenth};
+use self::Limit::{AtLeast, AtMost};
 use crate::contender::Contender::{self, Colyseus, Floor};
 use crate::figures::Figure::{self, *};
 use crate::figures::Figures;
@@ -30,10 +32,8 @@ enum Limit {
     AtLeast(f64),
 }
 
+/// A workload, the target in words, and the figure that decides it.
 struct Target(&'static str, &'static str, Figure, Basis, Limit);
-
-use Basis::{One, Peer, Tenth};
-use Limit::{AtLeast, AtMost};
 
 /// A cost for each unit of work that stays the same measures as 1, give or take the noise.
 const LINEAR: Limit = AtMost(1.1);
@@ -80,7 +80,7 @@ const TARGETS: &[Target] = &[
 pub enum Verdict {
     Met,
     Missed,
-    /// One side did not do all the work, so its figure proves nothing.
+    /// Innkeep did not do all the work, so its figure proves nothing.
     Void,
 }
 
@@ -90,6 +90,7 @@ pub struct Outcome {
     pub value: f64,
     pub verdict: Verdict,
     pub generator_was_the_limit: bool,
+    pub was_disturbed: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -121,14 +122,17 @@ fn outcome(&Target(workload, _, figure, basis, limit): &Target, ours: &Row, rows
         AtMost(most) => value <= most,
         AtLeast(least) => value >= least,
     };
-    let mut sides = [ours].into_iter().chain(other).map(|row| &row.median);
-    let verdict = match (is_within, sides.clone().all(|side| side.faults.is_empty())) {
+    let mut sides = [ours].into_iter().chain(other);
+    // A peer that leaves work undone only makes the target harder.
+    let is_sound = |row: &Row| row.contender != ours.contender || row.median.faults.is_empty();
+    let verdict = match (is_within, sides.clone().all(is_sound)) {
         (false, _) => Verdict::Missed,
         (true, false) => Verdict::Void,
         (true, true) => Verdict::Met,
     };
-    let generator_was_the_limit = sides.any(Figures::generator_was_the_limit);
-    Some(Outcome { contender: ours.contender, value, verdict, generator_was_the_limit })
+    let generator_was_the_limit = sides.clone().any(|row| row.median.generator_was_the_limit());
+    let was_disturbed = sides.any(|row| row.median.was_disturbed());
+    Some(Outcome { contender: ours.contender, value, verdict, generator_was_the_limit, was_disturbed })
 }
 
 #[cfg(test)]
@@ -154,6 +158,8 @@ mod tests {
     #[test]
     fn a_target_is_not_met_by_leaving_work_undone() {
         let mut rows = [world(Lua, 4.0), world(Colyseus, 40.0)];
+        rows[1].median.faults.insert("ticks were lost".to_owned());
+        assert_eq!(verdicts(&rows), [(0.1, Verdict::Met)]);
         rows[0].median.faults.insert("too few players moved".to_owned());
         assert_eq!(verdicts(&rows), [(0.1, Verdict::Void)]);
     }

@@ -246,7 +246,7 @@ mod tests {
             let mut crowd = Crowd::new(Contender::Floor, server).unwrap();
             crowd.seat(Group { room_size: 3, play: Play::Relay { flush_ms }, ..Group::arena(6) }).unwrap();
             crowd.start(&(Duration::ZERO..Duration::MAX));
-            while crowd.tallies[0].owed < 12 {
+            while crowd.tallies[0].owed < 12 && crowd.tallies[0].errors.is_empty() {
                 crowd.turn(NAP).unwrap();
             }
             crowd.tallies[0].window.end = crowd.now() + Duration::from_nanos(1);
