@@ -6,6 +6,7 @@ mod budget;
 mod check;
 mod folder;
 mod history;
+mod load;
 mod log;
 mod metrics;
 mod new;
@@ -60,6 +61,8 @@ enum Command {
     Test(testing::Arguments),
     /// Run a room's recording again
     Replay(replay::Arguments),
+    /// Play against a running server with many bots, and report how it fares
+    Load(load::Arguments),
     /// Write the data folder's contents to one file, whether or not the server is running
     Backup(backup::BackupArguments),
     /// Fill an empty data folder from a backup
@@ -93,6 +96,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check { dir } => return Ok(check::run(&dir)),
         Command::Test(arguments) => return testing::run(arguments),
         Command::Replay(arguments) => return replay::run(arguments),
+        Command::Load(arguments) => return load::run(arguments),
         Command::Backup(arguments) => return backup::run_backup(arguments),
         Command::Restore(arguments) => return backup::run_restore(arguments),
         Command::New { dir, lang } => new::run(&dir, lang)?,

@@ -1,0 +1,81 @@
+//! The way in: checks the options, and takes a login back or makes a new one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use crate::channel::Options;
+use crate::driver::{Driver, now};
+use crate::session::Session;
+use crate::{Client, Error, Events, Result, Value, socket, wire};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(8);
+/// Any less, and a quiet link would be given up before its probe could be answered.
+const MIN_TIMEOUT: Duration = Duration::from_secs(3);
+const DEFAULT_RECONNECT_TIME: Duration = Duration::from_secs(120);
+
+/// How to log in, from [`Client::builder`].
+#[derive(Clone)]
+#[must_use = "it does nothing until `connect`"]
+pub struct Builder {
+    url: String,
+    zone: String,
+    name: Option<String>,
+    data: Result<Value>,
+    token: Option<String>,
+    timeout: Duration,
+    reconnect_for: Duration,
+}
+
+impl Builder {
+    pub(crate) fn new(url: String, zone: String) -> Self {
+        let (timeout, reconnect_for) = (DEFAULT_TIMEOUT, DEFAULT_RECONNECT_TIME);
+        Self { url, zone, name: None, data: Ok(Value::Null), token: None, timeout, reconnect_for }
+    }
+
+    /// Without one, the server picks a guest's name.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// For the zone script's `on_login`.
+    pub fn data(self, data: impl Serialize) -> Self {
+        Self { data: Value::from_serde(data), ..self }
+    }
+
+    /// An earlier client's [`resume_token`](Client::resume_token). If that login lives, this client takes it
+    /// over, with its seats. If not, it logs in anew.
+    pub fn resume_token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// How long the server may be silent before the link counts as lost: 8 seconds by default, and at least 3.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How long to keep trying after a link is lost: 120 seconds by default. With zero the client closes at once.
+    pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
+        Self { reconnect_for, ..self }
+    }
+
+    /// Connects and logs in, in one attempt. The client runs as a task of the present Tokio runtime.
+    pub async fn connect(self) -> Result<(Client, Events)> {
+        let Self { url, zone, name, data, token, timeout, reconnect_for } = self;
+        if timeout < MIN_TIMEOUT {
+            return Err(Error::new("bad_request", format!("the timeout must be at least {MIN_TIMEOUT:?}")));
+        }
+        let address = socket::address(&url)?;
+        let fields = [("zone", zone.as_str().into()), ("name", name.as_deref().into()), ("data", data?)];
+        let options = Options { login: wire::request("login", fields), token, timeout, reconnect_for };
+        let (session, events, arrived) = Session::new(options, now());
+        let session = Arc::new(Mutex::new(session));
+        // Made first, so that the task ends if this future is dropped.
+        let client = Client::new(session.clone());
+        tokio::spawn(Driver::new(session).run(address));
+        arrived.await.expect("a session tells of its arrival or its end")?;
+        Ok((client, events))
+    }
+}

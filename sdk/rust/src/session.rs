@@ -1,0 +1,275 @@
+//! The protocol over a channel: numbers requests, matches their replies, keeps the seats and tells the events.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+use std::task::Waker;
+use std::time::Instant;
+
+use tokio::sync::oneshot;
+
+use crate::channel::{Channel, FIRST_REQUEST_ID, Kind, News, Options, Phase};
+use crate::event::Teller;
+use crate::seat::{Seat, Ticket};
+use crate::wire::{self, Incoming, Seating};
+use crate::{Departure, Error, Event, Events, Reason, Result, Text, Value};
+
+/// What a reply changes here, as it is read and so before any later message is.
+pub enum Effect {
+    None,
+    Join,
+    Leave(Ticket),
+    Logout,
+}
+
+pub enum Answer {
+    Value(Value),
+    Seat(Ticket),
+}
+
+struct Pending {
+    effect: Effect,
+    answer: oneshot::Sender<Result<Answer>>,
+}
+
+/// A client is handed over only once the seats that it takes back all have their views.
+struct Arrival {
+    awaited: Option<BTreeSet<Text>>,
+    done: oneshot::Sender<Result<()>>,
+}
+
+pub struct Session {
+    pub channel: Channel,
+    /// Woken when a handle has given the channel something to do.
+    pub driver: Waker,
+    pending: BTreeMap<u64, Pending>,
+    next_id: u64,
+    seats: BTreeMap<Text, Seat>,
+    /// The server numbers inputs from 0 at each seating, but a new seat starts here: an input that is still on
+    /// its way from an earlier one would make the server ignore lower numbers.
+    highest_seq: u64,
+    teller: Teller,
+    arrival: Option<Arrival>,
+    is_logging_out: bool,
+    /// Why it has ended, in words.
+    ending: Option<String>,
+}
+
+impl Session {
+    /// The receiver hears how the login went.
+    pub fn new(options: Options, now: Instant) -> (Self, Events, oneshot::Receiver<Result<()>>) {
+        let ((teller, events), (done, arrived)) = (Teller::new(), oneshot::channel());
+        let session = Self {
+            channel: Channel::new(options, now),
+            driver: Waker::noop().clone(),
+            pending: BTreeMap::new(),
+            next_id: FIRST_REQUEST_ID,
+            seats: BTreeMap::new(),
+            highest_seq: 0,
+            teller,
+            arrival: Some(Arrival { awaited: None, done }),
+            is_logging_out: false,
+            ending: None,
+        };
+        (session, events, arrived)
+    }
+
+    pub fn seats(&self) -> &BTreeMap<Text, Seat> {
+        &self.seats
+    }
+
+    pub fn seat(&mut self, ticket: &Ticket) -> Result<&mut Seat> {
+        self.check_running()?;
+        let seat = self.seats.get_mut(&ticket.room).filter(|seat| seat.honours(ticket));
+        seat.ok_or_else(|| Error::new("denied", "you are no longer in this room"))
+    }
+
+    /// A request that could not even be made is answered in the same way as any other.
+    pub fn request(
+        &mut self,
+        request: Result<Value>,
+        effect: Effect,
+        now: Instant,
+    ) -> oneshot::Receiver<Result<Answer>> {
+        let (id, (answer, receiver)) = (self.next_id, oneshot::channel());
+        self.next_id += 1;
+        self.is_logging_out |= matches!(effect, Effect::Logout);
+        let pending = Pending { effect, answer };
+        match request.and_then(|request| self.send(&wire::with_id(request, id), Kind::Request(Some(id)), now))
+        {
+            Ok(()) => drop(self.pending.insert(id, pending)),
+            Err(error) => self.settle(pending, Err(error)),
+        }
+        if self.is_logging_out && self.channel.phase() != Phase::Open {
+            self.end(None);
+        }
+        receiver
+    }
+
+    pub fn send(&mut self, request: &Value, kind: Kind, now: Instant) -> Result<()> {
+        self.check_running()?;
+        self.channel.send(request, kind, now)?;
+        self.driver.wake_by_ref();
+        Ok(())
+    }
+
+    /// Gives its number. An input never waits for a link.
+    pub fn input(&mut self, ticket: &Ticket, input: Value, now: Instant) -> Result<Option<u64>> {
+        let is_open = self.channel.phase() == Phase::Open;
+        let seat = self.seat(ticket)?;
+        if !is_open || seat.is_stale {
+            return Ok(None);
+        }
+        seat.seq += 1;
+        let (seq, seen) = (seat.seq, seat.seen);
+        self.highest_seq = self.highest_seq.max(seq);
+        self.send(&wire::input(&ticket.room, seq, input, seen), Kind::Input, now)?;
+        Ok(Some(seq))
+    }
+
+    pub fn report(&mut self, error: Error) {
+        self.teller.tell(Event::Error(error));
+        self.end_if_unread();
+    }
+
+    /// Gives the channel an input, and acts on all that comes of it.
+    pub fn handle(&mut self, input: impl FnOnce(&mut Channel)) {
+        input(&mut self.channel);
+        while let Some(news) = self.channel.poll_news().filter(|_| self.ending.is_none()) {
+            match news {
+                News::Message(message) => self.receive(message),
+                News::Began { rooms, unsent } => self.begin(rooms.into_iter().collect(), &unsent),
+                News::Dropped(_) | News::Ended(_) if self.is_logging_out => self.end(None),
+                News::Dropped(cause) => self.teller.tell(Event::Reconnecting(cause)),
+                News::Resumed => self.teller.tell(Event::Resumed { missed: false }),
+                News::Ended(cause) => self.end(Some(cause)),
+            }
+            let is_complete =
+                |arrival: &mut Arrival| arrival.awaited.as_ref().is_some_and(BTreeSet::is_empty);
+            if let Some(arrival) = self.arrival.take_if(is_complete) {
+                arrival.done.send(Ok(())).ok();
+            }
+            self.end_if_unread();
+        }
+    }
+
+    /// Without a cause if the game asked for it.
+    pub fn end(&mut self, cause: Option<Error>) {
+        if self.ending.is_some() {
+            return;
+        }
+        let why = cause.as_ref().map_or("the client was closed", Error::message).to_owned();
+        self.ending = Some(why.clone());
+        let unsent = self.channel.close();
+        let reason = if cause.is_some() { Reason::Disconnected } else { Reason::Left };
+        for (room, _) in take(&mut self.seats) {
+            self.teller.tell(Event::Left(Departure { room, reason, message: None }));
+        }
+        for (id, pending) in take(&mut self.pending) {
+            let error = match unsent.contains(&id) {
+                true => Error::new(Error::DISCONNECTED, format!("this was never sent: {why}")),
+                false => Error::new(Error::OUTCOME_UNKNOWN, format!("no reply came: {why}")),
+            };
+            self.settle(pending, Err(error));
+        }
+        if let Some(arrival) = self.arrival.take() {
+            arrival.done.send(Err(cause.clone().unwrap_or(Error::new(Error::DISCONNECTED, why)))).ok();
+        }
+        self.teller.finish(cause);
+        self.driver.wake_by_ref();
+    }
+
+    fn end_if_unread(&mut self) {
+        if let Some(overflow) = self.teller.overflow() {
+            self.end(Some(overflow));
+        }
+    }
+
+    fn check_running(&self) -> Result<()> {
+        let closed = |why| Error::new(Error::DISCONNECTED, format!("this client is closed: {why}"));
+        self.ending.as_ref().map_or(Ok(()), |why| Err(closed(why)))
+    }
+
+    fn begin(&mut self, rooms: BTreeSet<Text>, unsent: &BTreeSet<u64>) {
+        if self.arrival.as_ref().is_none_or(|arrival| arrival.awaited.is_some()) {
+            self.teller.tell(Event::Resumed { missed: true });
+        }
+        self.seats.values_mut().for_each(|seat| seat.is_stale = true);
+        for (room, _) in self.seats.extract_if(.., |room, _| !rooms.contains(room)) {
+            self.teller.tell(Event::Left(Departure { room, reason: Reason::Lost, message: None }));
+        }
+        let orphans: Vec<_> = self.pending.extract_if(.., |id, _| !unsent.contains(id)).collect();
+        for (_, pending) in orphans {
+            let message = "no reply came: the server could not resume without a gap";
+            self.settle(pending, Err(Error::new(Error::OUTCOME_UNKNOWN, message)));
+        }
+        if let Some(arrival) = &mut self.arrival {
+            arrival.awaited = Some(rooms);
+        }
+    }
+
+    fn receive(&mut self, message: Incoming) {
+        if let Incoming::Joined(Seating { room, .. }) | Incoming::Left(Departure { room, .. }) = &message
+            && let Some(Arrival { awaited: Some(awaited), .. }) = &mut self.arrival
+        {
+            awaited.remove(room);
+        }
+        let teller = &self.teller;
+        match message {
+            Incoming::Reply { re, outcome } => {
+                if let Some(pending) = self.pending.remove(&re) {
+                    self.settle(pending, outcome);
+                }
+            }
+            Incoming::Patch(patch) if let Some(seat) = self.seats.get(&patch.room) => {
+                seat.apply(patch, teller)
+            }
+            Incoming::Rules { room, rules } if let Some(seat) = self.seats.get(&room) => {
+                seat.set_rules(rules, teller)
+            }
+            Incoming::Message(message) => teller.tell(Event::Message(message)),
+            Incoming::Chat(chat) => teller.tell(Event::Chat(chat)),
+            Incoming::Joined(seating) if let Some(seat) = self.seats.get_mut(&seating.room) => {
+                seat.renew(seating, teller)
+            }
+            Incoming::Joined(seating) => {
+                let room = self.sit(seating).room;
+                self.teller.tell(Event::Joined { room });
+            }
+            Incoming::Left(departure) => self.depart(departure),
+            Incoming::Error(error) => teller.tell(Event::Error(error)),
+            Incoming::Patch(_) | Incoming::Rules { .. } | Incoming::Bye(_) | Incoming::Unknown => {}
+        }
+    }
+
+    fn settle(&mut self, Pending { effect, answer }: Pending, outcome: Result<Value>) {
+        let outcome = match effect {
+            Effect::None => outcome.map(Answer::Value),
+            Effect::Join => outcome.and_then(|ok| ok.parse()).map(|seating| Answer::Seat(self.sit(seating))),
+            // Something else may have ended the seat meanwhile, which serves as well.
+            Effect::Leave(ticket) if self.seat(&ticket).is_err() => Ok(Answer::Value(Value::Null)),
+            Effect::Leave(Ticket { room, .. }) => outcome
+                .inspect(|_| self.depart(Departure { room, reason: Reason::Left, message: None }))
+                .map(Answer::Value),
+            Effect::Logout => {
+                self.end(None);
+                Ok(Answer::Value(Value::Null))
+            }
+        };
+        if let Err(Err(unheard)) = answer.send(outcome) {
+            self.teller.tell(Event::Error(unheard));
+        }
+    }
+
+    fn sit(&mut self, seating: Seating) -> Ticket {
+        let seat = Seat::new(seating, self.highest_seq);
+        let ticket = seat.ticket();
+        self.seats.insert(ticket.room.clone(), seat);
+        ticket
+    }
+
+    fn depart(&mut self, departure: Departure) {
+        if self.seats.remove(&departure.room).is_some() {
+            self.teller.tell(Event::Left(departure));
+        }
+    }
+}

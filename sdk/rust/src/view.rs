@@ -1,0 +1,171 @@
+//! A view: all that one member may see of a room.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use serde::Deserialize;
+
+use crate::{Change, Map, Text, Value};
+
+/// A room as this client sees it, at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct View {
+    /// The room's vars.
+    pub vars: Value,
+    /// By user id.
+    pub users: BTreeMap<Text, Member>,
+    /// By entity id.
+    pub entities: BTreeMap<Text, Entity>,
+    /// The room's clock at the last patch, in seconds.
+    pub time: f64,
+    /// The number of your last input that has run, or 0. Your own entities are as of that input.
+    pub ack: u64,
+    /// How the room sends its entities.
+    pub rules: Rules,
+}
+
+/// A user's entry in a view. It dereferences to the whole entry, as a [`Value`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member(Value);
+
+/// An entity in a view. It dereferences to its fields, so `entity["x"]` and `entity.parse()` work.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entity(Value);
+
+/// What a real-time room tells its clients, so that they can draw between patches.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Rules {
+    /// The seconds between ticks, if it ticks.
+    pub tick: Option<f64>,
+    /// How far one sees, if not everywhere.
+    pub view_radius: Option<f64>,
+    /// Whether updates of entities may wait for a byte budget.
+    pub budget: bool,
+    /// By kind of entity.
+    pub kinds: BTreeMap<Text, KindRules>,
+}
+
+/// How one kind of entity is sent.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct KindRules {
+    /// For each field that is rounded, the unit.
+    pub precision: BTreeMap<Text, f64>,
+    /// If the kind is dead-reckoned, the field that holds the velocity along each axis.
+    pub velocity: BTreeMap<Text, Text>,
+}
+
+impl View {
+    /// The entities of one user, with their ids.
+    pub fn entities_of(&self, user_id: &str) -> impl Iterator<Item = (&Text, &Entity)> {
+        self.entities.iter().filter(move |(_, entity)| entity.owner() == Some(user_id))
+    }
+
+    /// A copy as one map of `vars`, `users` and `entities`, to [`parse`](Value::parse) into a type of your own.
+    pub fn to_value(&self) -> Value {
+        fn copy(entries: &BTreeMap<Text, impl Deref<Target = Value>>) -> Value {
+            Value::Map(entries.iter().map(|(id, entry)| (id.clone(), Value::clone(entry))).collect())
+        }
+        Value::map([
+            ("vars", self.vars.clone()),
+            ("users", copy(&self.users)),
+            ("entities", copy(&self.entities)),
+        ])
+    }
+
+    pub(crate) fn new(mut whole: Value, time: f64, rules: Rules) -> Self {
+        fn entries<T>(part: Value, wrap: fn(Value) -> T) -> BTreeMap<Text, T> {
+            let part = if let Value::Map(part) = part { part } else { Map::new() };
+            part.into_iter().map(|(id, entry)| (id, wrap(entry))).collect()
+        }
+        let (users, entities) =
+            (entries(whole.take("users"), Member), entries(whole.take("entities"), Entity));
+        Self { vars: whole.take("vars"), users, entities, time, ack: 0, rules }
+    }
+
+    pub(crate) fn apply(&mut self, room: Text, time: f64, patch: Value, ack: Option<u64>) -> Change {
+        (self.time, self.ack) = (time, ack.unwrap_or(self.ack));
+        if !patch["vars"].is_null() {
+            self.vars.merge(&patch["vars"]);
+        }
+        let (users_joined, users_left) = merge(&mut self.users, &patch["users"], Member, |user| &mut user.0);
+        let (entities_added, entities_removed) =
+            merge(&mut self.entities, &patch["entities"], Entity, |entity| &mut entity.0);
+        Change { room, time, ack, patch, users_joined, users_left, entities_added, entities_removed }
+    }
+}
+
+/// Gives the ids that came, and the entries that went.
+fn merge<T>(
+    entries: &mut BTreeMap<Text, T>,
+    patch: &Value,
+    wrap: fn(Value) -> T,
+    inner: fn(&mut T) -> &mut Value,
+) -> (Vec<Text>, Vec<(Text, T)>) {
+    let (mut came, mut went) = (Vec::new(), Vec::new());
+    for (id, change) in patch.as_map().into_iter().flatten() {
+        if change.is_null() {
+            went.extend(entries.remove_entry(id));
+        } else if let Some(entry) = entries.get_mut(id) {
+            inner(entry).merge(change);
+        } else {
+            inner(entries.entry(id.clone()).or_insert(wrap(Value::Null))).merge(change);
+            came.push(id.clone());
+        }
+    }
+    (came, went)
+}
+
+impl Member {
+    /// The user's name.
+    pub fn name(&self) -> &str {
+        self["name"].as_str().unwrap_or_default()
+    }
+
+    /// Their vars in this room.
+    pub fn vars(&self) -> &Value {
+        &self["vars"]
+    }
+
+    /// What the zone's script shows of them in every room.
+    pub fn profile(&self) -> &Value {
+        &self["profile"]
+    }
+
+    /// Null in all but your own entry.
+    pub fn secret(&self) -> &Value {
+        &self["secret"]
+    }
+}
+
+impl Entity {
+    /// As the script named it in `add_entity`.
+    pub fn kind(&self) -> &str {
+        self["kind"].as_str().unwrap_or_default()
+    }
+
+    /// The id of the user who owns it.
+    pub fn owner(&self) -> Option<&str> {
+        self["owner"].as_str()
+    }
+}
+
+impl Deref for Member {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl Deref for Entity {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}

@@ -1,0 +1,163 @@
+//! The server's messages in `innkeep.v2`, as docs/protocol.md has them.
+
+pub mod compact;
+
+use serde::Deserialize;
+
+use self::compact::{COMPACT_PATCH, Expander};
+use crate::{Chat, Departure, Error, Message, Result, Rules, Text, Value};
+
+pub(crate) const SUBPROTOCOL: &str = "innkeep.v2";
+
+const REPLY: i64 = 0;
+const PATCH: i64 = 1;
+const MESSAGE: i64 = 2;
+const COMPACT_INPUT: i64 = 0;
+
+/// Someone who is logged in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct User {
+    /// Opaque, and never reused.
+    pub id: Text,
+    /// Unique in the zone.
+    pub name: Text,
+}
+
+/// What the zone allows one connection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Requests past this rate, and a burst of twice as many, get `rate_limited`.
+    pub messages_per_second: u32,
+    /// A larger request gets `too_large`.
+    pub message_bytes: usize,
+}
+
+/// The answer to a `login` or a fresh `resume`.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(crate) struct Login {
+    pub user: User,
+    pub resume: String,
+    pub limits: Limits,
+    #[serde(default)]
+    pub stream: u64,
+    #[serde(default)]
+    pub rooms: Vec<Text>,
+}
+
+/// A join reply, or a `joined` event.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Seating {
+    pub room: Text,
+    pub name: Text,
+    pub view: Value,
+    pub time: f64,
+    #[serde(default)]
+    pub rules: Rules,
+}
+
+/// A `patch` event.
+#[derive(Debug)]
+pub struct Patch {
+    /// The room's id.
+    pub room: Text,
+    /// Room time, in seconds.
+    pub time: f64,
+    /// The merge patch.
+    pub patch: Value,
+    /// The last input that has run, if that has changed.
+    pub ack: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Incoming {
+    Reply {
+        re: u64,
+        outcome: Result<Value>,
+    },
+    Patch(Patch),
+    Rules {
+        room: Text,
+        rules: Rules,
+    },
+    Message(Message),
+    Chat(Chat),
+    Joined(Seating),
+    Left(Departure),
+    Error(Error),
+    Bye(Error),
+    /// A later server may have more kinds, and a resume counts them too.
+    Unknown,
+}
+
+impl Incoming {
+    pub fn read(message: Value, expander: &mut Expander) -> Result<Self> {
+        let Value::List(items) = message else { return Self::from_map(message) };
+        if items.first() == Some(&Value::Int(COMPACT_PATCH)) {
+            return expander.expand(items).map(Self::Patch).map_err(serde::de::Error::custom);
+        }
+        let mut items = items.into_iter();
+        let [kind, first, second, third, fourth] = std::array::from_fn(|_| items.next().unwrap_or_default());
+        Ok(match kind.as_i64() {
+            Some(REPLY) => Self::Reply { re: first.parse()?, outcome: Ok(second) },
+            Some(PATCH) => {
+                let time = second.parse::<f64>()? / 1000.0;
+                Self::Patch(Patch { room: first.parse()?, time, patch: third, ack: fourth.parse()? })
+            }
+            Some(MESSAGE) => Self::Message(Message {
+                room: first.into_text(),
+                name: second.parse()?,
+                data: third,
+                from: fourth.into_text(),
+            }),
+            _ => Self::Unknown,
+        })
+    }
+
+    fn from_map(message: Value) -> Result<Self> {
+        if let Some(re) = message["re"].as_u64() {
+            return Ok(Self::Reply { re, outcome: Err(message["error"].parse()?) });
+        }
+        Ok(match message["ev"].as_str() {
+            Some("rules") => Self::Rules { room: message["room"].parse()?, rules: message["rules"].parse()? },
+            Some("chat") => Self::Chat(message.parse()?),
+            Some("joined") => Self::Joined(message.parse()?),
+            Some("left") => Self::Left(message.parse()?),
+            Some("error") => Self::Error(message.parse()?),
+            Some("bye") => Self::Bye(message.parse()?),
+            _ => Self::Unknown,
+        })
+    }
+}
+
+/// A request, without the fields that are null.
+pub(crate) fn request<'a>(op: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    Value::map(fields.into_iter().chain([("op", op.into())]))
+}
+
+pub(crate) fn with_id(mut request: Value, id: u64) -> Value {
+    if let Value::Map(fields) = &mut request {
+        fields.insert("id".into(), count(id));
+    }
+    request
+}
+
+/// No count of messages comes near the end of the integers.
+pub(crate) fn count(count: u64) -> Value {
+    Value::Int(count as i64)
+}
+
+/// An `input`, in its short form if the room's id has one.
+pub(crate) fn input(room: &str, seq: u64, input: Value, seen: Option<f64>) -> Value {
+    let Some(number) = room.strip_prefix("r.").and_then(|digits| digits.parse().ok()) else {
+        let fields = [("room", room.into()), ("seq", count(seq)), ("input", input), ("seen", seen.into())];
+        return request("input", fields);
+    };
+    let items = [Value::Int(COMPACT_INPUT), count(number), count(seq), input];
+    Value::List(items.into_iter().chain(seen.map(|seconds| (seconds * 1000.0).round().into())).collect())
+}
+
+pub(crate) fn unreadable(cause: &dyn std::fmt::Display) -> Error {
+    Error::new(Error::DISCONNECTED, format!("the server sent a message that cannot be read: {cause}"))
+}
