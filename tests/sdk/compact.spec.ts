@@ -1,4 +1,4 @@
-// `innkeep.v2`: the server's compact patches give the SDK exactly what JSON gives it.
+// `innkeep.v2`: the server's compact patches give the SDK what JSON gives it, with motion in 32 bits.
 
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -29,6 +29,7 @@ function cmd_edit(room, user, edits)
 end`;
 
 const NAMES = ["vx", "angle", "hp", "é", "__proto__", "constructor"];
+const MOTION = ["x", "y", "z", "vx", "vy", "vz", "angle"];
 const EDGES = [0, 1e-6, 1e-7, 0.1 + 0.2, 2147483647.999999, -2147483647.999999, 2 ** 31, 2 ** 53 - 1, 1e300];
 const OTHERS = [null, true, "naïve", Uint8Array.of(0, 1), [1, null], { a: 1 }, { b: 0.5 }];
 
@@ -48,6 +49,18 @@ function randomEdit(random: (below: number) => number) {
     value: pick<unknown>([number(), pick(EDGES), pick<unknown>(OTHERS)]),
   }));
   return { index: 1 + random(20), remove: random(12) === 0, fields: [...position, ...rest] };
+}
+
+/** What arrives in `innkeep.v2` of entities whose kinds declare no precision. */
+function asCompact(entities: Record<string, object>): Record<string, object> {
+  const sent = ([name, value]: [string, unknown]): [string, unknown] => {
+    if (!MOTION.includes(name) || typeof value !== "number") return [name, value];
+    const isDecimal = Math.round(value * 1e6) / 1e6 === value && Math.abs(value) < 2 ** 31;
+    return [name, !isDecimal && Math.abs(Math.fround(value) - value) <= 0.001 ? Math.fround(value) : value];
+  };
+  return Object.fromEntries(
+    Object.entries(entities).map(([id, entity]) => [id, Object.fromEntries(Object.entries(entity).map(sent))]),
+  );
 }
 
 function read(hex: string): CompactPatch {
@@ -72,7 +85,7 @@ test("after any edits, and across resumes, the view is the one that JSON gives",
       );
       await actual.call("edit", []);
       // `toStrictEqual` takes a key named `constructor` for the class.
-      expect(actual.view.entities, `round ${round}`).toEqual(expected.view.entities);
+      expect(actual.view.entities, `round ${round}`).toEqual(asCompact(expected.view.entities));
     }
     expect(Object.keys(actual.view.entities).length).toBeGreaterThan(5);
   } finally {

@@ -6,11 +6,14 @@ use bytes::Bytes;
 use serde::Serialize;
 
 use super::patch::serialize_fields;
+use super::write::write_msgpack;
 use super::{Dialect, Patch, RequestId, fitted};
 use crate::id::{RoomId, UserId};
 use crate::refusal::Refusal;
-use crate::value::codec::to_msgpack;
 use crate::value::{Text, Value};
+
+/// Most events are written without growing a buffer of this size.
+const USUAL_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeaveReason {
@@ -138,12 +141,18 @@ impl Event {
     /// The three frequent messages are arrays that start with a type number, which spares their
     /// field names. Every other is the same map as in JSON, so a new event needs no new layout.
     fn to_binary(&self) -> Bytes {
-        fitted(match self {
-            Self::Patch { patch, ack } => return patch.to_msgpack(*ack),
-            Self::Reply { re, ok } => to_msgpack(&(0, re, ok)),
-            Self::Message { room, name, data, from } => to_msgpack(&(2, room, name, data, from)),
-            other => to_msgpack(other),
-        })
+        if let Self::Patch { patch, ack } = self {
+            return patch.to_msgpack(*ack);
+        }
+        let mut message = Vec::with_capacity(USUAL_BYTES);
+        match self {
+            Self::Reply { re, ok } => write_msgpack(&mut message, &(0, re, ok)),
+            Self::Message { room, name, data, from } => {
+                write_msgpack(&mut message, &(2, room, name, data, from))
+            }
+            other => write_msgpack(&mut message, other),
+        }
+        fitted(message)
     }
 }
 

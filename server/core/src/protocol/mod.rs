@@ -8,10 +8,10 @@ mod request;
 mod write;
 
 use bytes::Bytes;
-pub use compact::{COMPACT_PATCH, Compactor, Expander, Malformed};
+pub use compact::{COMPACT_PATCH, Compactor, Expander, Malformed, Precise};
 pub use event::{Event, LeaveReason, Outgoing};
 pub use patch::Patch;
-pub use piece::{Piece, SharedPart};
+pub use piece::{Fields, Piece, SharedPart};
 pub use request::{Incoming, JoinTarget, Request, Resume, RoomFilter, RoomRequest};
 
 /// The number that a client gave its request. Without one it wants to hear only of failure.

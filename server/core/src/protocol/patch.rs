@@ -61,8 +61,7 @@ impl Patch {
     pub fn to_value(&self) -> Value {
         let mut parts = self.shared.as_ref().map(|shared| shared.patch().clone()).unwrap_or_default();
         if !self.pieces.is_empty() {
-            let entries =
-                self.pieces.iter().map(|piece| (piece.id().to_compact_string(), piece.patch().clone()));
+            let entries = self.pieces.iter().map(|piece| (piece.id().to_compact_string(), piece.to_value()));
             parts.insert(ENTITIES.into(), Value::Map(entries.collect()));
         }
         Value::Map(parts)
@@ -77,7 +76,7 @@ impl Patch {
     }
 
     pub(super) fn time_ms(&self) -> u64 {
-        (self.time * 1000.0).round() as u64
+        (self.time * 1000.0 + 0.5) as u64
     }
 
     pub(super) fn to_json(&self, ack: Option<u64>) -> Bytes {

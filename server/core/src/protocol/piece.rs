@@ -2,20 +2,31 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::compact::Row;
+use serde::{Serialize, Serializer};
+use smallvec::SmallVec;
+
+use super::compact::{Precise, Row};
 use super::write::{write_json, write_msgpack};
 use crate::id::EntityId;
+use crate::value::{Map, Text, Value};
 
-use crate::value::{Map, Value};
+/// The entries of a merge patch to an entity, with each name once. A move takes no allocation.
+pub type Fields = SmallVec<[(Text, Value); 2]>;
 
-/// What a patch says of one entity.
+/// What a patch says of one entity. What is read for each member comes first, so that it lies together.
 #[derive(Debug)]
+#[repr(C)]
 pub struct Piece {
     id: EntityId,
-    patch: Value,
-    entries: Entries,
     row: OnceLock<Row>,
+    precise: Precise,
+    /// In the order of their names. `None` if the entity leaves the view.
+    fields: Option<Fields>,
+    entries: Entries,
 }
+
+/// Serialises as a map.
+struct AsMap<'a>(&'a [(Text, Value)]);
 
 /// What a patch says of everything but entities: its `users` and `vars`.
 #[derive(Debug)]
@@ -34,15 +45,35 @@ struct Entries {
 impl Piece {
     /// `patch` is a merge patch of the entity's fields, or null if the entity leaves the view.
     pub fn new(id: EntityId, patch: Value) -> Arc<Self> {
-        Arc::new(Self { id, patch, entries: Entries::default(), row: OnceLock::new() })
+        match patch {
+            Value::Map(fields) => Self::of_fields(id, fields.into_iter().collect(), Precise::default()),
+            _ => Self::removal(id),
+        }
+    }
+
+    /// The fields may be in any order.
+    pub fn of_fields(id: EntityId, mut fields: Fields, precise: Precise) -> Arc<Self> {
+        fields.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Arc::new(Self {
+            id,
+            row: OnceLock::new(),
+            precise,
+            fields: Some(fields),
+            entries: Entries::default(),
+        })
+    }
+
+    pub fn removal(id: EntityId) -> Arc<Self> {
+        let (row, precise, entries) = Default::default();
+        Arc::new(Self { id, row, precise, fields: None, entries })
     }
 
     pub fn id(&self) -> EntityId {
         self.id
     }
 
-    pub fn patch(&self) -> &Value {
-        &self.patch
+    pub fn to_value(&self) -> Value {
+        self.fields.as_ref().map(|fields| Value::Map(fields.iter().cloned().collect())).into()
     }
 
     /// Its bytes in `innkeep.v1`. A budget counts these for every member, since a room knows no dialects.
@@ -51,15 +82,22 @@ impl Piece {
     }
 
     pub(super) fn json(&self) -> &[u8] {
-        self.entries.json.get_or_init(|| json_entries([(self.id, &self.patch)]))
+        self.entries.json.get_or_init(|| json_entries([(self.id, self.fields.as_deref().map(AsMap))]))
     }
 
     pub(super) fn msgpack(&self) -> &[u8] {
-        self.entries.msgpack.get_or_init(|| msgpack_entries([(self.id, &self.patch)]))
+        self.entries.msgpack.get_or_init(|| msgpack_entries([(self.id, self.fields.as_deref().map(AsMap))]))
     }
 
+    #[inline]
     pub(super) fn row(&self) -> &Row {
-        self.row.get_or_init(|| Row::of(&self.patch))
+        self.row.get_or_init(|| Row::of(self.fields.as_deref(), self.precise))
+    }
+}
+
+impl Serialize for AsMap<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }
 
@@ -83,7 +121,7 @@ impl SharedPart {
     }
 }
 
-fn json_entries<'a, K: serde::Serialize>(entries: impl IntoIterator<Item = (K, &'a Value)>) -> Box<[u8]> {
+fn json_entries(entries: impl IntoIterator<Item = (impl Serialize, impl Serialize)>) -> Box<[u8]> {
     let mut bytes = Vec::with_capacity(64);
     for (key, value) in entries {
         if !bytes.is_empty() {
@@ -91,16 +129,16 @@ fn json_entries<'a, K: serde::Serialize>(entries: impl IntoIterator<Item = (K, &
         }
         write_json(&mut bytes, &key);
         bytes.push(b':');
-        write_json(&mut bytes, value);
+        write_json(&mut bytes, &value);
     }
     bytes.into()
 }
 
-fn msgpack_entries<'a, K: serde::Serialize>(entries: impl IntoIterator<Item = (K, &'a Value)>) -> Box<[u8]> {
+fn msgpack_entries(entries: impl IntoIterator<Item = (impl Serialize, impl Serialize)>) -> Box<[u8]> {
     let mut bytes = Vec::with_capacity(64);
     for (key, value) in entries {
         write_msgpack(&mut bytes, &key);
-        write_msgpack(&mut bytes, value);
+        write_msgpack(&mut bytes, &value);
     }
     bytes.into()
 }

@@ -22,6 +22,14 @@ pub(super) fn write_array_head(bytes: &mut Vec<u8>, items: usize) {
     rmp::encode::write_array_len(bytes, items as u32).expect("a Vec takes any write");
 }
 
+/// A MessagePack integer, or nil.
+pub(super) fn write_count(bytes: &mut Vec<u8>, count: Option<u64>) {
+    match count {
+        Some(count) => _ = rmp::encode::write_uint(bytes, count).expect("a Vec takes any write"),
+        None => rmp::encode::write_nil(bytes).expect("a Vec takes any write"),
+    }
+}
+
 /// Begins a MessagePack `bin`.
 pub(super) fn write_bytes_head(bytes: &mut Vec<u8>, length: usize) {
     rmp::encode::write_bin_len(bytes, length as u32).expect("a Vec takes any write");

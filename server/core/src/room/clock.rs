@@ -1,5 +1,6 @@
 //! What a room does by itself as time passes: ticks, timers, saves, flushes and noticing that it is empty.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::behaviours::ALL_MACHINES;
@@ -46,7 +47,7 @@ impl Room {
     pub fn next_wake(&self) -> Option<Duration> {
         let Clock { tick_at, flush_at, idle_at, .. } = self.clock;
         let times = [
-            tick_at,
+            tick_at.filter(|_| !self.is_resting()),
             flush_at,
             self.owed_flush_at(),
             idle_at,
@@ -100,6 +101,26 @@ impl Room {
 
     pub(super) fn tick_period(&self) -> Option<Duration> {
         tick_period(&self.world, self.extension().map(|extension| &**extension))
+    }
+
+    /// Whether a tick would do nothing: the room ticks only for inputs, and has nobody to send any.
+    fn is_resting(&self) -> bool {
+        let only_takes_inputs = |it: &Arc<Extension>| it.behaviours.is_empty() && !it.defines("on_tick");
+        self.world.members.is_empty() && self.extension().is_some_and(only_takes_inputs) && !self.has_unsent()
+    }
+
+    /// Passes over the ticks that the room has rested through, and keeps its beat. A single one may just be
+    /// late, and is left to run.
+    pub(super) fn skip_rested_ticks(&mut self) {
+        let Some(due) = self.clock.tick_at.filter(|&due| due < self.world.now.room && self.is_resting())
+        else {
+            return;
+        };
+        let (now, Some(period)) = (self.world.now.room, self.tick_period()) else { return };
+        if now - due >= period {
+            let last = now - Duration::from_nanos(((now - due).as_nanos() % period.as_nanos()) as u64);
+            (self.clock.tick_at, self.clock.flushed_at) = (Some(last + period), last);
+        }
     }
 
     /// After a change of script or settings. A room that ticked already keeps its beat.

@@ -39,7 +39,7 @@ impl Room {
             member.queue.clear();
             member.feed = if member.is_new() { Feed::New(None) } else { Feed::Afresh };
             self.flushes.iter_mut().for_each(|flush| flush.discard_for(user));
-            self.unsent.addressed.insert(user);
+            self.unsent.addressed.push(user);
             self.world.controls.restart(user);
         } else {
             self.catch_up(user);

@@ -16,14 +16,41 @@ use crate::value::Value;
 pub(super) struct Feeding {
     changes: Changes,
     common: Option<Arc<SharedPart>>,
-    /// The last patch that had nothing personal but its entities, and its event without an ack. In a room where
-    /// all see all, it is the only one.
-    last: Option<(Arc<Patch>, Arc<Outgoing>)>,
+    /// The patch that has nothing personal at all.
+    for_all: Option<Made>,
+    /// The last one that had nothing personal but its entities.
+    last: Option<Made>,
+}
+
+/// A patch that more members may come to share.
+struct Made {
+    patch: Arc<Patch>,
+    /// Its event for those who have no ack coming, once there has been such a member.
+    plain: Option<Arc<Outgoing>>,
 }
 
 impl Feeding {
     pub fn new(changes: Changes) -> Self {
-        Self { common: changes.common.clone().and_then(SharedPart::new), changes, last: None }
+        Self { common: changes.common.clone().and_then(SharedPart::new), changes, for_all: None, last: None }
+    }
+
+    fn pieces_for(&self, update: Update) -> Vec<Arc<Piece>> {
+        if update.is_common { self.changes.common_pieces().to_vec() } else { update.pieces }
+    }
+}
+
+impl Made {
+    fn new(patch: Arc<Patch>) -> Self {
+        Self { patch, plain: None }
+    }
+
+    fn event(&mut self, ack: Option<u64>) -> Option<Arc<Outgoing>> {
+        let event = || Outgoing::new(Event::patch(self.patch.clone(), ack));
+        match ack {
+            Some(_) => Some(event()),
+            None if self.patch.shared().is_none() && self.patch.pieces().is_empty() => None,
+            None => Some(self.plain.get_or_insert_with(event).clone()),
+        }
     }
 }
 
@@ -44,7 +71,7 @@ impl Room {
         member.feed = match replace(&mut member.feed, Feed::Live) {
             Feed::FallingBehind => Feed::Live,
             Feed::Behind(view) => {
-                self.unsent.addressed.insert(user);
+                self.unsent.addressed.push(user);
                 Feed::CatchingUp(view)
             }
             feed => feed,
@@ -67,7 +94,7 @@ impl Room {
             };
             if let Some(seen) = self.seen_view(user) {
                 self.world.members[&user].feed = next(seen);
-                self.unsent.addressed.insert(user);
+                self.unsent.addressed.push(user);
             }
         }
         self.unsent.shared_view = Weak::new();
@@ -90,15 +117,15 @@ impl Room {
             Feed::Lost => (None, Feed::Lost),
             Feed::FallingBehind => (self.live_patch(user, feeding), Feed::Behind(self.seen_view(user)?)),
             Feed::Behind(ref seen) | Feed::CatchingUp(ref seen) => {
-                let pieces = self.update_sight(user, feeding, true).pieces;
+                let update = self.update_sight(user, feeding, true);
                 let view = self.seen_view(user)?;
                 let rest = seen.patch_to(&view, user).unwrap_or_default();
                 let patch = match feeding.changes.round {
-                    Some(_) => self.patch(SharedPart::new(rest), pieces),
+                    Some(_) => self.patch(SharedPart::new(rest), feeding.pieces_for(update)),
                     None => Patch::from_value(self.world.id, self.world.time_for_clients(), rest),
                 };
                 let next = if matches!(feed, Feed::Behind(_)) { Feed::Behind(view) } else { Feed::Live };
-                (self.with_ack(user, &patch, None), next)
+                (Made::new(patch).event(self.world.controls.take_ack(user)), next)
             }
         };
         self.world.members.get_mut(&user)?.feed = next;
@@ -107,44 +134,31 @@ impl Room {
 
     fn update_sight(&mut self, user: UserId, feeding: &Feeding, is_sent: bool) -> Update {
         let round = feeding.changes.round.as_ref();
-        round.map(|round| self.world.update_sight(user, round, is_sent)).unwrap_or_default()
+        let all_see_all = || Update { is_common: true, ..Update::default() };
+        round.map_or_else(all_see_all, |round| self.world.update_sight(user, round, is_sent))
     }
 
     fn live_patch(&mut self, user: UserId, feeding: &mut Feeding) -> Option<Arc<Outgoing>> {
-        let update = self.update_sight(user, feeding, true);
-        let Feeding { changes, common, last } = feeding;
-        let personal = changes.personal(user, self.world.patch_to_users(user, &update, &changes.listed));
-        let is_common = |patch: &Patch| changes.round.is_none() || are_same(patch.pieces(), &update.pieces);
-        if let Some((patch, event)) =
-            last.as_ref().filter(|(patch, _)| personal.is_none() && is_common(patch))
+        let (update, ack) = (self.update_sight(user, feeding, true), self.world.controls.take_ack(user));
+        let changes = &feeding.changes;
+        if let Some(personal) =
+            changes.personal(user, self.world.patch_to_users(user, &update, &changes.listed))
         {
-            return self.with_ack(user, patch, Some(event));
+            return Made::new(self.patch(SharedPart::new(personal), feeding.pieces_for(update))).event(ack);
         }
-        let pieces = if changes.round.is_some() { update.pieces } else { changes.pieces.clone() };
-        if let Some(personal) = personal {
-            return self.with_ack(user, &self.patch(SharedPart::new(personal), pieces), None);
+        let Feeding { changes, common, for_all, last } = feeding;
+        let made = |pieces| Made::new(self.patch(common.clone(), pieces));
+        if update.is_common {
+            return for_all.get_or_insert_with(|| made(changes.common_pieces().to_vec())).event(ack);
         }
-        let patch = self.patch(common.clone(), pieces);
-        let (patch, event) = last.insert((patch.clone(), Outgoing::new(Event::patch(patch, None))));
-        self.with_ack(user, patch, Some(event))
+        match last {
+            Some(last) if are_same(last.patch.pieces(), &update.pieces) => last.event(ack),
+            _ => last.insert(made(update.pieces)).event(ack),
+        }
     }
 
     fn patch(&self, shared: Option<Arc<SharedPart>>, pieces: Vec<Arc<Piece>>) -> Arc<Patch> {
         Patch::new(self.world.id, self.world.time_for_clients(), shared, pieces)
-    }
-
-    /// `plain` is the event for those who have no ack coming, if it has been made.
-    fn with_ack(
-        &mut self,
-        user: UserId,
-        patch: &Arc<Patch>,
-        plain: Option<&Arc<Outgoing>>,
-    ) -> Option<Arc<Outgoing>> {
-        match (self.world.controls.take_ack(user), plain) {
-            (None, _) if patch.shared().is_none() && patch.pieces().is_empty() => None,
-            (None, Some(plain)) => Some(plain.clone()),
-            (ack, _) => Some(Outgoing::new(Event::patch(patch.clone(), ack))),
-        }
     }
 
     fn welcome(&mut self, user: UserId, feed: &Feed) -> Option<Arc<Outgoing>> {

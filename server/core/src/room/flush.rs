@@ -1,6 +1,5 @@
 //! Gathering what members are to be told, and sending it: first the patch, then messages and replies.
 
-use std::collections::BTreeSet;
 use std::mem::{replace, take};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -8,7 +7,8 @@ use std::time::Duration;
 use super::clock::MAX_FLUSH_GAP;
 use super::feed::Feeding;
 use super::member::Feed;
-use super::{Answer, Flush, Level, Report, Room, Ticket};
+use super::view::Changes;
+use super::{Answer, Flush, Level, Member, Report, Room, Ticket};
 use crate::api::Recipients;
 use crate::extension::Slot;
 use crate::id::UserId;
@@ -25,8 +25,8 @@ pub(super) struct Unsent {
     pub script_ran: bool,
     /// The newest commit that any handler wrote or read.
     pub waits_for: Commit,
-    /// Members who need a flush even if nothing has changed.
-    pub addressed: BTreeSet<UserId>,
+    /// Members who need a flush even if nothing has changed, some of them more than once.
+    pub addressed: Vec<UserId>,
     /// For users who are no longer members.
     pub farewells: Vec<(UserId, Arc<Outgoing>)>,
     /// Whose `on_leave` is being concluded, with their queue: what it sent still reaches them.
@@ -41,33 +41,46 @@ pub(super) struct Unsent {
     pub shared_view: Weak<Value>,
 }
 
+/// Gives whether that has filled the member's queue.
+fn enqueue(user: UserId, member: &mut Member, outgoing: &Arc<Outgoing>, addressed: &mut Vec<UserId>) -> bool {
+    if matches!(member.feed, Feed::Lost) {
+        return false;
+    }
+    if member.queue.is_empty() {
+        addressed.push(user);
+    }
+    member.queue.push(outgoing.clone());
+    member.queue.len() == MAX_QUEUED_EVENTS
+}
+
 impl Room {
     pub(super) fn send(&mut self, recipients: &Recipients, outgoing: &Arc<Outgoing>) {
         match recipients {
             Recipients::Only(users) => users.iter().for_each(|&user| self.send_to(user, outgoing)),
             Recipients::AllBut(except) => {
-                let users: Vec<_> =
-                    self.world.present().filter(|user| except.binary_search(user).is_err()).collect();
-                users.into_iter().for_each(|user| self.send_to(user, outgoing));
+                let (addressed, mut is_full) = (&mut self.unsent.addressed, false);
+                for (&user, member) in &mut self.world.members {
+                    if !member.is_leaving && except.binary_search(&user).is_err() {
+                        is_full |= enqueue(user, member, outgoing, addressed);
+                    }
+                }
+                self.flush_early_if(is_full);
             }
         }
     }
 
     pub(super) fn send_to(&mut self, user: UserId, outgoing: &Arc<Outgoing>) {
-        let Some(member) = self.world.members.get_mut(&user) else {
-            if let Some((_, queue)) = self.unsent.leaver.as_mut().filter(|(leaver, _)| *leaver == user) {
-                queue.push(outgoing.clone());
-            }
-            return;
-        };
-        if matches!(member.feed, Feed::Lost) {
-            return;
+        if let Some(member) = self.world.members.get_mut(&user) {
+            let is_full = enqueue(user, member, outgoing, &mut self.unsent.addressed);
+            self.flush_early_if(is_full);
+        } else if let Some((_, queue)) = self.unsent.leaver.as_mut().filter(|(leaver, _)| *leaver == user) {
+            queue.push(outgoing.clone());
         }
-        member.queue.push(outgoing.clone());
-        match member.queue.len() {
-            1 => drop(self.unsent.addressed.insert(user)),
-            MAX_QUEUED_EVENTS => self.clock.flush_at = Some(self.world.now.room),
-            _ => {}
+    }
+
+    fn flush_early_if(&mut self, is_full: bool) {
+        if is_full {
+            self.clock.flush_at = Some(self.world.now.room);
         }
     }
 
@@ -148,22 +161,36 @@ impl Room {
         if changes.common.is_some() || !changes.pieces.is_empty() || had_sights != changes.round.is_some() {
             self.unsent.shared_view = Weak::new();
         }
-        let addressed = take(&mut self.unsent.addressed);
-        let users: Vec<UserId> = match changes.are_for_all() {
-            true => self.world.members.keys().copied().collect(),
-            false => changes.concerned().difference(&addressed).chain(&addressed).copied().collect(),
-        };
-        let mut feeding = Feeding::new(changes);
-        for user in users {
-            let first = self.bring_up_to_date(user, &mut feeding);
-            let queue =
-                self.world.members.get_mut(&user).into_iter().flat_map(|member| take(&mut member.queue));
-            flush.deliveries.extend(first.into_iter().chain(queue).map(|outgoing| (user, outgoing)));
-        }
+        self.deliver(changes, &mut flush.deliveries);
         self.world.told_time = self.world.tick_time.take().unwrap_or(self.world.now.room);
         if !flush.deliveries.is_empty() || !flush.reports.is_empty() || !flush.answers.is_empty() {
             self.flushes.push_back(flush);
         }
+    }
+
+    fn deliver(&mut self, changes: Changes, deliveries: &mut Vec<(UserId, Arc<Outgoing>)>) {
+        let mut users = take(&mut self.unsent.addressed);
+        if changes.are_for_all() {
+            users.clear();
+            users.extend(self.world.members.keys());
+        } else {
+            users.sort_unstable();
+            users.dedup();
+            let mut others = changes.concerned();
+            others.retain(|user| users.binary_search(user).is_err());
+            users.splice(..0, others);
+        }
+        deliveries.reserve(users.len());
+        let mut feeding = Feeding::new(changes);
+        for user in users.drain(..) {
+            deliveries.extend(self.bring_up_to_date(user, &mut feeding).map(|first| (user, first)));
+            if let Some(member) = self.world.members.get_mut(&user).filter(|member| !member.queue.is_empty())
+            {
+                deliveries.extend(take(&mut member.queue).into_iter().map(|outgoing| (user, outgoing)));
+            }
+        }
+        // Emptied, it has its memory for the next flush.
+        self.unsent.addressed = users;
     }
 
     pub(super) fn read_touched_slots(&mut self) {

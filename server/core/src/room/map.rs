@@ -171,6 +171,6 @@ impl Room {
     fn range_of(&self, user: UserId) -> MemberRange {
         let Eyes { points: mut eyes, radius } = self.world.eyes(user);
         eyes.truncate(MAX_EYES);
-        MemberRange { eyes, radii: radius.map(|radius| (radius, radius * LEAVE_FACTOR)) }
+        MemberRange { eyes: eyes.into_vec(), radii: radius.map(|radius| (radius, radius * LEAVE_FACTOR)) }
     }
 }

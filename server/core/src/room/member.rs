@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::Arrival;
 use crate::bucket::Bucket;
 use crate::id::ResumeKey;
 use crate::protocol::{Outgoing, RequestId};
 use crate::value::{Text, Tracked, Value};
+
+/// So many events wait for a flush without an allocation.
+const FLAT_EVENTS: usize = 3;
 
 /// How much of the room a member has been sent.
 pub(super) enum Feed {
@@ -52,7 +57,7 @@ pub(crate) struct Member {
     pub is_leaving: bool,
     pub(super) feed: Feed,
     /// Messages and replies for the next flush.
-    pub(super) queue: Vec<Arc<Outgoing>>,
+    pub(super) queue: SmallVec<[Arc<Outgoing>; FLAT_EVENTS]>,
     /// By command, for those that declare a rate.
     pub(super) rates: BTreeMap<Text, Bucket>,
 }
@@ -72,7 +77,7 @@ impl Member {
             dropped_at: None,
             is_leaving: false,
             feed: Feed::New(arrival.request),
-            queue: Vec::new(),
+            queue: SmallVec::new(),
             rates: BTreeMap::new(),
         }
     }

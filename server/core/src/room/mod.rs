@@ -279,6 +279,7 @@ impl Room {
     fn set_time(&mut self, now: Now) {
         self.world.now = now;
         self.log.set_time(now.room);
+        self.skip_rested_ticks();
     }
 
     /// The first argument of every handler.

@@ -16,7 +16,7 @@ impl Room {
                 self.clock.idle_at = None;
                 self.unsent.reports.retain(|report| !matches!(report, Report::Idle));
                 self.world.changed_members.insert(user);
-                self.unsent.addressed.insert(user);
+                self.unsent.addressed.push(user);
                 self.open_queue(user);
                 Report::Seated(user)
             }
@@ -63,7 +63,7 @@ impl Room {
             || !member.queue.is_empty()
             || matches!(reason, LeaveReason::Kicked | LeaveReason::Moved)
         {
-            self.unsent.addressed.insert(user);
+            self.unsent.addressed.push(user);
             self.flush();
         }
         self.see_out(user, reason, message);
@@ -89,7 +89,7 @@ impl Room {
         let (handler, args) =
             if self.world.is_zone { ("on_logout", &args[..2]) } else { ("on_leave", &args[..]) };
         self.notify_then(handler, args, |room| {
-            room.unsent.leaver = room.world.dismiss(user).map(|member| (user, member.queue));
+            room.unsent.leaver = room.world.dismiss(user).map(|member| (user, member.queue.into_vec()));
         });
         let mut last_words = self.unsent.leaver.take().map(|(_, queue)| queue).unwrap_or_default();
         if let Some(room) = self.world.id_for_clients().filter(|_| reason != LeaveReason::Left) {

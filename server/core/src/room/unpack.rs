@@ -121,7 +121,7 @@ fn unpack_members(sections: &Sections, world: &mut World) -> Result<(), Unreadab
             dropped_at: belongings.dropped_at,
             is_leaving: false,
             feed,
-            queue: Vec::new(),
+            queue: Default::default(),
             rates,
         };
         world.drops.extend(member.dropped_at.map(|time| (time, seat.user)));

@@ -42,6 +42,11 @@ impl Changes {
         })
     }
 
+    /// For the members whose [`Update`](super::replication::Update) is the common one.
+    pub fn common_pieces(&self) -> &[Arc<Piece>] {
+        self.round.as_ref().and_then(|round| round.common.as_ref()).unwrap_or(&self.pieces)
+    }
+
     pub fn are_for_all(&self) -> bool {
         let concerns_all = self.round.as_ref().is_some_and(|round| round.concerned.is_none());
         concerns_all || self.common.is_some() || !self.pieces.is_empty()

@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde::ser::{self, SerializeMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{BYTES_KEY, MAX_DEPTH, MAX_INTEGER, Map, Step, Text, Value};
+use super::{BYTES_KEY, MAX_DEPTH, MAX_INTEGER, Map, Step, Text, Value, sound};
 
 /// Skipping a too deep part recurses in the MessagePack library; this bounds its stack.
 const MAX_SKIPPED_DEPTH: usize = 4 * MAX_DEPTH;
@@ -117,6 +117,15 @@ impl Envelope {
 
     /// Reads one message from the front of `bytes`.
     pub fn from_msgpack(bytes: &mut &[u8]) -> Result<Self, rmp_serde::decode::Error> {
+        let mut rest = *bytes;
+        if let Some(value) = sound::read(&mut rest, MAX_DEPTH + 1) {
+            *bytes = rest;
+            return Ok(Self::new(value, None));
+        }
+        Self::from_any_msgpack(bytes)
+    }
+
+    pub(super) fn from_any_msgpack(bytes: &mut &[u8]) -> Result<Self, rmp_serde::decode::Error> {
         let mut msgpack = rmp_serde::Deserializer::new(bytes);
         msgpack.set_max_depth(MAX_SKIPPED_DEPTH);
         let mut reader = Reader::new(MAX_DEPTH + 1, true);

@@ -5,6 +5,7 @@ mod export;
 mod glimpse;
 mod patch;
 mod place;
+mod sound;
 
 use std::collections::BTreeMap;
 

@@ -56,7 +56,9 @@ fn step(room: &str, by: f64) -> Value {
 #[tokio::test]
 async fn sixteen_moving_entities_cost_few_bytes() {
     // An ack would add up to two.
-    for (precision, by, most_bytes) in [("0.01", 0.5, 62), ("0.01", 11.25, 94), ("nil", 11.25, 160)] {
+    for (precision, by, most_bytes) in
+        [("0.01", 0.5, 62), ("0.01", 11.25, 94), ("nil", 11.25, 160), ("nil", 0.1, 160)]
+    {
         let server = start(precision);
         let (mut client, room) = seat(&server, Dialect::Compact, "field").await;
         let mut bytes = 0;
@@ -85,6 +87,14 @@ impl Witness {
             assert_eq!(client.views[&self.1]["entities"], self.0.views[&self.1]["entities"]);
         }
     }
+}
+
+#[tokio::test]
+async fn a_declared_precision_arrives_exactly_though_32_bits_cannot_hold_it() {
+    let server = start("1 / 3");
+    let (client, room) = seat(&server, Dialect::Json, "field").await;
+    let (mut client, mut witness) = (seat(&server, Dialect::Compact, "field").await.0, Witness(client, room));
+    witness.agrees_with(&mut client).await;
 }
 
 #[cfg(unix)]

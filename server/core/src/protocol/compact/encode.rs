@@ -6,14 +6,16 @@ use bytes::Bytes;
 
 use super::COMPACT_PATCH;
 use super::table::tabulate;
-use crate::protocol::Patch;
-use crate::protocol::write::{write_array_head, write_bytes_head, write_map_head, write_msgpack};
+use crate::protocol::write::{write_array_head, write_bytes_head, write_count, write_map_head};
+use crate::protocol::{Patch, SharedPart};
 
 /// A patch remembers its message for this many different patches before it.
 const MAX_REMEMBERED: usize = 4;
 /// The items of a message before its values.
 const HEAD_ITEMS: usize = 6;
-const MAX_HEAD_BYTES: usize = 40;
+const USUAL_HEAD_BYTES: usize = 10;
+/// What MessagePack puts before `rest` and `tables`.
+const MAX_MARK_BYTES: usize = 6;
 
 /// Writes one login's compact patches, all of which its client must read, in order.
 /// A new one may take over at any point, since its first message depends on nothing.
@@ -23,13 +25,12 @@ pub struct Compactor {
 }
 
 /// The messages that a patch has been written as, for other members who had the same patch before it.
+/// That one is held weakly, or each patch would keep all earlier ones. Its address still cannot be reused.
 #[derive(Debug, Default)]
-pub(in crate::protocol) struct Memo(Mutex<Vec<Written>>);
+pub(in crate::protocol) struct Memo(Mutex<Vec<(Option<Weak<Patch>>, Written)>>);
 
 #[derive(Debug)]
 struct Written {
-    /// Weak, or each patch would keep all earlier ones. It still keeps the address from being reused.
-    previous: Option<Weak<Patch>>,
     ack: Option<u64>,
     message: Bytes,
     /// Where the items after the ack begin.
@@ -44,50 +45,60 @@ impl Compactor {
         if patch.pieces().is_empty() {
             return patch.to_msgpack(ack);
         }
+        // An event with an ack is for one member, so nobody else can come to write a patch that it alone holds.
+        let is_private = ack.is_some() && Arc::strong_count(patch) == 1;
         let previous = self.previous.replace(patch.clone());
         let previous = previous.filter(|previous| previous.room == patch.room && previous.time <= patch.time);
+        if is_private {
+            return write(patch, previous.as_deref(), ack).message;
+        }
         let mut memo = patch.compact.0.lock().unwrap_or_else(PoisonError::into_inner);
         let address = previous.as_ref().map(Arc::as_ptr);
-        match memo.iter().find(|written| written.previous.as_ref().map(Weak::as_ptr) == address) {
-            Some(written) if written.ack == ack => written.message.clone(),
-            Some(Written { message, tail, values, .. }) => {
-                [&head(patch, previous.as_deref(), ack, *values), &message[*tail..]].concat().into()
+        match memo.iter().find(|(previous, _)| previous.as_ref().map(Weak::as_ptr) == address) {
+            Some((_, written)) if written.ack == ack => written.message.clone(),
+            Some((_, Written { message, tail, values, .. })) => {
+                let tail = &message[*tail..];
+                let mut message = begin(patch, previous.as_deref(), ack, *values, tail.len());
+                message.extend_from_slice(tail);
+                message.into()
             }
             None => {
-                let written = write(patch, previous.as_ref(), ack);
+                let written = write(patch, previous.as_deref(), ack);
                 let message = written.message.clone();
                 memo.truncate(MAX_REMEMBERED - 1);
                 memo.reserve_exact(1);
-                memo.push(written);
+                memo.push((previous.as_ref().map(Arc::downgrade), written));
                 message
             }
         }
     }
 }
 
-fn write(patch: &Patch, previous: Option<&Arc<Patch>>, ack: Option<u64>) -> Written {
-    let output = tabulate(patch.pieces(), previous.map_or(&[], |previous| previous.pieces()));
-    let mut front = head(patch, previous.map(Arc::as_ref), ack, output.value_count);
-    let tail = front.len();
+fn write(patch: &Patch, previous: Option<&Patch>, ack: Option<u64>) -> Written {
+    let output = tabulate(patch.pieces(), previous.map_or(&[], Patch::pieces));
+    let shared = patch.shared().map(SharedPart::msgpack).unwrap_or_default();
+    let length = MAX_MARK_BYTES + shared.len() + output.tables.len() + output.values.len();
+    let mut message = begin(patch, previous, ack, output.value_count, length);
+    let tail = message.len();
     match patch.shared() {
-        Some(shared) => {
-            write_map_head(&mut front, shared.patch().len());
-            front.extend_from_slice(shared.msgpack());
-        }
-        None => write_msgpack(&mut front, &()),
+        Some(part) => write_map_head(&mut message, part.patch().len()),
+        None => write_count(&mut message, None),
     }
-    write_bytes_head(&mut front, output.tables.len());
-    let message = [front, output.tables, output.values].concat().into();
-    Written { previous: previous.map(Arc::downgrade), ack, message, tail, values: output.value_count }
+    message.extend_from_slice(shared);
+    write_bytes_head(&mut message, output.tables.len());
+    message.extend_from_slice(&output.tables);
+    message.extend_from_slice(&output.values);
+    Written { ack, message: message.into(), tail, values: output.value_count }
 }
 
-/// A message up to its ack.
-fn head(patch: &Patch, previous: Option<&Patch>, ack: Option<u64>, values: usize) -> Vec<u8> {
-    let mut message = Vec::with_capacity(MAX_HEAD_BYTES);
+/// A message up to its ack, with room for `more` bytes.
+fn begin(patch: &Patch, previous: Option<&Patch>, ack: Option<u64>, values: usize, more: usize) -> Vec<u8> {
+    let mut message = Vec::with_capacity(USUAL_HEAD_BYTES + more);
     write_array_head(&mut message, HEAD_ITEMS + values);
-    write_msgpack(&mut message, &COMPACT_PATCH);
-    write_msgpack(&mut message, &previous.is_none().then_some(patch.room.0));
-    write_msgpack(&mut message, &(patch.time_ms() - previous.map_or(0, Patch::time_ms)));
-    write_msgpack(&mut message, &ack);
+    write_count(&mut message, Some(COMPACT_PATCH as u64));
+    write_count(&mut message, previous.is_none().then_some(patch.room.0));
+    write_count(&mut message, Some(patch.time_ms() - previous.map_or(0, Patch::time_ms)));
+    write_count(&mut message, ack);
+    message.reserve_exact(more);
     message
 }

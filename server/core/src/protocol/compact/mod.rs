@@ -12,6 +12,7 @@ mod table;
 pub use decode::{Expander, Malformed};
 pub use encode::Compactor;
 pub(super) use encode::Memo;
+pub use row::Precise;
 pub(super) use row::Row;
 
 /// The first item of a compact patch.
@@ -19,6 +20,8 @@ pub const COMPACT_PATCH: i64 = 3;
 
 /// The fields that a column names by number, counting from 1. With 0, the name is the next value.
 const SHORT_NAMES: [&str; 9] = ["x", "y", "z", "vx", "vy", "vz", "angle", "kind", "owner"];
+/// So many of those, from the first, are the motion fields.
+const MOTION_NAMES: u8 = 7;
 
 /// A column's type up to this is the power of ten that its differences count, in millionths.
 const MAX_EXPONENT: u8 = 9;

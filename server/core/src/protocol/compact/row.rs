@@ -4,18 +4,25 @@
 
 use smallvec::SmallVec;
 
-use super::{MAX_EXPONENT, MAX_MILLIONTHS, MILLION};
+use super::{MAX_EXPONENT, MAX_MILLIONTHS, MILLION, MOTION_NAMES, SHORT_NAMES};
 use crate::protocol::write::write_msgpack;
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 const FLAT_CELLS: usize = 4;
-const FLAT_LAYOUT_BYTES: usize = 24;
+const FLAT_LAYOUT_BYTES: usize = 23;
 /// A layout's marks are from this up. UTF-8 never has such bytes, so they also end a name.
 const FIRST_MARK: u8 = 0xfc;
+/// How far from the truth a motion field with no declared precision may arrive.
+const MAX_ERROR: f64 = 0.001;
+
+/// Those of an entity's motion fields that have a declared precision, and so must arrive just as they are.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Precise(u16);
 
 #[derive(Debug)]
 pub(in crate::protocol) struct Row {
     pub(super) layout: Layout,
+    pub(super) has_decimals: bool,
     /// In the order of their names.
     pub(super) cells: SmallVec<[Cell; FLAT_CELLS]>,
     /// Those of the value cells, as MessagePack, one after another.
@@ -42,63 +49,94 @@ pub(super) enum Cell {
     Value,
 }
 
+/// What a column calls the field: 0 if it has to be spelt out.
+pub(super) fn number_of(name: &[u8]) -> u8 {
+    SHORT_NAMES.iter().position(|short| short.as_bytes() == name).map_or(0, |index| index as u8 + 1)
+}
+
+impl Precise {
+    pub fn add(&mut self, name: &str) {
+        self.0 |= 1 << number_of(name.as_bytes());
+    }
+
+    fn lets_round(self, name: &str) -> bool {
+        let number = number_of(name.as_bytes());
+        (1..=MOTION_NAMES).contains(&number) && self.0 & 1 << number == 0
+    }
+}
+
 impl Row {
-    pub(in crate::protocol) fn of(patch: &Value) -> Self {
-        let (mut cells, mut values) = (SmallVec::new(), Vec::new());
-        let Value::Map(fields) = patch else {
-            return Self { layout: Layout::Removed, cells, values: values.into() };
+    /// `fields` are `None` for an entity that leaves the view.
+    pub(in crate::protocol) fn of(fields: Option<&[(Text, Value)]>, precise: Precise) -> Self {
+        let (mut cells, mut values, mut has_decimals) = (SmallVec::new(), Vec::new(), false);
+        let Some(fields) = fields else {
+            return Self { layout: Layout::Removed, has_decimals, cells, values: values.into() };
         };
-        let mut layout = SmallVec::<[u8; FLAT_LAYOUT_BYTES]>::new();
+        let length = fields.iter().map(|(name, _)| name.len() + 1).sum();
+        let mut layout = match length {
+            ..=FLAT_LAYOUT_BYTES => Layout::Short([0; FLAT_LAYOUT_BYTES]),
+            _ => Layout::Long(vec![0; length].into()),
+        };
+        let mut places = layout.bytes_mut().iter_mut();
         cells.reserve_exact(fields.len());
         for (name, value) in fields {
-            let cell = Cell::of(value);
-            layout.extend_from_slice(name.as_bytes());
-            layout.push(match cell {
-                Cell::Decimal { .. } => FIRST_MARK,
+            let cell = Cell::of(value, || precise.lets_round(name));
+            let mark = match cell {
+                Cell::Decimal { .. } => {
+                    has_decimals = true;
+                    FIRST_MARK
+                }
                 Cell::Single(_) => FIRST_MARK + 1,
                 Cell::Value => {
                     write_msgpack(&mut values, value);
                     FIRST_MARK + 2
                 }
-            });
+            };
+            name.bytes().chain([mark]).zip(&mut places).for_each(|(byte, place)| *place = byte);
             cells.push(cell);
         }
-        Self { layout: Layout::of(&layout), cells, values: values.into() }
+        Self { layout, has_decimals, cells, values: values.into() }
     }
 
     /// The cells with their names, as UTF-8.
     pub(super) fn named_cells(&self) -> impl Iterator<Item = (&[u8], Cell)> {
-        let layout: &[u8] = match &self.layout {
-            Layout::Removed => &[],
-            Layout::Short(bytes) => bytes,
-            Layout::Long(bytes) => bytes,
-        };
-        layout.split(|&byte| byte >= FIRST_MARK).zip(self.cells.iter().copied())
+        let names = self.layout.bytes().split(|&byte| byte >= FIRST_MARK);
+        self.cells.iter().zip(names).map(|(&cell, name)| (name, cell))
     }
 }
 
 impl Layout {
-    fn of(bytes: &[u8]) -> Self {
-        let mut padded = [0; FLAT_LAYOUT_BYTES];
-        let Some(front) = padded.get_mut(..bytes.len()) else { return Self::Long(bytes.into()) };
-        front.copy_from_slice(bytes);
-        Self::Short(padded)
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Removed => &[],
+            Self::Short(bytes) => bytes,
+            Self::Long(bytes) => bytes,
+        }
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Removed => &mut [],
+            Self::Short(bytes) => bytes,
+            Self::Long(bytes) => bytes,
+        }
     }
 }
 
 impl Cell {
-    fn of(value: &Value) -> Self {
+    fn of(value: &Value, may_round: impl FnOnce() -> bool) -> Self {
         let Some(number) = value.as_f64() else { return Self::Value };
+        let error = (f64::from(number as f32) - number).abs();
         match Self::decimal(number) {
             Some(decimal) => decimal,
-            None if f64::from(number as f32) == number => Self::Single(number as f32),
+            None if error == 0.0 || error <= MAX_ERROR && may_round() => Self::Single(number as f32),
             None => Self::Value,
         }
     }
 
     /// `None` unless a reader's division gives back the same bits, as it would not for -0.
     fn decimal(number: f64) -> Option<Self> {
-        let millionths = (number * MILLION).round() as i64;
+        let millionths = (number * MILLION + 0.5_f64.copysign(number)) as i64;
         let is_exact = (millionths as f64 / MILLION).to_bits() == number.to_bits();
         if !is_exact || millionths.unsigned_abs() >= MAX_MILLIONTHS as u64 {
             return None;

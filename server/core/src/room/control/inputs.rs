@@ -84,7 +84,7 @@ impl Room {
 
     fn run_input(&mut self, user: UserId, Queued { input, seen, .. }: Queued, period: Duration) {
         // The flush owes them an ack, even if nothing has changed.
-        self.unsent.addressed.insert(user);
+        self.unsent.addressed.push(user);
         let Some(input) = input else { return };
         let args = [self.this(), Handle::User(user).into(), input, Value::Float(period.as_secs_f64())];
         self.as_seen(user, seen, |room| room.notify("on_input", &args));

@@ -1,12 +1,11 @@
 //! What has become of the entities since the last flush.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use super::{Entities, Entity};
 use crate::id::EntityId;
-use crate::protocol::Piece;
-use crate::value::{Map, Text, Tracked, Value};
+use crate::protocol::{Fields, Piece, Precise};
+use crate::value::{Text, Tracked, Value};
 
 impl Entity {
     /// One that was cleared since the last flush is still among them, as null.
@@ -18,16 +17,22 @@ impl Entity {
         self.fields().any(|(name, value)| value.is_changed() && name == field)
     }
 
-    fn take_patch(&mut self) -> Option<Value> {
-        let changes =
-            self.fields.iter_mut().filter_map(|(name, value)| Some((name.clone(), value.take_patch()?)));
-        let mut patch: Map = changes.collect();
-        if self.sent_owner.is_some() {
-            patch.insert("owner".into(), self.owner.into());
+    fn take_piece(&mut self, id: EntityId) -> Option<Arc<Piece>> {
+        if self.is_new {
+            self.settle();
+            return Some(Piece::new(id, self.entry()));
         }
-        let is_new = self.is_new;
+        let mut patch = Fields::new();
+        for (name, value) in &mut self.fields {
+            if let Some(change) = value.take_patch() {
+                patch.push((name.clone(), change));
+            }
+        }
+        if self.sent_owner.is_some() {
+            patch.push(("owner".into(), self.owner.into()));
+        }
         self.settle();
-        if is_new { Some(self.entry()) } else { (!patch.is_empty()).then_some(Value::Map(patch)) }
+        (!patch.is_empty()).then(|| Piece::of_fields(id, patch, Precise::default()))
     }
 
     fn settle(&mut self) {
@@ -52,17 +57,16 @@ impl Entities {
 
     /// The patch to [`Self::view`] since this was last called.
     pub(in crate::room) fn take_patch(&mut self) -> Vec<Arc<Piece>> {
-        let removed = self.removed.drain(..).map(|id| (id, Value::Null));
-        let changed =
-            self.marked.drain(..).filter_map(|id| Some((id, self.records.get_mut(&id)?.take_patch()?)));
-        removed.chain(changed).map(|(id, patch)| Piece::new(id, patch)).collect()
+        let mut pieces = Vec::with_capacity(self.marked.len() + self.removed.len());
+        self.marked.sort_unstable();
+        pieces.extend(self.marked.drain(..).filter_map(|id| self.records.get_mut(&id)?.take_piece(id)));
+        pieces.extend(self.removed.drain(..).map(Piece::removal));
+        pieces
     }
 
     /// In place of [`Self::take_patch`]. Each goes on telling which of its fields changed until it is settled.
     pub(in crate::room) fn take_changed(&mut self) -> Vec<EntityId> {
-        let mut ids = take(&mut self.marked);
-        ids.append(&mut self.removed);
-        ids
+        self.marked.drain(..).chain(self.removed.drain(..)).collect()
     }
 
     pub(in crate::room) fn settle(&mut self, id: EntityId) {

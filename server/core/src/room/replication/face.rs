@@ -7,7 +7,7 @@ use super::reckoning::Course;
 use super::shown::Shown;
 use crate::extension::{AXES, Audience, KindRules};
 use crate::id::{EntityId, UserId};
-use crate::protocol::Piece;
+use crate::protocol::{Fields, Piece};
 use crate::value::{Map, Value, diff};
 
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl<'a> Face<'a> {
             Some(quirks.and_then(|quirks| quirks.get(name)).unwrap_or(shown))
         };
         let new_course = self.course().filter(|_| had.is_none_or(|had| !self.moves_as(had)));
-        let (mut patch, mut new_quirks) = (Map::new(), Quirks::new());
+        let (mut patch, mut new_quirks) = (Fields::new(), Quirks::new());
         for (field, value) in self.fields() {
             let is_reckoned = field.reckoned.is_some() && self.course().is_some();
             let axis = AXES.iter().position(|axis| is_reckoned && *axis == field.name);
@@ -92,15 +92,15 @@ impl<'a> Face<'a> {
                 // Clients reckon from the time of any patch with a part of the motion, so it has every axis.
                 (_, Some((axis, course))) => {
                     let reached = course.reached(axis, time);
-                    patch.insert(field.name.clone(), reached.clone().unwrap_or_else(|| Value::clone(value)));
+                    patch.push((field.name.clone(), reached.clone().unwrap_or_else(|| Value::clone(value))));
                     reached
                 }
                 (Some(old), None) if std::ptr::eq(old, &**value) => None,
                 (Some(old), None) if axis.is_some() || field.audience == Audience::Once => Some(old.clone()),
                 (old, None) => {
-                    patch.extend(
-                        diff(old.unwrap_or(&Value::Null), value).map(|change| (field.name.clone(), change)),
-                    );
+                    if let Some(change) = diff(old.unwrap_or(&Value::Null), value) {
+                        patch.push((field.name.clone(), change));
+                    }
                     None
                 }
             };
@@ -108,16 +108,17 @@ impl<'a> Face<'a> {
         }
         for (field, _) in had.into_iter().flat_map(Self::fields) {
             if self.get(&field.name).is_none() && has(&field.name).is_some_and(|old| !old.is_null()) {
-                patch.insert(field.name.clone(), Value::Null);
+                patch.push((field.name.clone(), Value::Null));
             }
         }
         if had.is_none() {
-            patch.insert("kind".into(), self.of.kind.clone().into());
+            patch.push(("kind".into(), self.of.kind.clone().into()));
         }
         if had.and_then(Self::owner) != self.owner() {
-            patch.insert("owner".into(), self.owner().into());
+            patch.push(("owner".into(), self.owner().into()));
         }
-        Step { piece: (!patch.is_empty()).then(|| Piece::new(id, Value::Map(patch))), quirks: new_quirks }
+        let piece = (!patch.is_empty()).then(|| Piece::of_fields(id, patch, self.of.precise));
+        Step { piece, quirks: new_quirks }
     }
 
     fn course(self) -> Option<&'a Course> {

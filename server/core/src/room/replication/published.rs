@@ -8,6 +8,7 @@ use super::rounding::rounded;
 use super::shown::Shown;
 use crate::extension::{Audience, KindRules};
 use crate::id::{EntityId, UserId};
+use crate::protocol::Precise;
 use crate::room::World;
 use crate::room::entities::{Entity, Parties, Party, Team};
 use crate::room::space::{Point, TELEPORTS};
@@ -23,6 +24,8 @@ pub(super) struct Published {
     /// Whether any field is for a team.
     pub has_team_fields: bool,
     pub course: Option<Course>,
+    /// Not stored, since all is published again before anything is sent of it.
+    pub precise: Precise,
 }
 
 /// Who may see an entity at all.
@@ -130,7 +133,7 @@ impl Published {
         is_same_rules: bool,
     ) -> Self {
         let kind = world.rules.of(&entity.kind);
-        let fields = fields_of(entity, kind, before.filter(|_| is_same_rules));
+        let (fields, precise) = fields_of(entity, kind, before.filter(|_| is_same_rules));
         let mut published = Self {
             kind: entity.kind.clone(),
             access: Access::of(world, id, entity),
@@ -138,6 +141,7 @@ impl Published {
             has_team_fields: fields.iter().any(Field::is_for_a_team),
             fields,
             course: None,
+            precise,
         };
         published.reckon(before.filter(|_| !entity.has_changed(TELEPORTS)), kind, world.time_for_clients());
         published
@@ -168,6 +172,7 @@ impl Published {
             fields: fields.map(field).collect(),
             has_team_fields: false,
             course: None,
+            precise: Precise::default(),
         }
     }
 
@@ -200,10 +205,13 @@ impl Published {
 }
 
 /// Takes over the values of `before` that have not changed, which may be large.
-fn fields_of(entity: &Entity, kind: &KindRules, before: Option<&Published>) -> Vec<Field> {
-    let mut fields = Vec::with_capacity(entity.fields().len());
+fn fields_of(entity: &Entity, kind: &KindRules, before: Option<&Published>) -> (Vec<Field>, Precise) {
+    let (mut fields, mut precise) = (Vec::with_capacity(entity.fields().len()), Precise::default());
     for (name, tracked) in entity.fields().filter(|(_, tracked)| !tracked.get().is_null()) {
         let rules = kind.field(name);
+        if rules.precision.is_some() {
+            precise.add(name);
+        }
         if rules.audience != Audience::Nobody {
             let kept = before.filter(|_| !tracked.is_changed()).and_then(|before| before.field(name));
             let fresh = || rounded(tracked.get(), rules.precision).into();
@@ -228,5 +236,5 @@ fn fields_of(entity: &Entity, kind: &KindRules, before: Option<&Published>) -> V
         }
     }
     fields.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    fields
+    (fields, precise)
 }

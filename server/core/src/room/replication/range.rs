@@ -10,6 +10,8 @@ const ROUNDING: f64 = 1e-5;
 const LONGEST_STRIDE: f64 = 0.25;
 /// So do more eyes than this, if any of them moves.
 const MOST_STRIDING_EYES: usize = 8;
+/// Few looks find more entities than this that have come or gone.
+const USUAL_CROSSINGS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Range {
@@ -37,10 +39,15 @@ impl Range {
     /// Gives the entities that came or went, by rising id. `moved` has all that are not where they were at the
     /// last look, if that could matter to these eyes.
     pub fn look(&mut self, eyes: Eyes, space: &Space, moved: &[(EntityId, Option<Point>)]) -> Vec<EntityId> {
-        let crossed = match self.is_little_changed(&eyes, moved.len()) {
+        let mut crossed = match self.is_little_changed(&eyes, moved.len()) {
             true => self.look_at_edges(&eyes, space, moved),
             false => self.look_at_all(&eyes, space),
         };
+        crossed.sort_unstable();
+        crossed.dedup();
+        if !crossed.is_empty() {
+            self.ids = toggled(&self.ids, &crossed);
+        }
         self.eyes = eyes;
         crossed
     }
@@ -59,7 +66,7 @@ impl Range {
 
     /// Something that stands still can only have come or gone if it is within a stride of an edge.
     fn look_at_edges(
-        &mut self,
+        &self,
         eyes: &Eyes,
         space: &Space,
         moved: &[(EntityId, Option<Point>)],
@@ -83,32 +90,24 @@ impl Range {
                 }
             });
         }
-        crossed.sort_unstable();
-        crossed.dedup();
-        if !crossed.is_empty() {
-            self.ids = toggled(&self.ids, &crossed);
-        }
         crossed
     }
 
-    fn look_at_all(&mut self, eyes: &Eyes, space: &Space) -> Vec<EntityId> {
-        let mut ids = Vec::with_capacity(self.ids.len() + self.ids.len() / 4);
+    fn look_at_all(&self, eyes: &Eyes, space: &Space) -> Vec<EntityId> {
+        let (mut crossed, mut stays) = (Vec::with_capacity(USUAL_CROSSINGS), vec![false; self.ids.len()]);
         for (&eye, radius) in eyes.points.iter().filter_map(|eye| Some((eye, eyes.radius?))) {
-            space.within(eye, radius * LEAVE_FACTOR, |id, distance| {
-                if distance <= radius || self.has(id) {
-                    ids.push(id);
-                }
+            space.within(eye, radius * LEAVE_FACTOR, |id, distance| match self.ids.binary_search(&id) {
+                Ok(index) => stays[index] = true,
+                Err(_) if distance <= radius => crossed.push(id),
+                Err(_) => {}
             });
         }
-        ids.sort_unstable();
-        ids.dedup();
-        let crossed = if ids == self.ids { Vec::new() } else { in_only_one(&self.ids, &ids) };
-        self.ids = ids;
+        crossed.extend(self.ids.iter().zip(stays).filter(|&(_, stays)| !stays).map(|(&id, _)| id));
         crossed
     }
 }
 
-/// As [`in_only_one`], for when `few` is much the shorter.
+/// The ids that are in just one of the two. Both are rising, and so is the result.
 fn toggled(mut many: &[EntityId], few: &[EntityId]) -> Vec<EntityId> {
     let mut ids = Vec::with_capacity(many.len() + few.len());
     for id in few {
@@ -120,19 +119,6 @@ fn toggled(mut many: &[EntityId], few: &[EntityId]) -> Vec<EntityId> {
         });
     }
     ids.extend_from_slice(many);
-    ids
-}
-
-/// Both are rising, and so is the result.
-fn in_only_one(mut a: &[EntityId], mut b: &[EntityId]) -> Vec<EntityId> {
-    let mut ids = Vec::with_capacity(a.len().abs_diff(b.len()));
-    while let (Some(&first), Some(&second)) = (a.first(), b.first()) {
-        if first != second {
-            ids.push(first.min(second));
-        }
-        (a, b) = (&a[usize::from(first <= second)..], &b[usize::from(second <= first)..]);
-    }
-    ids.extend(a.iter().chain(b));
     ids
 }
 
@@ -160,7 +146,7 @@ mod tests {
         let ids = || (1..=300).map(EntityId);
         ids().for_each(|id| _ = space.load(id, &"rock".into(), Some(near([0.0; 3], 25.0))));
         space.favour(favoured);
-        let (mut eyes, mut shortcuts) = (Eyes { points, radius: Some(10.0) }, 0);
+        let (mut eyes, mut shortcuts) = (Eyes { points: points.into(), radius: Some(10.0) }, 0);
         for step in 1..=300 {
             let eye = step % eyes.points.len();
             eyes.points[eye] = near(eyes.points[eye], if step % 20 == 0 { 8.0 } else { 1.0 });

@@ -12,6 +12,7 @@ use super::lookouts::Lookouts;
 use super::published::{Class, Published};
 use super::routine::Routine;
 use crate::id::{EntityId, UserId};
+use crate::protocol::Piece;
 use crate::room::World;
 use crate::room::entities::{ByEntity, Team};
 use crate::room::space::Point;
@@ -42,6 +43,8 @@ pub(in crate::room) struct Round {
     pub(super) moved: Vec<(EntityId, Option<Point>)>,
     /// `None` stands for every member.
     pub concerned: Option<BTreeSet<UserId>>,
+    /// The pieces for all who have just what they are meant to, if those are the same for each of them.
+    pub common: Option<Vec<Arc<Piece>>>,
 }
 
 impl Change {
@@ -74,6 +77,7 @@ impl Round {
             owned: Vec::new(),
             moved: Vec::with_capacity(changes),
             concerned: None,
+            common: None,
         }
     }
 
@@ -83,6 +87,14 @@ impl Round {
 
     pub(super) fn routine(&self, index: usize, time: f64) -> Option<&Routine> {
         self.routines[index].get_or_init(|| Routine::of(&self.changes[index], self.ids[index], time)).as_ref()
+    }
+
+    fn common_pieces(&self, time: f64) -> Option<Vec<Arc<Piece>>> {
+        let mut pieces = Vec::with_capacity(self.changes.len());
+        for index in 0..self.changes.len() {
+            pieces.extend(self.routine(index, time).filter(|routine| routine.is_for_all())?.piece.clone());
+        }
+        Some(pieces)
     }
 
     pub fn concerns(&self, user: UserId) -> bool {
@@ -145,6 +157,9 @@ impl Sights {
         round.owned.sort_unstable();
         if is_same_rules {
             round.concerned = self.concerned_by(&round, world, stirred, listed);
+            if !world.has_use_for_eyes() && !self.members.is_empty() {
+                round.common = round.common_pieces(world.time_for_clients());
+            }
         }
         if round.concerned.is_none() {
             self.lookouts = None;

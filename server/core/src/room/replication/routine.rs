@@ -40,6 +40,10 @@ impl Routine {
         })
     }
 
+    pub fn is_for_all(&self) -> bool {
+        !self.is_local && self.except.is_none()
+    }
+
     pub fn is_for(&self, user: UserId, stays_near: bool) -> bool {
         (stays_near || !self.is_local) && self.except != Some(user)
     }

@@ -60,6 +60,11 @@ impl Sight {
         face_for(state, Viewer { user, team: self.team.as_ref() }, self.range.has(id))
     }
 
+    /// Whether the member has all that they are meant to, just as everyone else has it, and nothing by distance.
+    pub fn is_plain(&self) -> bool {
+        self.held.is_empty() && self.quirks.is_empty() && self.range.ids.is_empty()
+    }
+
     pub fn set_quirks(&mut self, id: EntityId, quirks: Quirks) {
         match quirks.is_empty() {
             true => self.quirks.remove(&id),

@@ -14,6 +14,7 @@ use super::sight::{Held, Sight};
 use super::{Replication, Sights};
 use crate::extension::{AXES, Audience};
 use crate::id::{EntityId, UserId};
+use crate::protocol::Precise;
 use crate::room::World;
 use crate::room::entities::Team;
 use crate::snapshot::Unreadable;
@@ -82,7 +83,8 @@ impl Stored for Published {
             return Err(senseless());
         }
         let has_team_fields = fields.iter().any(Field::is_for_a_team);
-        Ok(Self { kind, access, position: position.map(Into::into), fields, has_team_fields, course })
+        let (position, precise) = (position.map(Into::into), Precise::default());
+        Ok(Self { kind, access, position, fields, has_team_fields, course, precise })
     }
 }
 

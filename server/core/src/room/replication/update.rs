@@ -13,7 +13,6 @@ use crate::id::{EntityId, UserId};
 use crate::protocol::Piece;
 use crate::room::World;
 use crate::room::entities::{ByEntity, Team};
-use crate::value::Value;
 
 /// An entity at a member's eye gains on one at the edge of their view this many times as fast.
 const NEARNESS: f64 = 4.0;
@@ -23,6 +22,8 @@ const INTEREST: f64 = 1.02;
 #[derive(Default)]
 pub(in crate::room) struct Update {
     pub pieces: Vec<Arc<Piece>>,
+    /// Whether the member gets the pieces that are common to all, in place of those.
+    pub is_common: bool,
     /// The users who have come into the member's list or gone from it.
     pub relisted: BTreeSet<UserId>,
 }
@@ -44,20 +45,23 @@ impl Sights {
     /// Must be called once for each member whom the round concerns. Unless `is_sent`, all is held for later.
     pub(super) fn update(&mut self, world: &World, user: UserId, round: &Round, is_sent: bool) -> Update {
         let Some(sight) = self.members.get_mut(&user) else { return Update::default() };
+        let team = world.members.get(&user).and_then(|member| Team::of(&member.team));
+        if is_sent && round.common.is_some() && sight.is_plain() && sight.team == team {
+            return Update { is_common: true, ..Update::default() };
+        }
         let rate = world.config.entity_bytes_per_second.map(|rate| f64::from(rate.0));
         let (published, time, counts_owners) =
             (&self.published, world.time_for_clients(), self.lists_visible);
         let update = Update::default();
         let mut turn = Turn { user, world, published, sight, update, time, is_sent, rate, counts_owners };
         if round.concerns(user) {
-            let has_use_for_eyes = rate.is_some() || world.config.view_radius.is_some();
-            let eyes = if has_use_for_eyes { world.eyes(user) } else { Eyes::default() };
+            let eyes = if world.has_use_for_eyes() { world.eyes(user) } else { Eyes::default() };
             let range = &mut turn.sight.range;
             if let Some(lookouts) = self.lookouts.as_mut().filter(|_| eyes != range.eyes) {
                 lookouts.replace(user, &range.eyes, &eyes);
             }
             let crossed = range.look(eyes, &world.entities.space, &round.moved);
-            turn.follow(round, &crossed, &self.global);
+            turn.follow(round, team, &crossed, &self.global);
         }
         if is_sent {
             turn.send_held();
@@ -72,18 +76,24 @@ impl Sights {
 
 impl Turn<'_> {
     /// Goes through every entity of which the member may now be meant to have something else.
-    fn follow(&mut self, round: &Round, crossed: &[EntityId], global: &BTreeSet<EntityId>) {
-        let team = self.world.members.get(&self.user).and_then(|member| Team::of(&member.team));
+    fn follow(
+        &mut self,
+        round: &Round,
+        team: Option<Team>,
+        crossed: &[EntityId],
+        global: &BTreeSet<EntityId>,
+    ) {
         let old_team = replace(&mut self.sight.team, team.clone());
         let near = take(&mut self.sight.range.ids);
         let indices = round.global.iter().copied().chain(round.owned_by(self.user));
-        let mut others: Vec<_> = indices.map(|index| (round.ids[index], Some(index))).collect();
+        let mut others = Vec::with_capacity(round.global.len() + crossed.len() + 1);
+        others.extend(indices.map(|index| (round.ids[index], Some(index))));
         let with_index = |id: &EntityId| (*id, round.index_of(*id));
         others.extend(crossed.iter().map(with_index));
         if team != old_team {
             others.extend(near.iter().chain(global).map(with_index));
         }
-        others.sort_by_key(|&(id, _)| id);
+        others.sort_unstable_by_key(|&(id, _)| id);
         others.dedup();
         let changed = changed_among(&near, round);
 
@@ -231,7 +241,7 @@ impl Turn<'_> {
     fn step(&self, id: EntityId, had: Option<Face>, wanted: Option<Face>) -> Step {
         match wanted {
             Some(wanted) => wanted.step_from(had, self.sight.quirks.get(&id), id, self.time),
-            None => Step { piece: had.map(|_| Piece::new(id, Value::Null)), ..Step::default() },
+            None => Step { piece: had.map(|_| Piece::removal(id)), ..Step::default() },
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use serde_json::{Value as Json, json};
+use smallvec::{SmallVec, smallvec};
 
 use crate::config::Distance;
 use crate::id::{EntityId, UserId};
@@ -32,7 +33,7 @@ stored_struct!(Viewpoint { from, radius });
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Eyes {
-    pub points: Vec<Point>,
+    pub points: SmallVec<[Point; 1]>,
     /// `None` in a room without `view_radius`, where distance hides nothing.
     pub radius: Option<f64>,
 }
@@ -117,11 +118,16 @@ impl Viewpoints {
 }
 
 impl World {
+    /// Whether it matters to what members are sent where they look from.
+    pub(super) fn has_use_for_eyes(&self) -> bool {
+        self.config.view_radius.is_some() || self.config.entity_bytes_per_second.is_some()
+    }
+
     /// As things stand now, which may be ahead of the last flush.
     pub fn eyes(&self, user: UserId) -> Eyes {
         let viewpoint = self.viewpoints.of(user);
         let points = match viewpoint.from {
-            Lookout::At(x, y, z) => vec![[x, y, z]],
+            Lookout::At(x, y, z) => smallvec![[x, y, z]],
             Lookout::Following(id) => self.entities.space.position(id).into_iter().collect(),
             Lookout::OwnEntities => {
                 let owned = self.entities.each_owned_by(user).filter_map(|id| self.entities.get(id).ok());

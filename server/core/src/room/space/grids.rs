@@ -20,8 +20,9 @@ pub(super) struct Grids {
 }
 
 impl Grids {
+    /// For its first move since it was filed.
     pub fn note_move(&mut self, id: EntityId, from: Option<Point>) {
-        self.strays.entry(id).or_insert(from);
+        self.strays.insert(id, from);
     }
 
     pub fn remove(&mut self, id: EntityId, place: &Place) {
@@ -39,9 +40,10 @@ impl Grids {
         !self.strays.is_empty()
     }
 
-    pub fn catch_up(&mut self, places: &BTreeMap<EntityId, Place>) {
+    pub fn catch_up(&mut self, places: &ByEntity<Place>) {
         for (id, filed) in take(&mut self.strays) {
-            let Some(Place { kind, point, .. }) = places.get(&id) else { continue };
+            let Some(Place { kind, point, is_stray, .. }) = places.get(&id) else { continue };
+            is_stray.set(false);
             let of_kind = match self.by_kind.get_mut(kind) {
                 Some(grid) => grid,
                 None => self.by_kind.entry(kind.clone()).or_default(),

@@ -9,8 +9,7 @@ mod stored;
 mod tests;
 mod tiles;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -19,6 +18,7 @@ pub(crate) use history::Moment;
 use history::{History, Move};
 use tiles::Tiles;
 
+use super::entities::ByEntity;
 use crate::id::EntityId;
 use crate::value::Text;
 
@@ -49,12 +49,14 @@ struct Place {
     point: Point,
     /// In its tile, if there are tiles.
     slot: usize,
+    /// Whether the grids know that it is not where they have it.
+    is_stray: Cell<bool>,
 }
 
 /// The entities that have a position.
 #[derive(Clone, Default)]
 pub(crate) struct Space {
-    places: BTreeMap<EntityId, Place>,
+    places: ByEntity<Place>,
     grids: RefCell<Grids>,
     tiles: Option<Tiles>,
     history: History,
@@ -76,7 +78,7 @@ impl Space {
         let Some(point) = position else { return self.remove(id) };
         let Some(place) = self.places.get_mut(&id) else {
             let slot = self.tiles.as_mut().map_or(0, |tiles| tiles.insert(id, point));
-            self.places.insert(id, Place { kind: kind.clone(), point, slot });
+            self.places.insert(id, Place { kind: kind.clone(), point, slot, is_stray: true.into() });
             self.grids.get_mut().note_move(id, None);
             return None;
         };
@@ -85,7 +87,9 @@ impl Space {
             return Some(from);
         }
         place.point = point;
-        self.grids.get_mut().note_move(id, Some(from));
+        if !place.is_stray.replace(true) {
+            self.grids.get_mut().note_move(id, Some(from));
+        }
         if let Some(tiles) = &mut self.tiles
             && !tiles.nudge(slot, from, point)
         {
@@ -135,7 +139,7 @@ impl Space {
         self.places.get(&id).map(|place| place.point)
     }
 
-    /// Oldest first.
+    /// In an order that must reach no output.
     pub fn points(&self) -> impl Iterator<Item = (EntityId, Point)> {
         self.places.iter().map(|(&id, place)| (id, place.point))
     }

@@ -16,8 +16,10 @@ impl Space {
         self.history.step.to_bits().write(&mut out);
         for (time, frame) in &self.history.frames {
             (time.to_bits(), frame.moves.len()).write(&mut out);
-            for (&id, Move { from, to, is_jump }) in &frame.moves {
-                (id, *is_jump).write(&mut out);
+            let mut moves = frame.moves.clone();
+            moves.sort_unstable_by_key(|&(id, _)| id);
+            for (id, Move { from, to, is_jump }) in moves {
+                (id, is_jump).write(&mut out);
                 (from.map(to_bits), to.map(to_bits)).write(&mut out);
             }
         }

@@ -1,5 +1,7 @@
 //! The index and the history against brute force, in seeded worlds of every scale.
 
+use std::collections::BTreeMap;
+
 use rand::rngs::ChaCha12Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -114,7 +116,9 @@ fn a_ring_in_crowded_tiles_holds_what_brute_force_finds() {
         space.at(centre, ring.clone(), |id, _| found.push(id));
         found.sort_unstable();
         let expected = space.points().filter(|&(_, point)| ring.contains(&distance(point, centre)));
-        assert_eq!(found, expected.map(|(id, _)| id).collect::<Vec<_>>(), "{ring:?} around {centre:?}");
+        let mut expected: Vec<_> = expected.map(|(id, _)| id).collect();
+        expected.sort_unstable();
+        assert_eq!(found, expected, "{ring:?} around {centre:?}");
         assert!(!found.is_empty());
     }
 }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use hashlink::DefaultHashBuilder;
 
-use super::{Point, squared_distance};
+use super::{Point, distance, squared_distance};
 use crate::id::EntityId;
 
 /// The least and greatest radius that tiles suit, in their widths.
@@ -72,16 +72,25 @@ impl Tiles {
     pub fn at(&self, centre: Point, distances: RangeInclusive<f64>, mut visit: impl FnMut(EntityId, f64)) {
         // The margins are for rounding.
         let (hole, reach) = (distances.start().max(0.0) * (1.0 - 1e-9), distances.end() * (1.0 + 1e-9));
-        let squares = hole * hole..=reach * reach;
+        let (least, most) = (hole * hole, reach * reach);
         let span = |middle: f64| self.index(middle - reach)..=self.index(middle + reach);
         let (xs, ys) = (span(centre[0]), span(centre[1]));
         for z in if self.raised == 0 { 0..=0 } else { span(centre[2]) } {
             for y in ys.clone() {
                 for points in xs.clone().filter_map(|x| self.tiles.get(&(x, y, z))) {
-                    for &(id, point) in points {
-                        let square = squared_distance(point, centre);
-                        if squares.contains(&square) && distances.contains(&square.sqrt()) {
-                            visit(id, square.sqrt());
+                    for run in points.chunks(u64::BITS as usize) {
+                        // A bit for each point, since a branch for each would be guessed wrong too often.
+                        let mut hits = run.iter().rev().fold(0_u64, |hits, &(_, point)| {
+                            let square = squared_distance(point, centre);
+                            hits << 1 | u64::from((square >= least) & (square <= most))
+                        });
+                        while hits != 0 {
+                            let (id, point) = run[hits.trailing_zeros() as usize];
+                            let distance = distance(point, centre);
+                            if distances.contains(&distance) {
+                                visit(id, distance);
+                            }
+                            hits &= hits - 1;
                         }
                     }
                 }
@@ -94,6 +103,8 @@ impl Tiles {
     }
 
     fn index(&self, coordinate: f64) -> i64 {
-        (coordinate / self.width).floor() as i64
+        // Rounded down, without the call that `floor` is on a plain x86-64.
+        let widths = coordinate / self.width;
+        (widths as i64).saturating_sub(i64::from((widths as i64) as f64 > widths))
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use innkeep_core::id::{EntityId, RoomId};
-use innkeep_core::protocol::{Compactor, Dialect, Event, Expander, Outgoing, Patch, Piece, SharedPart};
+use innkeep_core::protocol::{
+    Compactor, Dialect, Event, Expander, Outgoing, Patch, Piece, Precise, SharedPart,
+};
 use innkeep_core::value::Value;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -70,6 +72,14 @@ fn piece() -> impl Strategy<Value = Value> {
     ]
 }
 
+/// As if each of its fields had a declared precision, so that nothing of it is rounded.
+fn precise_piece(id: EntityId, patch: Value) -> Arc<Piece> {
+    let Value::Map(fields) = patch else { return Piece::removal(id) };
+    let mut precise = Precise::default();
+    fields.keys().for_each(|name| precise.add(name));
+    Piece::of_fields(id, fields.into_iter().rev().collect(), precise)
+}
+
 fn patch() -> impl Strategy<Value = (Arc<Patch>, Option<u64>)> {
     let id = prop_oneof![8 => 1_u64..30, 1 => prop::sample::select(&[100, 101, 1000, 1 << 40, 1 << 53][..])];
     let room = prop_oneof![6 => Just(ROOM), 1 => Just(RoomId(70_000))];
@@ -78,7 +88,7 @@ fn patch() -> impl Strategy<Value = (Arc<Patch>, Option<u64>)> {
     let time_ms = prop_oneof![4 => Just(4814_u32), 1 => any::<u32>()];
     let pieces = prop::collection::btree_map(id, piece(), 0..30);
     (room, time_ms, shared, pieces, ack).prop_map(|(room, time_ms, shared, pieces, ack)| {
-        let pieces = pieces.into_iter().rev().map(|(id, patch)| Piece::new(EntityId(id), patch)).collect();
+        let pieces = pieces.into_iter().rev().map(|(id, patch)| precise_piece(EntityId(id), patch)).collect();
         let shared = SharedPart::new(Value::map(shared));
         (Patch::new(room, f64::from(time_ms) / 1000.0, shared, pieces), ack)
     })
@@ -171,6 +181,29 @@ fn the_manuals_example_is_what_is_written() {
         compactor.encode(&second, Some(41)),
         hex("96 03 c0 32 29 c0 c40a 01 03 14 24 07 0c 01 01 00 09")
     );
+}
+
+#[test]
+fn motion_goes_in_32_bits_unless_it_is_declared_a_decimal_or_too_far_out() {
+    let (third, mut x_is_declared) = (1.0 / 3.0, Precise::default());
+    x_is_declared.add("x");
+    let motion = ["y", "z", "vx", "vy", "vz", "angle"].map(|name| (name, third, true));
+    let others = [
+        ("x", third, false),
+        ("hp", third, false),
+        ("kind", third, false),
+        ("y", 12.345_678, false),
+        ("y", -32_767.0 - third, true),
+        ("y", 40_000.0 + third, false),
+        ("y", 1e300, false),
+    ];
+    for (name, number, is_rounded) in motion.into_iter().chain(others) {
+        let fields = [(name.into(), Value::Float(number))].into_iter().collect();
+        let patch = Patch::new(ROOM, 1.0, None, vec![Piece::of_fields(EntityId(1), fields, x_is_declared)]);
+        let event = Expander::default().expand(items(&Compactor::default().encode(&patch, None))).unwrap();
+        let expected = if is_rounded { f64::from(number as f32) } else { number };
+        assert_eq!(json!(event)["patch"]["entities"]["e.1"][name], expected, "{name} = {number}");
+    }
 }
 
 #[test]

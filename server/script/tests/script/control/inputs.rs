@@ -1,12 +1,14 @@
 //! Inputs: their order, their pace and their acks, whatever happens to the player or the room.
 
+use std::time::Duration;
+
 use innkeep_core::id::UserId;
 use innkeep_core::room::Input;
 use serde_json::{Value as Json, json};
 
 use super::stage::Stage;
 use crate::harness::in_both;
-use crate::harness::rig::{ANN, BOB, PERSISTENT, setup};
+use crate::harness::rig::{ANN, BOB, PERSISTENT, Rig, setup};
 
 const LUA: &str = r#"
     function describe() return { input = { n = { type = "integer", max = 9999 }, act = "text?" } } end
@@ -265,7 +267,29 @@ fn queueing_an_input_plans_no_flush_and_no_save() {
         stage.pass_ms(4500);
         let planned = stage.rig.room.next_wake();
         send(&mut stage, ANN, 1..=20);
-        assert_eq!((planned, stage.rig.room.next_wake()), (Some(std::time::Duration::from_secs(5)), planned));
+        assert_eq!((planned, stage.rig.room.next_wake()), (Some(Duration::from_secs(5)), planned));
+    });
+}
+
+#[test]
+fn an_empty_room_that_ticks_only_for_inputs_rests_and_keeps_its_beat() {
+    let zone = "[rooms.hall]\nextension = 'game'\n";
+    in_both([LUA], [RHAI], |path, [script]| {
+        let mut stage = Stage::around(Rig::with_ann(zone, path, script));
+        stage.rig.leave(ANN);
+        stage.pass_ms(TICK_MS);
+        assert_eq!(stage.rig.room.next_wake(), None);
+
+        stage.rig.time = Duration::from_millis(60_020);
+        stage.rig.join(BOB);
+        send(&mut stage, BOB, [1, 2, 3]);
+        assert_eq!(stage.rig.room.next_wake(), Some(Duration::from_millis(60_050)));
+        stage.pass_ms(TICK_MS);
+        assert_eq!(ran(&stage), [1]);
+        assert!(stage.rig.room.poll_symptom().is_none(), "a rest is no lost time");
+    });
+    in_both(["function on_tick() end"], ["fn on_tick(room, dt) {}"], |path, [script]| {
+        assert_eq!(Rig::open(zone, path, script).room.next_wake(), Some(Duration::from_millis(TICK_MS)));
     });
 }
 
