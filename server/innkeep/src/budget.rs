@@ -29,8 +29,8 @@ const MAX_REMEMBERED_OVERRUNS: usize = 256;
 /// Bounds a handler that mostly waits: for store keys, or for a core on a swamped machine.
 const WALL_CLOCK_GRACE: Duration = Duration::from_secs(10);
 const WALL_CLOCK_FACTOR: u32 = 20;
-/// Handlers that start within this long of a reading of processor time make do with that one.
-const READING_LIFE: Duration = Duration::from_micros(200);
+/// A handler makes do with a reading of processor time that is younger than its allowance divided by this.
+const READING_LIFE_DIVISOR: u32 = 50;
 
 type Account = (Version, Text);
 
@@ -135,7 +135,7 @@ impl Budget for CpuBudget {
             limit,
             allowance,
             started,
-            cpu_at_start: thread_cpu_at_most(started),
+            cpu_at_start: thread_cpu_at_most(started, allowance / READING_LIFE_DIVISOR),
             last_checked: now,
             is_spent: false,
         });
@@ -187,11 +187,11 @@ fn thread_cpu() -> Duration {
 }
 
 /// Spares a run of short handlers a system call each. It takes the thread to have worked ever since the
-/// last reading, so a handler may get up to [`READING_LIFE`] too much, and never too little.
-fn thread_cpu_at_most(now: Instant) -> Duration {
+/// last reading, so a handler may get up to `reading_life` too much, and never too little.
+fn thread_cpu_at_most(now: Instant, reading_life: Duration) -> Duration {
     thread_local!(static READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) });
     match READING.get().map(|(read_at, cpu)| (now - read_at, cpu)) {
-        Some((age, cpu)) if age < READING_LIFE => cpu + age,
+        Some((age, cpu)) if age < reading_life => cpu + age,
         _ => {
             let cpu = thread_cpu();
             READING.set(Some((now, cpu)));

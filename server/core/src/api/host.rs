@@ -115,10 +115,6 @@ impl Host for Handler<'_> {
         self.reach.world.slot(slot).unwrap_or(&Value::Null)
     }
 
-    fn population(&self) -> usize {
-        self.reach.world.population()
-    }
-
     fn must_stop(&mut self) -> bool {
         if self.ended.is_none() && self.reach.budget.is_spent() {
             self.ended = Some(End::OutOfTime);

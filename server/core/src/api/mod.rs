@@ -111,11 +111,6 @@ pub trait Host {
 
     fn slot_value(&self, slot: &Slot) -> &Value;
 
-    /// How many members and entities there are, for a binding to size its caches by.
-    fn population(&self) -> usize {
-        0
-    }
-
     /// Cheap. Once true it stays true, and the binding keeps raising until the handler has unwound.
     fn must_stop(&mut self) -> bool;
 

@@ -125,7 +125,7 @@ pub trait Vm: Send {
     /// The replicated slots that may have changed since this was last asked.
     fn touched(&mut self) -> Vec<Slot>;
 
-    /// `None` if no script has asked for the slot yet. `old` is what clients last saw of it.
+    /// `old` is the room's copy. `None` if no script has asked for the slot yet, or it is known to equal that.
     fn read(&self, slot: &Slot, export: &mut Export, old: &Value) -> Option<Result<Value, Unsendable>>;
 
     /// Applies a merge patch in place, so that the script's references into the slot stay live.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Level, Room, Script, Stage, Trouble, TroubleKind, World};
+use super::{Level, Room, Script, Stage, Trouble, TroubleKind};
 use crate::api::{Effects, Failure, Handler, Ran, Reach};
 use crate::extension::{Extension, Vm};
 use crate::fault::Fault;
@@ -22,12 +22,6 @@ pub(super) enum Deferred {
 pub(super) struct Returned {
     pub value: Value,
     pub used_store: bool,
-}
-
-impl World {
-    pub fn population(&self) -> usize {
-        self.members.len() + self.entities.count()
-    }
 }
 
 impl Room {

@@ -1,6 +1,5 @@
 //! Binds the functions that the core declares: globals, modules such as `store`, and methods.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use innkeep_core::api::{self, Owner, Param, Type};
@@ -9,8 +8,10 @@ use innkeep_core::value::Value;
 use mlua::{Error, Function, Lua, MultiValue, Result, Table, Value as LuaValue};
 
 use super::errors::{raise, raise_stop};
+use super::export::export;
 use super::handles::variable;
-use super::values::{Access, Bridge, handle_of, noun};
+use super::stack::{self, Access, Args, Imported, Local, Seen};
+use super::values::{Bridge, noun};
 use super::{errands, print};
 use crate::host;
 
@@ -40,7 +41,7 @@ pub fn of_this_room(lua: &Lua, bridge: &Arc<Bridge>, name: &str) -> Result<Funct
     let found =
         api::functions().find(|function| function.name == name && function.owners.contains(&Owner::Room));
     let (function, bridge) = (found.expect("rooms have this method"), bridge.clone());
-    lua.create_function(move |lua, args| call(lua, &bridge, function, Some(Handle::Room), args))
+    stack::function(lua, move |lua, args| call(lua, &bridge, function, Some(Handle::Room), args))
 }
 
 fn module(lua: &Lua, libraries: &Table, name: &str) -> Result<Table> {
@@ -66,8 +67,10 @@ fn plain(
     table: Table,
 ) -> Result<Function> {
     let bridge = bridge.clone();
-    lua.create_function(move |lua, args: MultiValue| {
-        if args.front().and_then(LuaValue::as_table) == Some(&table) {
+    stack::function(lua, move |lua, args| {
+        if let Some(Seen::Table(first)) = args.clone().next().map(Local::see)
+            && first.address() == table.to_pointer().addr()
+        {
             return Err(raise(lua, format!("call it with a dot: {}.{}(…)", variable(owner), function.name)));
         }
         call(lua, &bridge, function, None, args)
@@ -82,16 +85,17 @@ pub fn method(
 ) -> Result<Function> {
     let bridge = bridge.clone();
     let Some(index) = function.callback() else {
-        return lua.create_function(move |lua, mut args: MultiValue| {
+        return stack::function(lua, move |lua, mut args| {
             let this = receiver(lua, function, owner, &mut args)?;
             call(lua, &bridge, function, Some(this), args)
         });
     };
     // Called from Rust, the script's function cannot yield and leave the host set up for it.
     // Called through `pcall`, what it raises stays a Lua value, for the prelude to raise again.
-    let run = lua.create_function(move |lua, (pcall, mut args): (Function, MultiValue)| {
+    let run = stack::function(lua, move |lua, mut args| {
+        let pcall: Function = lua.convert(args.next().map(Local::value).transpose()?)?;
         let this = receiver(lua, function, owner, &mut args)?;
-        let callback = args.get_mut(index).map(take).unwrap_or_default();
+        let callback = args.clone().nth(index).map(Local::value).transpose()?.unwrap_or_default();
         if !callback.is_function() {
             return Err(raise(lua, function.not_a_callback(index, noun(&callback))));
         }
@@ -109,8 +113,8 @@ pub fn method(
 }
 
 /// Takes the handle that a method was called on.
-fn receiver(lua: &Lua, function: &api::Function, owner: Owner, args: &mut MultiValue) -> Result<Handle> {
-    let this = args.pop_front().as_ref().and_then(handle_of);
+fn receiver(lua: &Lua, function: &api::Function, owner: Owner, args: &mut Args) -> Result<Handle> {
+    let this = args.next().and_then(Local::handle);
     this.filter(|&this| function.owners.contains(&Owner::of(this)))
         .ok_or_else(|| raise(lua, format!("call it with a colon: {}:{}(…)", variable(owner), function.name)))
 }
@@ -120,32 +124,31 @@ fn call(
     bridge: &Bridge,
     function: &api::Function,
     this: Option<Handle>,
-    mut args: MultiValue,
-) -> Result<LuaValue> {
-    while args.back().is_some_and(LuaValue::is_nil) {
-        args.pop_back();
+    args: Args,
+) -> Result<Imported<Value>> {
+    let count = args.clone().rposition(|arg| !matches!(arg.see(), Seen::Nil)).map_or(0, |last| last + 1);
+    let mut values = Vec::with_capacity(function.params.len());
+    for (param, arg) in function.params.iter().zip(args.take(count)) {
+        let value = argument(bridge, param, arg);
+        values.push(value.map_err(|cause| raise(lua, format!("{}: {cause}", function.name)))?);
     }
-    let exported = function.params.iter().zip(&args).map(|(param, arg)| argument(bridge, param, arg));
-    let exported: std::result::Result<Vec<_>, _> = exported.collect();
-    let mut values = exported.map_err(|cause| raise(lua, format!("{}: {cause}", function.name)))?;
     // The host refuses surplus arguments by their number alone.
-    values.resize(args.len(), Value::Null);
+    values.resize(count, Value::Null);
     let (result, has_errands) = host::with(|host| (host.call(function, this, values), host.begin_errands()));
     if has_errands {
         errands::run(lua, bridge)?;
     }
-    let result = result.map_err(|stop| raise_stop(lua, stop))?;
-    bridge.import(lua, &result, Access::Writable)
+    Ok(Imported(result.map_err(|stop| raise_stop(lua, stop))?, Access::Writable))
 }
 
-fn argument(bridge: &Bridge, param: &Param, arg: &LuaValue) -> std::result::Result<Value, String> {
-    if arg.is_function() && matches!(param.of, Type::Text) {
-        return Err(format!(
-            "`{}` must be text, not a function; give the function's name in quotes",
-            param.name
-        ));
+fn argument(bridge: &Bridge, param: &Param, arg: Local) -> std::result::Result<Value, String> {
+    if matches!(param.of, Type::Callback) {
+        return Ok(Value::Null);
     }
-    bridge
-        .export(arg, &mut param.export(), &Value::Null)
-        .map_err(|unsendable| unsendable.describe(param.name))
+    export(bridge, arg, &mut param.export(), &Value::Null).map_err(|unsendable| match param.of {
+        Type::Text if arg.value().is_ok_and(|arg| arg.is_function()) => {
+            format!("`{}` must be text, not a function; give the function's name in quotes", param.name)
+        }
+        _ => unsendable.describe(param.name),
+    })
 }

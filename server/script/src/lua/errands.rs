@@ -5,9 +5,10 @@ use std::sync::Arc;
 use innkeep_core::api::{Errand, Stop};
 use innkeep_core::extension::Slot;
 use innkeep_core::value::Value;
-use mlua::{Function, Lua, MultiValue, Result};
+use mlua::{Function, Lua, Result};
 
-use super::values::{Access, Bridge};
+use super::stack::Arguments;
+use super::values::Bridge;
 use super::{Program, errors};
 use crate::host;
 
@@ -15,7 +16,7 @@ pub fn run(lua: &Lua, bridge: &Bridge) -> Result<()> {
     let mut fatal = None;
     while let Some(errand) = host::with(|host| host.next_errand()) {
         let (outcome, function) = match &errand {
-            Errand::Call { function, args } => (call(lua, bridge, function, args), function.as_str()),
+            Errand::Call { function, args } => (call(lua, function, args), function.as_str()),
             Errand::PatchVars(patch) => (patch_vars(lua, bridge, patch), ""),
         };
         let Err(error) = outcome else { continue };
@@ -37,10 +38,8 @@ pub fn run(lua: &Lua, bridge: &Bridge) -> Result<()> {
     }
 }
 
-fn call(lua: &Lua, bridge: &Bridge, function: &str, args: &[Value]) -> Result<()> {
-    let args = args.iter().map(|arg| bridge.import(lua, arg, Access::Writable));
-    let callee: Function = lua.globals().raw_get(bridge.string(lua, function)?)?;
-    callee.call(args.collect::<Result<MultiValue>>()?)
+fn call(lua: &Lua, function: &str, args: &[Value]) -> Result<()> {
+    lua.globals().raw_get::<Function>(function)?.call(Arguments(args))
 }
 
 fn patch_vars(lua: &Lua, bridge: &Bridge, patch: &Value) -> Result<()> {

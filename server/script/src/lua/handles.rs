@@ -7,12 +7,14 @@ use foldhash::fast::RandomState;
 use innkeep_core::api::{self, Owner, Read};
 use innkeep_core::extension::Slot;
 use innkeep_core::id::Handle;
-use innkeep_core::value::{Export, Step, Text, Value};
-use mlua::{Function, Lua, MetaMethod, Result, UserDataMethods, Value as LuaValue};
+use innkeep_core::value::{Export, Step, Value};
+use mlua::{Either, Error, Function, Lua, MetaMethod, Result, Value as LuaValue};
 use parking_lot::Mutex;
 
 use super::errors::{raise, raise_stop};
-use super::values::{Access, Bridge, noun};
+use super::export::export;
+use super::stack::{self, Access, Args, Imported, Local, Seen};
+use super::values::{Bridge, import, noun_of};
 use crate::host;
 
 /// The API's functions by name, each with its place in the API.
@@ -29,21 +31,29 @@ static BY_NAME: LazyLock<ByName> = LazyLock::new(|| {
 /// The methods that a script has asked for, by their place in the API.
 type Bound = Mutex<BTreeMap<usize, Function>>;
 
+/// One of the room's values, or what the VM has already.
+type Got = Either<Imported<Value>, LuaValue>;
+
 pub fn register(lua: &Lua, bridge: &Arc<Bridge>) -> Result<()> {
     let (reader, writer, bound) = (bridge.clone(), bridge.clone(), Bound::default());
-    lua.register_userdata_type::<Handle>(|handles| {
-        handles.add_meta_method(MetaMethod::ToString, |_, handle, ()| Ok(handle.to_string()));
-        handles.add_meta_method(MetaMethod::Index, move |lua, &handle, key: LuaValue| {
-            let key = name(lua, &reader, handle, &key)?;
-            match method(lua, &reader, &bound, handle, &key)? {
-                Some(method) => Ok(LuaValue::Function(method)),
-                None => get(lua, &reader, handle, &key),
-            }
-        });
-        handles.add_meta_method(MetaMethod::NewIndex, move |lua, &handle, (key, value): (LuaValue, _)| {
-            set(lua, &writer, handle, &name(lua, &writer, handle, &key)?, value)
-        });
-    })
+    let to_string = stack::function(lua, |_, mut args| Ok(this(&mut args)?.to_string()))?;
+    let index = stack::function(lua, move |lua, mut args| {
+        let (handle, key) = property(lua, &mut args)?;
+        match method(lua, &reader, &bound, handle, key)? {
+            Some(method) => Ok(Got::Right(LuaValue::Function(method))),
+            None => get(lua, &reader, handle, key),
+        }
+    })?;
+    let new_index = stack::function(lua, move |lua, mut args| {
+        let (handle, key) = property(lua, &mut args)?;
+        set(lua, &writer, handle, key, args.next().ok_or_else(misused)?)
+    })?;
+    let metatable = &bridge.of_handles;
+    metatable.raw_set(MetaMethod::Index.name(), index)?;
+    metatable.raw_set(MetaMethod::NewIndex.name(), new_index)?;
+    metatable.raw_set(MetaMethod::ToString.name(), to_string)?;
+    metatable.raw_set(MetaMethod::Type.name(), "Handle")?;
+    metatable.raw_set("__metatable", false)
 }
 
 /// What scripts usually call the variable that holds it.
@@ -58,9 +68,19 @@ pub fn variable(owner: Owner) -> &'static str {
     }
 }
 
-fn name(lua: &Lua, bridge: &Bridge, handle: Handle, key: &LuaValue) -> Result<Text> {
-    let text = key.as_string().and_then(|key| bridge.known.lock().name(key));
-    text.ok_or_else(|| raise(lua, format!("the keys of {} are names, not {}", handle.noun(), noun(key))))
+/// Scripts cannot get at the metatable, so only Luau calls what is in it.
+fn misused() -> Error {
+    Error::runtime("a metamethod of handles was called with other arguments")
+}
+
+fn this(args: &mut Args) -> Result<Handle> {
+    args.next().and_then(Local::handle).ok_or_else(misused)
+}
+
+fn property<'a>(lua: &Lua, args: &mut Args<'a>) -> Result<(Handle, &'a str)> {
+    let (handle, key) = (this(args)?, args.next().ok_or_else(misused)?);
+    let no_name = || raise(lua, format!("the keys of {} are names, not {}", handle.noun(), noun_of(key)));
+    Ok((handle, key.text().ok_or_else(no_name)?))
 }
 
 fn method(
@@ -84,37 +104,38 @@ fn method(
     Ok(Some(method))
 }
 
-fn get(lua: &Lua, bridge: &Bridge, handle: Handle, key: &str) -> Result<LuaValue> {
+fn get(lua: &Lua, bridge: &Bridge, handle: Handle, key: &str) -> Result<Got> {
     let slot = match host::with(|host| host.get(handle, key)).map_err(|stop| raise_stop(lua, stop))? {
-        Read::Value(value) => return bridge.import(lua, &value, Access::Writable),
+        Read::Value(value) => return Ok(Got::Left(Imported(value, Access::Writable))),
         Read::Slot(slot) => slot,
     };
     if let Some(table) = bridge.slots.lock().fetch(&slot) {
-        return Ok(table);
+        return Ok(Got::Right(table));
     }
     let access = if slot.is_read_only() { Access::Frozen } else { Access::Writable };
-    let table = host::with(|host| bridge.import(lua, host.slot_value(&slot), access))?;
+    let table = host::with(|host| import(lua, host.slot_value(&slot), access))?;
     bridge.slots.lock().keep(slot, table.clone());
-    Ok(table)
+    Ok(Got::Right(table))
 }
 
-fn set(lua: &Lua, bridge: &Bridge, handle: Handle, key: &str, value: LuaValue) -> Result<()> {
+fn set(lua: &Lua, bridge: &Bridge, handle: Handle, key: &str, value: Local) -> Result<()> {
+    let is_table = matches!(value.see(), Seen::Table(_));
     let stopped = |stop| raise_stop(lua, stop);
     if let Some(slot) = host::with(|host| host.table_slot(handle, key)).map_err(stopped)? {
-        if !value.is_table() {
-            return Err(raise(lua, format!("{slot} must be a table, not {}", noun(&value))));
+        if !is_table {
+            return Err(raise(lua, format!("{slot} must be a table, not {}", noun_of(value))));
         }
-        bridge.slots.lock().keep(slot, value);
+        bridge.slots.lock().keep(slot, value.value()?);
         return Ok(());
     }
 
     // Whether a property takes a handle is for the host to say. None takes a table with one inside.
-    let mut export = if value.is_table() { Export::strict() } else { Export::local() };
-    let exported = bridge.export(&value, &mut export, &Value::Null).map_err(|unsendable| {
+    let mut rules = if is_table { Export::strict() } else { Export::local() };
+    let exported = export(bridge, value, &mut rules, &Value::Null).map_err(|unsendable| {
         raise(lua, unsendable.describe(&format!("{}{}", variable(Owner::of(handle)), Step::Key(key.into()))))
     })?;
     match (host::with(|host| host.set(handle, key, exported)).map_err(stopped)?, handle) {
-        (Some(slot), _) => bridge.slots.lock().keep(slot, value),
+        (Some(slot), _) => bridge.slots.lock().keep(slot, value.value()?),
         (None, Handle::Entity(id)) => bridge.slots.lock().forget(&Slot::Field(id, key.into())),
         (None, _) => {}
     }

@@ -11,7 +11,7 @@ use innkeep_core::extension::{Heap, Item, LeftBehind, Node, Slot};
 use innkeep_core::value::{MAX_INTEGER, Step};
 use mlua::{Lua, Result, Table, Value as LuaValue, Vector};
 
-use super::values::{Bridge, handle_of, noun};
+use super::values::{Bridge, handle_of, import_handle, noun};
 
 /// A longer string is saved once, however many tables hold it.
 const MAX_COPIED_TEXT_BYTES: usize = 64;
@@ -137,7 +137,7 @@ pub fn restore(lua: &Lua, bridge: &Bridge, heap: &Heap) -> Result<LeftBehind> {
         Item::Text(text) => lua.create_string(text).map(LuaValue::String),
         Item::Char(letter) => lua.create_string(letter.to_string()).map(LuaValue::String),
         Item::Vector([x, y, z]) => Ok(LuaValue::Vector(Vector::new(*x, *y, *z))),
-        Item::Handle(handle) => bridge.handle(lua, *handle),
+        Item::Handle(handle) => import_handle(lua, *handle),
         Item::Node(node) => made.raw_get(node + 1),
     };
 

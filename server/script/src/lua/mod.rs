@@ -3,15 +3,16 @@
 mod api;
 mod errands;
 mod errors;
+mod export;
 mod handles;
 mod heap;
-mod known;
 mod modules;
 mod peek;
 mod print;
 mod sandbox;
 mod slots;
 mod snippet;
+mod stack;
 pub(crate) mod testing;
 mod values;
 mod vm;

@@ -7,7 +7,7 @@ use mlua::chunk::{ChunkMode, Compiler};
 use mlua::{Lua, MultiValue, Result, Table, Value as LuaValue};
 
 use super::errors;
-use super::values::Bridge;
+use super::values::import_handle;
 
 /// As an expression if it is one, and otherwise as statements.
 pub fn compile(code: &str) -> std::result::Result<Vec<u8>, Fault> {
@@ -17,9 +17,9 @@ pub fn compile(code: &str) -> std::result::Result<Vec<u8>, Fault> {
 }
 
 /// Several results come as a list.
-pub fn run(lua: &Lua, bridge: &Bridge, globals: &Table, bytecode: &[u8], this: Handle) -> Result<LuaValue> {
+pub fn run(lua: &Lua, globals: &Table, bytecode: &[u8], this: Handle) -> Result<LuaValue> {
     let own = lua.create_table()?;
-    own.raw_set(this.to_string(), bridge.handle(lua, this)?)?;
+    own.raw_set(this.to_string(), import_handle(lua, this)?)?;
     own.raw_set("_G", &own)?;
     own.set_metatable(Some(lua.create_table_from([("__index", globals)])?))?;
     let chunk = lua.load(bytecode).set_name(format!("={SNIPPET}")).set_mode(ChunkMode::Binary);

@@ -10,7 +10,8 @@ use mlua::{Error, Function, Lua, MetaMethod, MultiValue, Result, Table, UserData
 
 use super::errors::{self, raise, raise_stop};
 use super::modules::Modules;
-use super::values::{Access, Bridge, noun};
+use super::stack::Access;
+use super::values::{Bridge, import, noun};
 use super::{Program, sandbox};
 use crate::host;
 use crate::testing::{self, Call, Failure, Given, Kind, MEMORY_BYTES, Owner, PREFIX, Roomless, Test, Thing};
@@ -169,7 +170,7 @@ fn invoke(
                 arg,
                 LuaValue::Nil | LuaValue::Boolean(false) | LuaValue::LightUserData(_)
             ))),
-            _ => plain(bridge, arg, &mut Export::strict(), matches!(param.of, Kind::Patch)),
+            _ => plain(lua, bridge, arg, &mut Export::strict(), matches!(param.of, Kind::Patch)),
         };
         *value =
             exported.map_err(|fault| raise(lua, format!("{}: {}", call.name, fault.describe(param.name))))?;
@@ -177,7 +178,7 @@ fn invoke(
     // Frozen, so that a write to `room.vars.x` is not lost in silence.
     let access = if call.params.is_some() { Access::Writable } else { Access::Frozen };
     match (testing::with(|bench| bench.call(call, this, values)), action_error) {
-        (Ok(Given::Value(value)), _) => bridge.import(lua, &value, access),
+        (Ok(Given::Value(value)), _) => import(lua, &value, access),
         (Ok(Given::Thing(thing)), _) => lua.create_any_userdata(thing).map(LuaValue::UserData),
         (Err(Stop::Ended), Some(error)) => Err(error),
         (Err(stop), _) => Err(raise_stop(lua, stop)),
@@ -186,6 +187,7 @@ fn invoke(
 
 /// As a script's value, but a player or a room is its id, and `null` stays in the maps of a patch.
 fn plain(
+    lua: &Lua,
     bridge: &Bridge,
     value: &LuaValue,
     export: &mut Export,
@@ -193,7 +195,7 @@ fn plain(
 ) -> std::result::Result<Value, Unsendable> {
     let Some(table) = value.as_table().filter(|table| !table.is_empty()) else {
         return thing_of(value)
-            .map_or_else(|| bridge.export(value, export, &Value::Null), |thing| Ok(thing.id()));
+            .map_or_else(|| bridge.export(lua, value, export, &Value::Null), |thing| Ok(thing.id()));
     };
     let entries: Vec<(LuaValue, LuaValue)> = table.pairs().flatten().collect();
     let items: Vec<LuaValue> = table.sequence_values().flatten().collect();
@@ -201,7 +203,8 @@ fn plain(
         let (mut list, mut map) = (Vec::new(), Map::new());
         if items.len() == entries.len() {
             for item in &items {
-                export.item(&mut list, 1, &Value::Null, |export, _| plain(bridge, item, export, false))?;
+                export
+                    .item(&mut list, 1, &Value::Null, |export, _| plain(lua, bridge, item, export, false))?;
             }
             return Ok(Value::List(list));
         }
@@ -209,7 +212,9 @@ fn plain(
             let key = key.as_string().and_then(|key| key.to_str().ok());
             let key = key
                 .ok_or_else(|| Unsendable::new("is neither a list without gaps nor a map with text keys"))?;
-            export.entry(&mut map, &key, &Value::Null, |export, _| plain(bridge, value, export, is_patch))?;
+            export.entry(&mut map, &key, &Value::Null, |export, _| {
+                plain(lua, bridge, value, export, is_patch)
+            })?;
             if is_patch {
                 map.entry((*key).into()).or_default();
             }

@@ -1,121 +1,50 @@
-//! Turns the room's values into Lua's, and back.
-
-use std::ffi::c_void;
+//! What a VM needs to pass values to and from its room, and the room's changes to tables in it.
 
 use innkeep_core::id::Handle;
-use innkeep_core::value::{Change, Export, Key, Map, Unsendable, Value};
-use mlua::{AnyUserData, Error, Function, Lua, Result, Table, Value as LuaValue};
+use innkeep_core::value::{Change, Export, Key, Value};
+use mlua::{Function, IntoLua, Lua, Result, Table, Value as LuaValue};
 use parking_lot::Mutex;
 
-use super::known::Known;
+use super::export::{self, Outcome};
 use super::slots::Slots;
+use super::stack::{self, Access, Imported, Local, LocalTable};
 
-type Outcome<T = Value> = std::result::Result<T, Unsendable>;
-
-/// What one VM needs in order to convert values.
 pub struct Bridge {
     /// The metatable of a table that is a list even when it is empty.
     pub list_mark: Table,
-    /// Weak. One userdata for each handle, so that `==` and table keys work.
-    handles: Table,
-    pub known: Mutex<Known>,
+    list_mark_address: usize,
+    /// The metatable of every handle.
+    pub of_handles: Table,
     pub slots: Mutex<Slots>,
     /// Lua's own, whatever a script does with the name.
     pub next: Function,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Writable,
-    Frozen,
-}
-
 impl Bridge {
     pub fn new(lua: &Lua) -> Result<Self> {
-        let (list_mark, handles) = (lua.create_table()?, lua.create_table()?);
+        let (list_mark, of_handles) = (lua.create_table()?, lua.create_table()?);
         list_mark.set_readonly(true);
-        handles.set_metatable(Some(lua.create_table_from([("__mode", "v")])?))?;
-        let next = lua.globals().raw_get("next")?;
-        Ok(Self { list_mark, handles, known: Mutex::default(), slots: Mutex::default(), next })
+        stack::install(lua, &list_mark, &of_handles)?;
+        let (list_mark_address, next) = (list_mark.to_pointer().addr(), lua.globals().raw_get("next")?);
+        Ok(Self { list_mark, list_mark_address, of_handles, slots: Mutex::default(), next })
     }
 
     pub fn is_marked(&self, table: &Table) -> bool {
         table.metatable().is_some_and(|metatable| metatable == self.list_mark)
     }
 
-    pub fn string(&self, lua: &Lua, text: &str) -> Result<LuaValue> {
-        self.known.lock().string(lua, text)
+    pub fn is_marked_local(&self, table: LocalTable) -> bool {
+        table.metatable_address() == self.list_mark_address
     }
 
-    pub fn handle(&self, lua: &Lua, handle: Handle) -> Result<LuaValue> {
-        self.known.lock().handle(handle, || self.userdata(lua, handle))
-    }
-
-    fn userdata(&self, lua: &Lua, handle: Handle) -> Result<LuaValue> {
-        let (kind, id) = match handle {
-            Handle::Room => (0, 0),
-            Handle::Zone => (1, 0),
-            Handle::User(id) => (2, id.0),
-            Handle::Entity(id) => (3, id.0),
-        };
-        // A number is the quicker key, while it is exact.
-        let key = if id < 1 << 50 {
-            LuaValue::Number((id * 4 + kind) as f64)
-        } else {
-            LuaValue::String(lua.create_string(handle.to_string())?)
-        };
-        if let Some(known) = self.handles.raw_get::<Option<AnyUserData>>(&key)? {
-            return Ok(LuaValue::UserData(known));
-        }
-        let made = lua.create_any_userdata(handle)?;
-        self.handles.raw_set(key, &made)?;
-        Ok(LuaValue::UserData(made))
-    }
-
-    /// Null is `nil` on its own, and `null` inside a list or a merge patch.
-    pub fn import(&self, lua: &Lua, value: &Value, access: Access) -> Result<LuaValue> {
-        let part = |value: &Value| match value {
-            Value::Null => Ok(LuaValue::NULL),
-            _ => self.import(lua, value, access),
-        };
-        let table = match value {
-            Value::Null => return Ok(LuaValue::Nil),
-            Value::Bool(flag) => return Ok(LuaValue::Boolean(*flag)),
-            Value::Int(number) => return Ok(LuaValue::Number(*number as f64)),
-            Value::Float(number) => return Ok(LuaValue::Number(*number)),
-            Value::Text(text) => return self.string(lua, text),
-            Value::Bytes(bytes) => return lua.create_buffer(bytes).map(LuaValue::Buffer),
-            Value::Handle(handle) => return self.handle(lua, *handle),
-            Value::List(items) => {
-                let table = lua.create_table_with_capacity(items.len(), 0)?;
-                for (index, item) in items.iter().enumerate() {
-                    table.raw_seti(index + 1, part(item)?)?;
-                }
-                table.set_metatable(Some(self.list_mark.clone()))?;
-                table
-            }
-            Value::Map(map) => {
-                let table = lua.create_table_with_capacity(0, map.len())?;
-                for (key, value) in map {
-                    table.raw_set(self.string(lua, key)?, part(value)?)?;
-                }
-                table
-            }
-        };
-        if access == Access::Frozen {
-            table.set_readonly(true);
-        }
-        Ok(LuaValue::Table(table))
-    }
-
-    /// Runs no script code: metatables are passed over.
-    pub fn export(&self, value: &LuaValue, export: &mut Export, old: &Value) -> Outcome {
-        Walk { bridge: self, enclosing: Vec::new() }.value(value, export, old)
+    pub fn export(&self, lua: &Lua, value: &LuaValue, export: &mut Export, old: &Value) -> Outcome {
+        stack::with_local(lua, value, |value| export::export(self, value, export, old))
+            .map_err(export::unreadable)?
     }
 
     /// Applies a merge patch to `target`, in place wherever that is a map which may be changed.
     pub fn merge(&self, lua: &Lua, target: LuaValue, patch: &Value) -> Result<LuaValue> {
-        let Value::Map(changes) = patch else { return self.import(lua, patch, Access::Writable) };
+        let Value::Map(changes) = patch else { return import(lua, patch, Access::Writable) };
         let table = match target {
             LuaValue::Table(table) if table.raw_len() > 0 || self.is_marked(&table) => lua.create_table()?,
             LuaValue::Table(table) if table.is_readonly() => {
@@ -150,9 +79,7 @@ impl Bridge {
         }
         match (key, change) {
             (Key::Int(_), Change::Set(Value::Null)) => table.raw_set(lua_key(key)?, LuaValue::NULL),
-            (_, Change::Set(value)) => {
-                table.raw_set(lua_key(key)?, self.import(lua, value, Access::Writable)?)
-            }
+            (_, Change::Set(value)) => table.raw_set(lua_key(key)?, import(lua, value, Access::Writable)?),
             (Key::Int(index), Change::Remove) => {
                 let length = table.raw_len() as i64;
                 for at in index + 1..=length {
@@ -166,8 +93,17 @@ impl Bridge {
     }
 }
 
+pub fn import(lua: &Lua, value: &Value, access: Access) -> Result<LuaValue> {
+    Imported(value, access).into_lua(lua)
+}
+
+pub fn import_handle(lua: &Lua, handle: Handle) -> Result<LuaValue> {
+    import(lua, &handle.into(), Access::Writable)
+}
+
 pub fn handle_of(value: &LuaValue) -> Option<Handle> {
-    value.as_userdata()?.borrow::<Handle>().ok().map(|handle| *handle)
+    let lua = value.as_userdata()?.weak_lua().upgrade();
+    stack::with_local(&lua, value, |value| value.handle()).ok()?
 }
 
 /// For messages such as "must be a table, not a function".
@@ -187,102 +123,6 @@ pub fn noun(value: &LuaValue) -> &'static str {
     }
 }
 
-struct Walk<'a> {
-    bridge: &'a Bridge,
-    /// The tables that the walk is inside of.
-    enclosing: Vec<*const c_void>,
-}
-
-impl Walk<'_> {
-    fn value(&mut self, value: &LuaValue, export: &mut Export, old: &Value) -> Outcome {
-        match value {
-            LuaValue::Nil | LuaValue::LightUserData(_) => export.scalar(Value::Null),
-            LuaValue::Boolean(flag) => export.scalar(Value::Bool(*flag)),
-            LuaValue::Integer(number) => export.scalar(Value::number(*number as f64)),
-            LuaValue::Number(number) => export.scalar(Value::number(*number)),
-            LuaValue::String(text) => match text.to_str() {
-                Ok(text) => export.text(&text),
-                Err(_) => Err(Unsendable::new("is a string that is not UTF-8; use a buffer for bytes")),
-            },
-            LuaValue::Buffer(buffer) => export.bytes(buffer.len(), || buffer.to_vec()),
-            LuaValue::Table(table) => self.table(table, export, old),
-            _ => match handle_of(value) {
-                Some(handle) => export.handle(handle),
-                None => Err(Unsendable::new(format!("is {}", noun(value)))),
-            },
-        }
-    }
-
-    fn table(&mut self, table: &Table, export: &mut Export, old: &Value) -> Outcome {
-        let address = table.to_pointer();
-        if self.enclosing.contains(&address) {
-            return Err(Unsendable::new("is a table that contains itself"));
-        }
-        self.enclosing.push(address);
-        let outcome = export.container(|export| match table.raw_len() {
-            0 if self.bridge.is_marked(table) && table.is_empty() => Ok(Value::List(Vec::new())),
-            0 => self.map(table, export, old),
-            length => self.list(table, length, export, old),
-        });
-        self.enclosing.pop();
-        outcome
-    }
-
-    fn list(&mut self, table: &Table, length: usize, export: &mut Export, old: &Value) -> Outcome {
-        let mut items = Vec::new();
-        each(table, |key, value| {
-            let index = key.as_usize().filter(|index| (1..=length).contains(index));
-            let index = index.ok_or_else(|| stray_key(&key))?;
-            if index == items.len() + 1 {
-                return export.item(&mut items, 1, old, |export, old| self.value(&value, export, old));
-            }
-            // The keys have stopped coming in order, so the rest are asked for.
-            for index in items.len() + 1..=length {
-                let value: LuaValue = table.raw_get(index).map_err(unreadable)?;
-                if value.is_nil() {
-                    return Err(Unsendable::new(format!(
-                        "is a list with a gap at {index}; fill it with `null`"
-                    )));
-                }
-                export.item(&mut items, 1, old, |export, old| self.value(&value, export, old))?;
-            }
-            Ok(())
-        })?;
-        Ok(Value::List(items))
-    }
-
-    fn map(&mut self, table: &Table, export: &mut Export, old: &Value) -> Outcome {
-        let mut map = Map::new();
-        each(table, |key, value| {
-            let text = key.as_string().ok_or_else(|| stray_key(&key))?.to_str();
-            let text = text.map_err(|_| Unsendable::new("has a key that is not UTF-8"))?;
-            export.entry(&mut map, &text, old, |export, old| self.value(&value, export, old))
-        })?;
-        Ok(Value::Map(map))
-    }
-}
-
-fn each(table: &Table, mut visit: impl FnMut(LuaValue, LuaValue) -> Outcome<()>) -> Outcome<()> {
-    let mut fault = None;
-    let walked = table.for_each(|key, value| {
-        visit(key, value).map_err(|found| {
-            fault = Some(found);
-            Error::runtime("")
-        })
-    });
-    walked.map_err(|error| fault.unwrap_or_else(|| unreadable(error)))
-}
-
-fn unreadable(error: Error) -> Unsendable {
-    Unsendable::new(format!("cannot be read: {error}"))
-}
-
-fn stray_key(key: &LuaValue) -> Unsendable {
-    let has = match key {
-        LuaValue::Integer(number) => format!("the key {number}"),
-        LuaValue::Number(number) => format!("the key {number}"),
-        LuaValue::String(_) => "both items and text keys".to_owned(),
-        _ => format!("{} as a key", noun(key)),
-    };
-    Unsendable::new(format!("is neither a list (keys 1, 2, 3…) nor a map (text keys): it has {has}"))
+pub fn noun_of(value: Local) -> &'static str {
+    value.value().map_or("something that cannot be read", |value| noun(&value))
 }

@@ -1,29 +1,30 @@
 //! One room's Lua VM.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use innkeep_core::api::Host;
 use innkeep_core::extension::{Heap, LeftBehind, SNIPPET, Slot, Vm};
 use innkeep_core::fault::Fault;
 use innkeep_core::id::Handle;
 use innkeep_core::value::{Change, Export, Focus, Glimpse, Key, Peek, Text, Unsendable, Value};
-use mlua::{Error, Lua, MultiValue, Table, Value as LuaValue};
+use mlua::{Error, Lua, LuaString, Table, Value as LuaValue};
 
 use super::heap::Roots;
 use super::modules::Modules;
 use super::peek::Peeked;
-use super::values::{Access, Bridge};
-use super::{Program, errors, sandbox, snippet};
+use super::stack::{self, Arguments};
+use super::values::Bridge;
+use super::{Program, errors, export, sandbox, snippet};
 use crate::host;
-
-/// More than a value takes in the VM, for each byte that [`Value::size`] counts.
-const MAX_IMPORT_GROWTH: usize = 64;
 
 pub struct LuaVm {
     program: Arc<Program>,
     bridge: Arc<Bridge>,
     globals: Table,
+    /// Of the functions that the room has called. Not the functions themselves, which a script may replace.
+    names: HashMap<Text, LuaString, RandomState>,
     limit_bytes: usize,
     /// What was in use after the last full collection.
     live_bytes: usize,
@@ -47,7 +48,8 @@ impl LuaVm {
         lua.set_app_data(program.clone());
         let bridge = Arc::new(Bridge::new(&lua)?);
         let globals = sandbox::close(&lua, &bridge, modules)?;
-        Ok(Self { program: program.clone(), bridge, globals, limit_bytes: 0, live_bytes: 0, lua })
+        let (program, names) = (program.clone(), HashMap::default());
+        Ok(Self { program, bridge, globals, names, limit_bytes: 0, live_bytes: 0, lua })
     }
 
     fn fault(&self, host: &mut dyn Host, error: &Error, fallback: impl FnOnce() -> Fault) -> Fault {
@@ -70,7 +72,6 @@ impl LuaVm {
     }
 
     fn collect_garbage(&mut self) {
-        self.bridge.known.lock().clear();
         self.unlimited(|| self.lua.gc_collect()).expect("Luau has no finalisers that could fail");
         self.live_bytes = self.lua.used_memory();
     }
@@ -90,30 +91,19 @@ impl LuaVm {
         saved.expect("reading tables fails only for lack of memory, and the limit is lifted")
     }
 
-    fn run(&self, function: &str, args: &[Value], population: usize) -> mlua::Result<LuaValue> {
-        let used_bytes = self.lua.used_memory();
-        let name = {
-            let mut known = self.bridge.known.lock();
-            known.fit(population, self.limit_bytes.saturating_sub(used_bytes));
-            known.string(&self.lua, function)?
+    fn run(&mut self, function: &str, args: &[Value]) -> mlua::Result<LuaValue> {
+        let name = match self.names.get(function) {
+            Some(name) => name,
+            None => {
+                let name = self.lua.create_string(function)?;
+                self.names.entry(function.into()).or_insert(name)
+            }
         };
-        let LuaValue::Function(callee) = self.globals.raw_get(name)? else {
-            return Err(Error::runtime(format!("there is no function `{function}`")));
-        };
-        // Under a limit, each step of filling a table is a protected call. Arguments that are sure to
-        // fit, even if all that the VM has were to double meanwhile, are spared that.
-        let most_bytes = || args.iter().map(Value::size).sum::<usize>().saturating_mul(MAX_IMPORT_GROWTH);
-        let is_spared = args.iter().any(Value::is_container)
-            && most_bytes() < (self.limit_bytes / 2).saturating_sub(used_bytes);
-        callee.call(if is_spared { self.unlimited(|| self.import(args)) } else { self.import(args) }?)
-    }
-
-    fn import(&self, args: &[Value]) -> mlua::Result<MultiValue> {
-        let mut imported = MultiValue::with_capacity(args.len());
-        for arg in args {
-            imported.push_back(self.bridge.import(&self.lua, arg, Access::Writable)?);
-        }
-        Ok(imported)
+        // Within the VM's lock, the steps below take it at next to no cost.
+        self.lua.exec_raw_lua(|_| match self.globals.raw_get(name)? {
+            LuaValue::Function(callee) => callee.call(Arguments(args)),
+            _ => Err(Error::runtime(format!("there is no function `{function}`"))),
+        })
     }
 }
 
@@ -137,17 +127,17 @@ impl Vm for LuaVm {
         args: &[Value],
         export: Option<Export>,
     ) -> Result<Value, Fault> {
-        let population = host.population();
-        let outcome = match (host::lend(host, || self.run(function, args, population)), export) {
+        let outcome = match (host::lend(host, || self.run(function, args)), export) {
             (Err(error), _) => {
                 if errors::is_out_of_memory(&error) {
                     self.collect_garbage();
                 }
                 Err(self.fault(host, &error, || self.locate(function)))
             }
-            (Ok(_), None) => Ok(Value::Null),
+            (Ok(_), None) | (Ok(LuaValue::Nil), _) => Ok(Value::Null),
             (Ok(result), Some(mut export)) => {
-                let exported = self.unlimited(|| self.bridge.export(&result, &mut export, &Value::Null));
+                let exported =
+                    self.unlimited(|| self.bridge.export(&self.lua, &result, &mut export, &Value::Null));
                 exported.map_err(|unsendable| Fault {
                     cause: unsendable.describe("result"),
                     ..self.locate(function)
@@ -165,7 +155,7 @@ impl Vm for LuaVm {
         this: Handle,
     ) -> Result<Glimpse, (Fault, Option<usize>)> {
         let bytecode = snippet::compile(code).map_err(|fault| (fault.clone(), Some(fault.line)))?;
-        let run = || snippet::run(&self.lua, &self.bridge, &self.globals, &bytecode, this);
+        let run = || snippet::run(&self.lua, &self.globals, &bytecode, this);
         let outcome = match host::lend(host, run) {
             Ok(result) => Ok(self.unlimited(|| Glimpse::of(&Peeked(&self.bridge, result), Focus::WIDE))),
             Err(error) => {
@@ -195,7 +185,11 @@ impl Vm for LuaVm {
     }
 
     fn read(&self, slot: &Slot, export: &mut Export, old: &Value) -> Option<Result<Value, Unsendable>> {
-        self.unlimited(|| Some(self.bridge.export(self.bridge.slots.lock().get(slot)?, export, old)))
+        let slots = self.bridge.slots.lock();
+        let value = slots.get(slot)?;
+        let is_same = stack::with_local(&self.lua, value, |value| export::is_same(&self.bridge, value, old));
+        (!is_same.unwrap_or(false))
+            .then(|| self.unlimited(|| self.bridge.export(&self.lua, value, export, old)))
     }
 
     fn merge(&mut self, slot: &Slot, patch: &Value) {

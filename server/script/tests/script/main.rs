@@ -9,6 +9,7 @@ mod drops;
 mod harness;
 mod inspection;
 mod lua;
+mod lua_stack;
 mod navigation;
 mod reload;
 mod replay;
