@@ -18,6 +18,8 @@ use innkeep_core::id::UserId;
 use innkeep_core::value::Text;
 use parking_lot::Mutex;
 
+use crate::zone::note_handler_time;
+
 /// An account's credit, in whole overruns.
 const CREDIT_OVERRUNS: u32 = 8;
 /// It takes this many seconds to pay off one second of overruns.
@@ -145,7 +147,9 @@ impl Budget for CpuBudget {
     fn is_spent(&mut self) -> bool {
         let Some(run) = &mut self.run else { return false };
         if !run.is_spent && run.is_check_due() {
-            run.is_spent = run.used() >= run.allowance
+            let used = run.used();
+            note_handler_time(used);
+            run.is_spent = used >= run.allowance
                 || run.started.elapsed() >= WALL_CLOCK_GRACE + run.limit * WALL_CLOCK_FACTOR;
         }
         run.is_spent

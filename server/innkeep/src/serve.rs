@@ -23,7 +23,7 @@ use crate::log::{self, Logs};
 use crate::metrics::Metrics;
 use crate::replay::Recorder;
 use crate::settings::{Flags, LiveSettings, Settings, Watch};
-use crate::transport::{Capacity, Gateway, Listener};
+use crate::transport::{Capacity, Gateway, Listener, lull};
 use crate::zone::Zones;
 use crate::{backup, public};
 
@@ -37,7 +37,12 @@ const SETTINGS_POLL_TIME: Duration = Duration::from_secs(1);
 pub fn run(flags: Flags, settings: Settings) -> anyhow::Result<()> {
     let dir = &flags.dir;
     ensure!(dir.is_dir(), "there is no game folder at {}; `innkeep new DIR` makes one", dir.display());
-    let network = Builder::new_multi_thread().thread_name("network").enable_all().build()?;
+    let network = Builder::new_multi_thread()
+        .thread_name("network")
+        .thread_stack_size(innkeep_script::STACK_BYTES)
+        .on_thread_park(lull::nap)
+        .enable_all()
+        .build()?;
     let scripts = Builder::new_multi_thread()
         .thread_name("script")
         .worker_threads(available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS))

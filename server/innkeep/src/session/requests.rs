@@ -12,6 +12,7 @@ use super::peer::Standing;
 use super::rate::{Rate, Verdict};
 use super::resume::new_token;
 use super::{Receipts, Session};
+use crate::transport::lull;
 use crate::zone::Mail;
 
 impl Session {
@@ -21,6 +22,9 @@ impl Session {
     }
 
     pub(super) fn receive(&mut self, Incoming { id, request, is_resume }: Incoming, bytes: usize) {
+        if id.is_none() {
+            lull::note_request();
+        }
         if is_resume {
             let outcome = self.check_uncounted(bytes).and(request).and_then(|request| match request {
                 Request::Resume(resume) if self.peer.standing() != Standing::LoggedIn => {

@@ -3,6 +3,7 @@
 mod capacity;
 mod cue;
 mod listener;
+pub mod lull;
 mod websocket;
 
 use std::net::SocketAddr;

@@ -53,6 +53,11 @@ impl Mail {
     pub(super) fn is_for_next_tick(&self) -> bool {
         matches!(self, Self::Request { id: None, request: RoomRequest::Input { .. }, .. })
     }
+
+    /// Whether it is likely to take long, whatever the room's turns have been so far.
+    pub(super) fn is_heavy(&self) -> bool {
+        matches!(self, Self::Update(_) | Self::Visit(_))
+    }
 }
 
 struct Shared {
@@ -77,6 +82,7 @@ pub(super) struct Inbox {
     receiver: UnboundedReceiver<(Mail, usize)>,
     bell: Receiver<()>,
     shared: Arc<Shared>,
+    put_back: Option<Mail>,
 }
 
 pub(super) fn new(opened_at: SystemTime) -> (Mailbox, Inbox) {
@@ -90,7 +96,10 @@ pub(super) fn new(opened_at: SystemTime) -> (Mailbox, Inbox) {
         handler_ns: 0.into(),
         running: Mutex::default(),
     });
-    (Mailbox { sender, bell: ringing, shared: shared.clone() }, Inbox { receiver, bell, shared })
+    (
+        Mailbox { sender, bell: ringing, shared: shared.clone() },
+        Inbox { receiver, bell, shared, put_back: None },
+    )
 }
 
 impl Mailbox {
@@ -169,7 +178,12 @@ impl Inbox {
     }
 
     pub fn try_next(&mut self) -> Option<Mail> {
-        self.receiver.try_recv().ok().map(|mail| self.open(mail))
+        self.put_back.take().or_else(|| self.receiver.try_recv().ok().map(|mail| self.open(mail)))
+    }
+
+    /// For the mail that was taken last, which will be the next again.
+    pub fn put_back(&mut self, mail: Option<Mail>) {
+        self.put_back = mail;
     }
 
     /// What is waiting can still be read.

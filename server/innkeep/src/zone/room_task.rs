@@ -1,19 +1,25 @@
 //! A room's task: it opens or restores the room, and then waits for mail, the time and the disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use innkeep_core::replay::Recorded;
 use innkeep_core::room::{Comeback, Opening, RestoreError};
 use innkeep_core::snapshot::Header;
-use tokio::time::{Instant, sleep};
+use innkeep_store::Durable;
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::task::yield_now;
+use tokio::time::{Instant, Sleep, sleep};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::error;
 
 use super::driver::Driver;
 use super::mailbox::{self, Inbox};
-use super::{Mailbox, RoomKey, Zone};
+use super::placement::{Placement, Threads, Wary};
+use super::{Mail, Mailbox, RoomKey, Zone};
 use crate::budget::CpuBudget;
 
 /// So that a room which ends as soon as it begins does not spin.
@@ -40,14 +46,13 @@ pub(super) fn spawn(zone: Arc<Zone>, beginning: Beginning) -> Mailbox {
         Beginning::Restore { header, comeback, .. } => (header.is_zone, &comeback.setup, comeback.epoch),
     };
     let (mailbox, inbox) = mailbox::new(zone.time_of(epoch));
-    // A relay room never runs a script, and is cheapest on the threads that have its sockets.
     let is_relay = !is_zone && setup.config.extension.is_none();
-    let runtime = if is_relay { &zone.facilities.network } else { &zone.facilities.scripts };
-    zone.room_tasks.spawn_on(run(zone.clone(), beginning, inbox), runtime);
+    let threads = if is_relay { Threads::Network } else { Threads::Script };
+    zone.room_tasks.spawn_on(start(zone.clone(), beginning, inbox, threads), zone.runtime(threads));
     mailbox
 }
 
-async fn run(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox) {
+async fn start(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox, threads: Threads) {
     // The network threads keep time, since a script thread may be too busy to.
     let mut alarm = {
         let _network = zone.facilities.network.enter();
@@ -56,48 +61,111 @@ async fn run(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox) {
     if let Beginning::Open { again: true, .. } = beginning {
         alarm.as_mut().await;
     }
-    let Some((mut driver, mut room)) = begin(&zone, beginning, &mut inbox) else { return };
+    let Some((driver, room)) = begin(&zone, beginning, &mut inbox) else { return };
     inbox.show_version(room.extension().map(|extension| extension.version));
-    let mut durable = zone.facilities.database.durable();
+    let (durable, placement) = (zone.facilities.database.durable(), Placement::new(threads));
+    let mut task = Box::new(Task { zone, room, driver, inbox, alarm, durable, placement });
+    task.collect();
+    task.move_to(threads);
+}
 
-    while !zone.is_halted() {
-        driver.collect(&mut room, &mut durable, &inbox);
-        if driver.has_ended {
-            break;
+/// A running room, which moves between threads as [`Placement`] has it.
+struct Task {
+    zone: Arc<Zone>,
+    room: Recorded,
+    driver: Driver,
+    inbox: Inbox,
+    alarm: Pin<Box<Sleep>>,
+    durable: watch::Receiver<Durable>,
+    placement: Placement,
+}
+
+/// Why a wait has ended.
+enum Cause {
+    Disk,
+    /// Without mail, it is the time.
+    Turn(Option<Mail>),
+}
+
+impl Task {
+    fn move_to(mut self: Box<Self>, threads: Threads) {
+        self.placement.threads = threads;
+        let zone = self.zone.clone();
+        zone.room_tasks.spawn_on(self.run(), zone.runtime(threads));
+    }
+
+    async fn run(mut self: Box<Self>) {
+        while !self.zone.is_halted() && !self.driver.has_ended {
+            let mail = match self.wait().await {
+                Some(Cause::Turn(mail)) => mail,
+                Some(Cause::Disk) => {
+                    self.collect();
+                    continue;
+                }
+                None => break,
+            };
+            if mail.as_ref().is_some_and(Mail::is_heavy) {
+                self.placement.begin_probation();
+            }
+            let threads =
+                if self.zone.has_own_script_threads() { self.placement.wanted() } else { Threads::Script };
+            if threads != self.placement.threads {
+                self.inbox.put_back(mail);
+                return self.move_to(threads);
+            }
+            if self.take_turn(mail) {
+                yield_now().await;
+            }
         }
-        let may_run = driver.may_run();
-        let wake_at = driver.next_wake(&room).filter(|_| may_run);
-        let wait = wake_at.map(|time| time.saturating_duration_since(Instant::now()));
-        let mail = if wait == Some(Duration::ZERO) {
-            tokio::task::yield_now().await;
-            inbox.try_next()
-        } else {
-            wake_at.into_iter().for_each(|time| alarm.as_mut().reset(time));
-            let wakes_soon = wait.is_some_and(|wait| wait <= MAX_INPUT_WAIT);
-            tokio::select! {
-                biased;
-                Ok(()) = durable.changed(), if driver.waits_for_disk() => continue,
-                Some(mail) = inbox.next(wakes_soon), if may_run => Some(mail),
-                () = &mut alarm, if wake_at.is_some() => inbox.try_next(),
-                else => break,
-            }
-        };
-        let used_whole_turn =
-            catch_unwind(AssertUnwindSafe(|| driver.take_turn(&mut room, mail, &mut inbox)));
-        match used_whole_turn {
-            Ok(false) => {}
-            Ok(true) => {
-                driver.collect(&mut room, &mut durable, &inbox);
-                tokio::task::yield_now().await;
-            }
-            Err(_) => driver.abandon(&mut room),
+        self.driver.turn_away(&mut self.inbox);
+        if self.driver.is_left_on_disk {
+            self.alarm.as_mut().reset(Instant::now() + REOPEN_PAUSE);
+            self.alarm.as_mut().await;
+            self.zone.direct(|directory| directory.wake(self.driver.id));
         }
     }
-    driver.turn_away(&mut inbox);
-    if driver.is_left_on_disk {
-        alarm.as_mut().reset(Instant::now() + REOPEN_PAUSE);
-        alarm.await;
-        zone.direct(|directory| directory.wake(driver.id));
+
+    /// `None` if nothing can come any more.
+    async fn wait(&mut self) -> Option<Cause> {
+        let Self { room, driver, inbox, alarm, durable, .. } = self;
+        let may_run = driver.may_run();
+        let wake_at = driver.next_wake(room).filter(|_| may_run);
+        let wait = wake_at.map(|time| time.saturating_duration_since(Instant::now()));
+        if wait == Some(Duration::ZERO) {
+            yield_now().await;
+            return Some(Cause::Turn(inbox.try_next()));
+        }
+        wake_at.into_iter().for_each(|time| alarm.as_mut().reset(time));
+        let wakes_soon = wait.is_some_and(|wait| wait <= MAX_INPUT_WAIT);
+        tokio::select! {
+            biased;
+            Ok(()) = durable.changed(), if driver.waits_for_disk() => Some(Cause::Disk),
+            Some(mail) = inbox.next(wakes_soon), if may_run => Some(Cause::Turn(Some(mail))),
+            () = alarm, if wake_at.is_some() => Some(Cause::Turn(inbox.try_next())),
+            else => None,
+        }
+    }
+
+    /// Returns whether it has used a whole turn.
+    fn take_turn(&mut self, mail: Option<Mail>) -> bool {
+        let Self { zone, room, driver, inbox, durable, placement, .. } = self;
+        placement.watch(|| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| driver.take_turn(room, mail, inbox)));
+            let used_whole_turn = outcome.unwrap_or_else(|_| {
+                driver.abandon(room);
+                false
+            });
+            if !zone.is_halted() {
+                driver.collect(room, durable, inbox);
+            }
+            used_whole_turn
+        })
+    }
+
+    fn collect(&mut self) {
+        if !self.zone.is_halted() {
+            self.driver.collect(&mut self.room, &mut self.durable, &self.inbox);
+        }
     }
 }
 
@@ -112,7 +180,7 @@ fn begin(zone: &Arc<Zone>, beginning: Beginning, inbox: &mut Inbox) -> Option<(D
 fn open(zone: &Arc<Zone>, opening: Opening) -> (Driver, Recorded) {
     let mut driver =
         Driver::new(zone.clone(), opening.id, opening.name.clone(), &opening.setup, opening.epoch);
-    let (store, budget) = (zone.facilities.database.store(&zone.name), zone.budget());
+    let (store, budget) = (zone.store(), zone.budget());
     let room = Recorded::open(opening, store, budget, rand::random(), driver.now(), zone.archive.clone());
     (driver, room)
 }
@@ -130,7 +198,7 @@ fn restore(
     driver.peers = zone.state.lock().seated.remove(&id).unwrap_or_default();
     driver.time = header.saved_at.room;
 
-    let (store, budget, now) = (facilities.database.store(&zone.name), zone.budget(), driver.now());
+    let (store, budget, now) = (zone.store(), zone.budget(), driver.now());
     let restored = facilities.database.room_parts(&zone.name, id).map(|parts| {
         let archive = zone.archive.clone();
         catch_unwind(AssertUnwindSafe(|| {
@@ -163,6 +231,22 @@ fn restore(
 }
 
 impl Zone {
+    fn runtime(&self, threads: Threads) -> &Handle {
+        match threads {
+            Threads::Network => &self.facilities.network,
+            Threads::Script => &self.facilities.scripts,
+        }
+    }
+
+    /// Not on a virtual clock, where one thread does everything.
+    fn has_own_script_threads(&self) -> bool {
+        self.facilities.network.id() != self.facilities.scripts.id()
+    }
+
+    fn store(&self) -> Box<Wary> {
+        Wary(self.facilities.database.store(&self.name)).into()
+    }
+
     fn budget(&self) -> Box<CpuBudget> {
         CpuBudget::new(self.facilities.throttle.clone()).into()
     }

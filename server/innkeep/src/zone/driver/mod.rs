@@ -97,7 +97,8 @@ impl Driver {
         own.into_iter().chain(self.dozing.ends_at()).min().filter(|_| !clock.is_stopped())
     }
 
-    /// Returns whether it ran out of time, and so should let other rooms go first.
+    /// Returns whether it ran out of time, and so should let other rooms go first. Heavy mail is taken only if
+    /// it comes first.
     pub fn take_turn(&mut self, room: &mut Recorded, mut mail: Option<Mail>, inbox: &mut Inbox) -> bool {
         let began = Instant::now();
         let mut inputs = 0;
@@ -107,6 +108,9 @@ impl Driver {
             inputs += usize::from(has_waited);
             self.hand_in(room, next, inbox);
             mail = if has_waited || began.elapsed() < MAX_TURN { inbox.try_next() } else { None };
+            if mail.as_ref().is_some_and(Mail::is_heavy) {
+                inbox.put_back(mail.take());
+            }
         }
         if self.zone.clock.is_stopped() {
             return began.elapsed() >= MAX_TURN;

@@ -1,0 +1,164 @@
+//! Which threads run a room.
+//!
+//! A room whose turns are short runs on the network threads, where a request reaches it, and its answer the
+//! socket, with no other thread woken. Any other room runs on the script threads, where it cannot hold up
+//! sockets. A turn that proves slow on a network thread hands that thread's other work to a new one.
+
+mod store;
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+pub(super) use store::Wary;
+use tokio::task::block_in_place;
+
+/// The longest turn that counts as short.
+const SHORT_TURN: Duration = Duration::from_millis(2);
+/// A room keeps off the network threads for this many times the length of a longer turn.
+const ABSENCE_FACTOR: u32 = 250;
+const MAX_ABSENCE: Duration = Duration::from_secs(30);
+/// It keeps off them for this long after a new script or setup, and after it has used the store.
+const PROBATION: Duration = Duration::from_secs(1);
+/// A handler is slow once it has run for this long.
+const SLOW_HANDLER: Duration = Duration::from_millis(1);
+/// All rooms keep off for this long after one was, since others with that script may be about to be.
+const ALERT: Duration = Duration::from_millis(250);
+/// For the new thread to start, which takes longer only when the runtime has none to spare.
+const HANDOVER_PATIENCE: Duration = Duration::from_millis(100);
+
+/// In ticks of the coarse clock.
+static ALERT_UNTIL: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// Whether a room's turn is under way on this thread, while sockets wait for the thread.
+    static HOLDS_UP_SOCKETS: Cell<bool> = const { Cell::new(false) };
+    static HAS_USED_STORE: Cell<bool> = const { Cell::new(false) };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Threads {
+    Network,
+    Script,
+}
+
+pub(super) struct Placement {
+    pub threads: Threads,
+    absent_until: Instant,
+}
+
+impl Placement {
+    pub fn new(threads: Threads) -> Self {
+        let probation = if threads == Threads::Script { PROBATION } else { Duration::ZERO };
+        Self { threads, absent_until: Instant::now() + probation }
+    }
+
+    pub fn begin_probation(&mut self) {
+        self.keep_off(PROBATION);
+    }
+
+    /// Where the next turn belongs.
+    pub fn wanted(&self) -> Threads {
+        let is_alert = coarse_now().as_ticks() < ALERT_UNTIL.load(Ordering::Relaxed);
+        if is_alert || Instant::now() < self.absent_until { Threads::Script } else { Threads::Network }
+    }
+
+    /// Runs one turn, and learns from it.
+    pub fn watch<T>(&mut self, turn: impl FnOnce() -> T) -> T {
+        HAS_USED_STORE.set(false);
+        let (outcome, took) = match self.threads {
+            Threads::Network => {
+                let (began, _guard) = (Instant::now(), HoldingUp::begin());
+                (turn(), began.elapsed())
+            }
+            // These threads take turns on the cores, so the wall clock would overstate it.
+            Threads::Script => {
+                let began = ThreadTime::now();
+                (turn(), began.elapsed())
+            }
+        };
+        self.keep_off(absence(took, HAS_USED_STORE.get()));
+        outcome
+    }
+
+    fn keep_off(&mut self, time: Duration) {
+        if !time.is_zero() {
+            self.absent_until = self.absent_until.max(Instant::now() + time);
+        }
+    }
+}
+
+fn absence(took: Duration, has_used_store: bool) -> Duration {
+    let for_time = if took > SHORT_TURN { (took * ABSENCE_FACTOR).min(MAX_ABSENCE) } else { Duration::ZERO };
+    for_time.max(if has_used_store { PROBATION } else { Duration::ZERO })
+}
+
+struct HoldingUp;
+
+impl HoldingUp {
+    fn begin() -> Self {
+        HOLDS_UP_SOCKETS.set(true);
+        Self
+    }
+}
+
+impl Drop for HoldingUp {
+    fn drop(&mut self) {
+        HOLDS_UP_SOCKETS.set(false);
+    }
+}
+
+/// For the meter of a handler that is running on this thread, and has used this much processor time.
+pub fn note_handler_time(used: Duration) {
+    if used >= SLOW_HANDLER && HOLDS_UP_SOCKETS.get() {
+        ALERT_UNTIL.store((coarse_now() + ALERT.into()).as_ticks(), Ordering::Relaxed);
+        make_way();
+    }
+}
+
+/// Leaves this thread to the turn at hand, and has another take over its sockets and tasks.
+///
+/// `block_in_place` offers them to a new thread, and takes them back at its end unless that has come. A task
+/// at the back of this thread's queue shows that it has, or that another thread is seeing to them.
+fn make_way() {
+    if HOLDS_UP_SOCKETS.replace(false) {
+        let (sender, has_run) = channel::<()>();
+        tokio::spawn(async move { drop(sender) });
+        block_in_place(|| has_run.recv_timeout(HANDOVER_PATIENCE).ok());
+    }
+}
+
+fn coarse_now() -> coarsetime::Instant {
+    coarsetime::Instant::now_without_cache_update()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_turn_or_the_store_keeps_a_room_off_the_network_threads() {
+        let cases = [(2, false, 0), (2, true, 1000), (3, false, 750), (8, true, 2000), (900, false, 30_000)];
+        for (took_ms, has_used_store, expected_ms) in cases {
+            assert_eq!(absence(Duration::from_millis(took_ms), has_used_store).as_millis(), expected_ms);
+        }
+    }
+
+    #[test]
+    fn the_only_network_thread_goes_on_while_a_slow_handler_runs() {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let (network, mut placement) = (runtime.handle().clone(), Placement::new(Threads::Network));
+        let room = runtime.spawn(async move {
+            let was_served = placement.watch(|| {
+                note_handler_time(SLOW_HANDLER);
+                let (sender, receiver) = channel();
+                network.spawn(async move { sender.send(()) });
+                receiver.recv_timeout(Duration::from_secs(60)).is_ok()
+            });
+            (was_served, HOLDS_UP_SOCKETS.get())
+        });
+        assert_eq!(runtime.block_on(room).unwrap(), (true, false));
+    }
+}
