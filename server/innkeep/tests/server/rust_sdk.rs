@@ -54,6 +54,7 @@ function cmd_step(room, user)
     room:remove_entity(room:entities("walker")[1])
     room:add_entity("walker", { x = step, y = 0, bag = { gold = step } }, { owner = user })
     room:broadcast("stepped", step)
+    room:save()
     return step
 end
 function cmd_move(room, user) user:move_to("lobby") end

@@ -38,7 +38,7 @@ fn a_flush_notices_the_smallest_change() {
             assert_eq!(game.view("Ann")["vars"], *vars, "{change}");
         }
     }
-    game.expect_log(&[]);
+    assert_eq!(game.log(), [""; 0]);
 }
 
 #[test]

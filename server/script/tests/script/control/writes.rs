@@ -175,7 +175,8 @@ fn a_table_is_merged_with_what_the_script_has_in_it() {
 fn a_write_that_the_room_has_no_memory_for_is_taken_back() {
     let lua = r#"
         function describe() return { entities = { box = { fields = { a = { writable = true }, b = { writable = true } } } } } end
-        function on_create(room) for _ = 1, 20 do pcall(room.add_entity, room, "rock", { a = string.rep("x", 60000) }) end end
+        local heavy = { a = string.rep("x", 60000) }
+        function on_create(room) for _ = 1, 20 do pcall(room.add_entity, room, "rock", heavy) end end
         function cmd_box(room, user) room.state.id = room:add_entity("box", { a = 1 }, { owner = user }).id end"#;
     crate::harness::on_script_stack(|| {
         let mut stage = Stage::open("[limits]\nscript_memory_mb = 1", "game/main.lua", lua);
