@@ -15,8 +15,6 @@ const MOST_OTHERS_PERCENT: f64 = 10.0;
 pub enum Figure {
     /// Of one core.
     CpuPercent,
-    UserPercent,
-    SystemPercent,
     /// Deliveries, acknowledged writes, or patches.
     PerSecond,
     /// Of the deliveries, acknowledgements or patches that were due.
@@ -38,7 +36,7 @@ pub enum Figure {
     GeneratorPercent,
     /// The 99th percentile of how late messages were sent.
     GeneratorLateMs,
-    /// What other programs, or the host of a virtual machine, took of one of the two cores.
+    /// What other programs took of the two cores, as a share of one.
     OthersPercent,
 }
 

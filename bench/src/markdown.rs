@@ -31,7 +31,7 @@ fn columns(play: Play) -> Vec<(Figure, &'static str)> {
         ],
         Play::Idle | Play::Visit => &[],
     };
-    let cpu = [(CpuPercent, "CPU, %"), (UserPercent, "User"), (SystemPercent, "System")];
+    let cpu = [(CpuPercent, "CPU, %")];
     let each = if play == Play::Visit { "KiB a room" } else { "KiB a client" };
     [&cpu, particular, &[(ResidentMib, "Memory, MiB"), (KibEach, each), (GeneratorPercent, "Generator, %")]]
         .concat()

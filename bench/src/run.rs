@@ -10,7 +10,7 @@ use crate::figures::{Figure, Figures};
 use crate::load::{Crowd, Tally};
 use crate::machine::Cores;
 use crate::server::{Programs, Server};
-use crate::usage::{Usage, idle_time};
+use crate::usage::{Others, Usage};
 use crate::workload::{Group, Play, Workload};
 
 /// How long a server gets to finish starting, before its memory is taken as that of an empty one.
@@ -35,9 +35,7 @@ pub struct Runner {
 struct Reading {
     time: Duration,
     server: Usage,
-    generator: Usage,
-    server_core_idle: Duration,
-    load_core_idle: Duration,
+    others: Others,
     traffic: (u64, u64),
     generator_busy: Duration,
 }
@@ -47,9 +45,7 @@ impl Reading {
         Ok(Self {
             time: crowd.now(),
             server: Usage::of(server.pid())?,
-            generator: Usage::of(std::process::id())?,
-            server_core_idle: idle_time(cores.server)?,
-            load_core_idle: idle_time(cores.load)?,
+            others: Others::than([server.pid(), std::process::id()], cores)?,
             traffic: crowd.traffic(),
             generator_busy: crowd.busy,
         })
@@ -153,16 +149,10 @@ fn experience(group: Group, tally: &Tally) -> Figures {
 fn add_costs(figures: &mut Figures, group: Group, first: &Reading, last: &Reading) {
     let elapsed = last.time - first.time;
     let percent = |time: Duration| 100.0 * time.div_duration_f64(elapsed);
-    let cpu = last.server.cpu_since(&first.server);
-    figures.set(Figure::CpuPercent, percent(cpu.total()));
-    figures.set(Figure::UserPercent, percent(cpu.user));
-    figures.set(Figure::SystemPercent, percent(cpu.system));
+    figures.set(Figure::CpuPercent, percent(last.server.cpu_since(&first.server)));
     figures.set(Figure::ResidentMib, last.server.resident_kib as f64 / 1024.0);
     figures.set(Figure::GeneratorPercent, percent(last.generator_busy - first.generator_busy));
-    let on_server_core = cpu.total() + last.server_core_idle.saturating_sub(first.server_core_idle);
-    let generator = last.generator.cpu_since(&first.generator).total();
-    let on_load_core = generator + last.load_core_idle.saturating_sub(first.load_core_idle);
-    figures.set(Figure::OthersPercent, percent(elapsed.saturating_sub(on_server_core.min(on_load_core))));
+    figures.set(Figure::OthersPercent, percent(last.others.cpu_since(&first.others)));
     if group.play != Play::Visit {
         let rate = |bytes: u64| bytes as f64 / group.clients as f64 / elapsed.as_secs_f64();
         figures.set(Figure::BytesDown, rate(last.traffic.0 - first.traffic.0));

@@ -1,4 +1,4 @@
-//! A process's CPU time and memory, and a core's idle time, as Linux tells them in `/proc`.
+//! A server's CPU time and memory, and the CPU time of other processes, as Linux tells them in `/proc`.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::machine::Cores;
+
 /// The unit of the times in `stat`.
-const MS_IN_A_TICK: u32 = 10;
-const CLOCK_TICK: Duration = Duration::from_millis(MS_IN_A_TICK as u64);
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Default)]
 pub struct Usage {
-    user: Duration,
-    system: Duration,
+    /// User and system time are not told apart: the kernel splits them by samples, which beat with a game's ticks.
+    cpu: Duration,
     /// The exact time of each thread that is alive.
     threads: HashMap<OsString, Duration>,
     pub resident_kib: u64,
@@ -22,15 +23,21 @@ pub struct Usage {
     pub anonymous_kib: u64,
 }
 
+/// Each process's time so far, and whether it last ran on one of the benchmark's cores.
+pub struct Others(HashMap<u32, (Duration, bool)>);
+
 #[derive(Debug, PartialEq)]
-pub struct CpuTime {
-    pub user: Duration,
-    pub system: Duration,
+struct Stat {
+    cpu: Duration,
+    core: usize,
 }
 
-impl CpuTime {
-    pub fn total(&self) -> Duration {
-        self.user + self.system
+impl Stat {
+    fn parse(stat: &str) -> Option<Self> {
+        // The program's name comes before these, in brackets, and may hold anything.
+        let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
+        let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
+        Some(Self { cpu: CLOCK_TICK * (number(11)? + number(12)?), core: number(36)? as usize })
     }
 }
 
@@ -48,41 +55,40 @@ impl Usage {
     }
 
     fn parse(stat: &str, status: &str) -> Option<Self> {
-        // The program's name comes before these, in brackets, and may hold anything.
-        let mut times = stat.rsplit_once(") ")?.1.split(' ').skip(11);
-        let mut time = || Some(CLOCK_TICK * times.next()?.parse().ok()?);
         let kib = |key| status.split_once(key)?.1.split_whitespace().next()?.parse().ok();
         Some(Self {
-            user: time()?,
-            system: time()?,
+            cpu: Stat::parse(stat)?.cpu,
             threads: HashMap::new(),
             resident_kib: kib("VmRSS:")?,
             anonymous_kib: kib("RssAnon:")?,
         })
     }
 
-    /// The threads' clocks are exact, but miss a thread that has ended. The process's two miss nothing, but
-    /// are coarse. So the total is the threads', unless that is too little, and is split as the process's is.
-    pub fn cpu_since(&self, earlier: &Self) -> CpuTime {
-        let (user, system) = (self.user - earlier.user, self.system - earlier.system);
+    /// The threads' clocks are exact, but miss a thread that has ended. The process's misses nothing, but is
+    /// coarse. So it is the threads' time, unless that is too little.
+    pub fn cpu_since(&self, earlier: &Self) -> Duration {
         let before = |thread| earlier.threads.get(thread).copied().unwrap_or_default();
         let exact: Duration = self.threads.iter().map(|(id, time)| time.saturating_sub(before(id))).sum();
-        let coarse = user + system;
-        let total = if exact + CLOCK_TICK * 2 < coarse { coarse } else { exact };
-        let user = total.mul_f64(if coarse.is_zero() { 0.5 } else { user.div_duration_f64(coarse) });
-        CpuTime { user, system: total.saturating_sub(user) }
+        let coarse = self.cpu - earlier.cpu;
+        if exact + CLOCK_TICK * 2 < coarse { coarse } else { exact }
     }
 }
 
-/// The time that a core has spent with nothing to run.
-pub fn idle_time(core: usize) -> Result<Duration> {
-    parse_idle_time(&fs::read_to_string("/proc/stat")?, core).context("/proc/stat lacks a core")
-}
+impl Others {
+    pub fn than(ours: [u32; 2], cores: Cores) -> Result<Self> {
+        let others = fs::read_dir("/proc")?.flatten().filter_map(|process| {
+            let pid = process.file_name().to_str()?.parse().ok().filter(|pid| !ours.contains(pid))?;
+            let Stat { cpu, core } = Stat::parse(&fs::read_to_string(process.path().join("stat")).ok()?)?;
+            Some((pid, (cpu, [cores.server, cores.load].contains(&core))))
+        });
+        Ok(Self(others.collect()))
+    }
 
-fn parse_idle_time(stat: &str, core: usize) -> Option<Duration> {
-    let times = stat.split_once(&format!("\ncpu{core} "))?.1.split(' ');
-    // After user, nice and system come idle, and idle while waiting for a disk.
-    times.skip(3).take(2).map(|ticks| Some(Duration::from_millis(ticks.parse().ok()?) * MS_IN_A_TICK)).sum()
+    pub fn cpu_since(&self, earlier: &Self) -> Duration {
+        let before = |pid| earlier.0.get(pid).map_or(Duration::ZERO, |&(cpu, _)| cpu);
+        let near = self.0.iter().filter(|&(_, &(_, is_near))| is_near);
+        near.map(|(pid, (cpu, _))| cpu.saturating_sub(before(pid))).sum()
+    }
 }
 
 #[cfg(test)]
@@ -93,34 +99,33 @@ mod tests {
         Duration::from_millis(count)
     }
 
-    fn usage(user: u64, system: u64, threads: &[(&str, u64)]) -> Usage {
+    fn usage(cpu: u64, threads: &[(&str, u64)]) -> Usage {
         let threads = threads.iter().map(|&(id, time)| (id.into(), ms(time))).collect();
-        Usage { user: ms(user), system: ms(system), threads, ..Usage::default() }
+        Usage { cpu: ms(cpu), threads, ..Usage::default() }
     }
 
     #[test]
     fn times_and_memory_are_found_whatever_the_program_is_called() {
-        let stat = "71 (a) b) S 1 71 71 0 -1 4194304 90 0 0 0 12 34 0 0 20 0 3 0 5";
-        let usage = Usage::parse(stat, "VmRSS:\t    9000 kB\nRssAnon:\t    4000 kB\n").unwrap();
-        assert_eq!((usage.user, usage.system), (ms(120), ms(340)));
+        let stat = format!("71 (a) b) S 1 71 71 0 -1 4194304 90 0 0 0 12 34 {}17 3 0 0", "0 ".repeat(22));
+        assert_eq!(Stat::parse(&stat), Some(Stat { cpu: ms(460), core: 3 }));
+        let usage = Usage::parse(&stat, "VmRSS:\t    9000 kB\nRssAnon:\t    4000 kB\n").unwrap();
         assert_eq!((usage.resident_kib, usage.anonymous_kib), (9000, 4000));
     }
 
     #[test]
-    fn a_core_is_idle_while_it_waits_for_a_disk_too() {
-        let stat = "cpu  9 9 9 9 9 9\ncpu1 1 0 2 30 4 0\ncpu10 9 9 9 9 9 9\n";
-        assert_eq!([1, 2].map(|core| parse_idle_time(stat, core)), [Some(ms(340)), None]);
-    }
-
-    #[test]
     fn the_total_is_exact_and_counts_a_new_thread() {
-        let spent = usage(20, 40, &[("1", 56), ("2", 8)]).cpu_since(&usage(10, 10, &[("1", 20)]));
-        assert_eq!(spent, CpuTime { user: ms(11), system: ms(33) });
+        assert_eq!(usage(60, &[("1", 56), ("2", 8)]).cpu_since(&usage(20, &[("1", 20)])), ms(44));
     }
 
     #[test]
     fn the_time_of_a_thread_that_has_ended_is_not_lost() {
-        let spent = usage(500, 500, &[("1", 100)]).cpu_since(&usage(0, 0, &[("1", 0), ("2", 0)]));
-        assert_eq!(spent, CpuTime { user: ms(500), system: ms(500) });
+        assert_eq!(usage(1000, &[("1", 100)]).cpu_since(&usage(0, &[("1", 0), ("2", 0)])), ms(1000));
+    }
+
+    #[test]
+    fn other_work_counts_only_on_our_cores() {
+        let earlier = Others([(1, (ms(100), false)), (2, (ms(100), true))].into());
+        let later = Others([(1, (ms(130), true)), (2, (ms(900), false)), (3, (ms(20), true))].into());
+        assert_eq!(later.cpu_since(&earlier), ms(50));
     }
 }
