@@ -1,5 +1,6 @@
 //! Runs extensions in sandboxed Lua and Rhai. Each binding derives from the API that the core declares.
 
+mod allocator;
 mod host;
 mod lua;
 mod rhai;

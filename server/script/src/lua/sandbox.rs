@@ -22,7 +22,10 @@ pub fn new_vm() -> Lua {
     FLAGS.call_once(|| {
         Lua::set_fflag("LuauTableMoveTimeoutFix", true).expect("the bundled Luau has this flag")
     });
-    Lua::new()
+    let lua = Lua::new();
+    // mlua's own `require` holds a third of a new VM's pages. Collected first, it leaves them to be used again.
+    lua.globals().raw_remove("require").and_then(|()| lua.gc_collect()).expect("the VM has no limit yet");
+    lua
 }
 
 /// Fills and freezes the libraries. Gives the table of the script's own globals.

@@ -38,7 +38,10 @@ impl LuaVm {
         let mut vm = Self::empty(program, &modules).map_err(|error| errors::fault(program, &error, top))?;
         vm.set_memory_limit(memory_bytes);
         match host::lend(host, || modules.run_main(&vm.lua)) {
-            Ok(()) => Ok(vm),
+            Ok(()) => {
+                vm.collect_garbage();
+                Ok(vm)
+            }
             Err(error) => Err(vm.fault(host, &error, top)),
         }
     }

@@ -6,10 +6,10 @@ use innkeep_core::extension::{Heap, Item, LeftBehind, Node, Slot};
 use innkeep_core::value::Step;
 use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
 
-use super::allocator::net_bytes;
 use super::convert::noun;
 use super::handles;
 use super::slots::Slots;
+use crate::allocator::net_bytes;
 
 const MAX_DEPTH: usize = 1000;
 const MAX_SHOWN_STEPS: usize = 12;

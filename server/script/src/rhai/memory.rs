@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use rhai::{Array, Blob, Dynamic, FnPtr, ImmutableString, Map};
 
-use super::allocator::net_bytes;
+use crate::allocator::net_bytes;
 
 /// What a handler may use in a full room, so that the script can still make space.
 const SCRATCH_BYTES: usize = 256 << 10;

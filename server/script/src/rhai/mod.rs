@@ -1,6 +1,5 @@
 //! The Rhai binding: an extension's files are parsed once, and each room runs them in a VM of its own.
 
-mod allocator;
 mod convert;
 mod engine;
 mod entry_points;

@@ -213,7 +213,7 @@ mod tests {
 
     use super::*;
     use crate::Scripts;
-    use crate::rhai::allocator::ALLOCATIONS;
+    use crate::allocator::ALLOCATIONS;
 
     /// A room in which every property is its state.
     struct OnlyState(Value);
