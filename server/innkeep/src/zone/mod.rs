@@ -64,7 +64,7 @@ struct Facilities {
     recorder: Recorder,
     throttle: Throttle,
     network: Handle,
-    /// Threads apart from the sockets', where a slow script cannot hold them up.
+    /// Threads apart from the sockets', where a slow script cannot hold them up: see [`placement`].
     scripts: Handle,
     /// Counts the rooms that are on their way back from disk.
     restoring: TaskTracker,

@@ -103,3 +103,27 @@ async fn short_of_processor_time_it_refuses_logins_and_still_resumes() {
     wait_until_logins_are_taken(&server).await;
     assert_eq!(shown_cause(&server), None);
 }
+
+/// By the time of `settled`, the room has been light for long enough to run on the network thread.
+#[tokio::test]
+async fn a_light_room_that_turns_slow_does_not_hold_up_the_only_network_thread() {
+    let script = r#"
+        function on_join(room) room:after(1.5, "settle") end
+        function settle(room) room:broadcast("settled") end
+        function cmd_spin() while true do end end"#;
+    let zone = "limits = { handler_ms = 10000, messages_per_second = 1000 }\nrooms.hall.extension = 'hall'";
+    let game = Game::new(&[("zones/inn.toml", zone), ("extensions/hall.lua", script)]);
+    let mut command = game.serve_command(&[]);
+    command.env("TOKIO_WORKER_THREADS", "1");
+    let server = Server::run(&game, command);
+    let mut player = server.login("inn", "Ann").await;
+    let room = player.join(json!({ "room": "hall" })).await;
+    player.event("message").await;
+
+    player.send(json!({ "op": "call", "id": 1000, "room": room, "cmd": "spin" })).await;
+    for id in 2000..2020 {
+        player.send(json!({ "op": "ping", "id": id })).await;
+        let answer = player.find(|message| message["re"].as_u64() >= Some(1000)).await.unwrap();
+        assert_eq!(answer["re"], id, "{answer}");
+    }
+}
