@@ -59,7 +59,10 @@ function asCompact(entities: Record<string, object>): Record<string, object> {
     return [name, !isDecimal && Math.abs(Math.fround(value) - value) <= 0.001 ? Math.fround(value) : value];
   };
   return Object.fromEntries(
-    Object.entries(entities).map(([id, entity]) => [id, Object.fromEntries(Object.entries(entity).map(sent))]),
+    Object.entries(entities).map(([id, entity]) => [
+      id,
+      Object.fromEntries(Object.entries(entity).map(sent)),
+    ]),
   );
 }
 

@@ -63,20 +63,20 @@ inBothDialects(() => {
 
   for (const kind of ["player", "rounded"]) {
     test(`a predicted ${kind} needs no correction, until a push causes one`, async ({ login }) => {
-      const room = await enter(await login("Ann", LAGGED), { kind });
+      const room = await enter(await login("Ann", LAGGED), { kind, x: 500 });
       let inputs = 0;
       const input = () => ({ dx: ++inputs <= 20 ? Math.cos(inputs / 10) : 0 });
       const scene = room.createScene({ predict: { kind, input, step } });
       const told = () => room.view.entities[room.me.vars.body]?.x ?? NaN;
-      const precision = room.rules.kinds[kind]?.precision?.x ?? 0;
+      const precision = room.rules.kinds[kind]?.precision?.x ?? 2e-4; // as a 32-bit float has near 500
       const isSettled = () => Math.abs((scene.me?.x ?? NaN) - told()) <= precision / 2 + 1e-9;
 
       await play(scene, () => inputs - scene.stats.pendingInputs > 20 && isSettled());
-      expect(told()).toBeGreaterThan(4);
+      expect(told()).toBeGreaterThan(504);
       expect(scene.stats.corrections).toBe(0);
 
       room.send("push", { by: 3 });
-      await play(scene, () => told() > 7 && isSettled());
+      await play(scene, () => told() > 507 && isSettled());
       expect(scene.stats.corrections).toBe(1);
       expect(Math.abs(scene.stats.lastCorrection - 3)).toBeLessThanOrEqual(precision + 1e-9);
     });

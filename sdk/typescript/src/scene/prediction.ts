@@ -9,6 +9,8 @@ import type { SceneStats } from "./types.js";
 const MAX_PENDING = 512;
 /** Two languages' floating point may differ by this much and still agree. */
 const ROUNDING = 1e-6;
+/** A position with no declared precision may come as a 32-bit float. This share of it is over one step of those. */
+const SINGLE_PRECISION = 2 ** -22;
 
 export type Step = (entity: Entity, input: unknown, dt: number) => void;
 
@@ -63,8 +65,9 @@ export class Prediction {
   }
 
   /** Starts again from what the server says, which is as of the last acknowledged input. */
-  reconcile(told: Entity, precision: Record<string, number>, dt: number): void {
+  reconcile(told: Entity, declared: Record<string, number>, dt: number): void {
     const [expected, before] = [this.#expected, this.#current];
+    const precision = { ...this.#precisionOfSingles(told), ...declared };
     if (expected && expected.teleports === told.teleports) this.#judge(expected, told, precision);
     this.#expected = refine(told, expected, precision);
     const after = this.#pending.reduce((state, pending) => this.#run(state, pending, dt), this.#expected);
@@ -106,6 +109,16 @@ export class Prediction {
     const state = clone(before);
     this.#step(state, clone(pending.input), dt);
     return (pending.state = state);
+  }
+
+  #precisionOfSingles(told: Entity): Record<string, number> {
+    const precision: Record<string, number> = {};
+    for (const field of this.#motion.fields) {
+      const value = told[field];
+      if (typeof value !== "number" || Math.fround(value) !== value) continue;
+      precision[field] = Math.abs(value) * SINGLE_PRECISION;
+    }
+    return precision;
   }
 
   #judge(expected: Entity, told: Entity, precision: Record<string, number>): void {
