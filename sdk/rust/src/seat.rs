@@ -61,6 +61,7 @@ impl Seat {
         self.is_stale = false;
         self.set_rules(rules, teller);
         let patch = self.view.borrow().to_value().diff(&view).unwrap_or(Value::Map(Map::new()));
-        self.apply(Patch { room, time, patch, ack: None }, teller);
+        // The server has dropped the inputs that had not run.
+        self.apply(Patch { room, time, patch, ack: Some(self.seq) }, teller);
     }
 }

@@ -20,6 +20,7 @@ pub struct View {
     /// The room's clock at the last patch, in seconds.
     pub time: f64,
     /// The number of your last input that has run, or 0. Your own entities are as of that input.
+    /// After a resume that missed something, it also covers the inputs that will never run.
     pub ack: u64,
     /// How the room sends its entities.
     pub rules: Rules,

@@ -101,10 +101,10 @@ async fn seat(url: &str, name: &str, room: &str) -> (Client, Events, Room) {
 
 /// Passes over events until one gives something.
 macro_rules! next {
-    ($events:expr, $pattern:pat $(if $guard:expr)? => $result:expr) => {
+    ($events:expr, $pattern:pat $(if $guard:expr)? $(=> $result:expr)?) => {
         loop {
             if let $pattern = soon($events.next()).await.expect("the events ended") $(&& $guard)? {
-                break $result;
+                break $($result)?;
             }
         }
     };
@@ -161,7 +161,7 @@ async fn members_relay_chat_and_set_vars() {
     let (ann, mut ann_events, room) = seat(&url(&server), "Ann", "lobby").await;
     let (bob, mut bob_events, bobs_room) = seat(&url(&server), "Bob", "lobby").await;
     let bob_id = bob.user().id;
-    next!(ann_events, Event::Changed(change) if change.users_joined == [bob_id.clone()] => ());
+    next!(ann_events, Event::Changed(change) if change.users_joined == [bob_id.clone()]);
 
     room.relay("wave", Value::Bytes(vec![1, 2])).await.unwrap();
     let message = next!(bob_events, Event::Message(message) => message);
@@ -287,7 +287,7 @@ async fn a_real_time_room_takes_inputs_and_writes_to_ones_own_entities() {
     assert_eq!(Vec::from_iter(listed.iter().map(|room| (&*room.id, room.max_users))), [(own.id(), 2)]);
 
     server.game.write("extensions/track.lua", TRACK.replace("0.5", "0.25"));
-    next!(events, Event::RulesChanged { .. } => ());
+    next!(events, Event::RulesChanged { .. });
     assert_eq!(room.view().rules.kinds["cart"].precision["x"], 0.25);
 }
 

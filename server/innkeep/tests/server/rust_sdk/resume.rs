@@ -22,7 +22,7 @@ async fn nothing_is_lost_or_doubled_wherever_the_link_is_cut() {
         let lost = room.call("step", ());
         bobs_room.call("step", ()).await.unwrap();
         tunnel.cut();
-        next!(events, Event::Reconnecting(_) => ());
+        next!(events, Event::Reconnecting(_));
         let waiting = room.call("step", ());
         assert_eq!((ann.state(), room.input(())), (State::Reconnecting, Ok(None)));
 
@@ -53,7 +53,7 @@ async fn a_clean_restart_loses_nothing() {
     wait_for_steps(&bobs_room, 2).await;
     drop(bobs_room);
     tunnel.cut();
-    next!(events, Event::Reconnecting(_) => ());
+    next!(events, Event::Reconnecting(_));
 
     let server = tokio::task::spawn_blocking(|| {
         server.stop("TERM");
@@ -80,8 +80,9 @@ async fn after_a_crash_views_are_renewed_and_a_call_of_unknown_fate_is_not_repea
     let unanswered = room.call("step", ());
     wait_for_steps(&bobs_room, 2).await;
     drop(bobs_room);
+    assert_eq!((room.input(json!({})), room.view().ack), (Ok(Some(1)), 0));
     tunnel.cut();
-    next!(events, Event::Reconnecting(_) => ());
+    next!(events, Event::Reconnecting(_));
     server.restart();
     let waiting = room.call("step", ());
 
@@ -93,6 +94,7 @@ async fn after_a_crash_views_are_renewed_and_a_call_of_unknown_fate_is_not_repea
     assert_eq!(soon(waiting).await.unwrap(), 3);
     let renewal = next!(events, Event::Changed(change) => change);
     assert!(renewal.patch["vars"]["steps"].as_i64() >= Some(2) && !renewal.entities_removed.is_empty());
+    assert_eq!(room.view().ack, 1);
 
     // The counts have begun again, and serve for the next resume.
     tunnel.cut();
@@ -110,7 +112,7 @@ async fn when_the_login_is_over_each_request_says_whether_it_may_have_run() {
     tunnel.lose(Way::Up);
     let sent = room.chat("One");
     tunnel.cut();
-    next!(events, Event::Reconnecting(_) => ());
+    next!(events, Event::Reconnecting(_));
     let unsent = room.chat("Two");
     server.restart();
     tunnel.mend(&server.address);
@@ -127,7 +129,7 @@ async fn closing_does_not_wait_for_a_link() {
     let tunnel = Tunnel::to(&server.address).await;
     let (ann, mut events, _) = seat(&tunnel.url, "Ann", "lobby").await;
     tunnel.cut();
-    next!(events, Event::Reconnecting(_) => ());
+    next!(events, Event::Reconnecting(_));
     soon(ann.close()).await;
     assert_eq!(next!(events, Event::Closed(cause) => cause), None);
 }
