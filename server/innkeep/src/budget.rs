@@ -147,10 +147,10 @@ impl Budget for CpuBudget {
     fn is_spent(&mut self) -> bool {
         let Some(run) = &mut self.run else { return false };
         if !run.is_spent && run.is_check_due() {
-            let used = run.used();
-            note_handler_time(used);
-            run.is_spent = used >= run.allowance
-                || run.started.elapsed() >= WALL_CLOCK_GRACE + run.limit * WALL_CLOCK_FACTOR;
+            let took = run.started.elapsed();
+            note_handler_time(took);
+            run.is_spent =
+                run.used() >= run.allowance || took >= WALL_CLOCK_GRACE + run.limit * WALL_CLOCK_FACTOR;
         }
         run.is_spent
     }

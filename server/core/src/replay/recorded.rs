@@ -155,6 +155,11 @@ impl Recorded {
         self.room.abandon();
     }
 
+    /// Whether `record` is on, or ever was.
+    pub fn has_recorded(&self) -> bool {
+        self.rig.is_some()
+    }
+
     pub fn poll_flush(&mut self) -> Option<Flush> {
         self.rig.as_mut().and_then(|rig| rig.flushes.pop_front()).or_else(|| self.room.poll_flush())
     }

@@ -115,7 +115,7 @@ impl Room {
         let kinds = self.world.entities.kinds().take(MAX_KINDS);
         Inspection {
             language: self.extension().map(|extension| extension.language()),
-            memory_bytes: self.script.as_ref().map(|script| script.vm.memory_bytes()),
+            memory_bytes: self.script_bytes(),
             memory_limit_bytes: self.world.limits.script_memory_bytes(),
             tick_rate: period.map_or(0, |period| period.as_secs_f64().recip().round() as u32),
             vars: Glimpse::of(self.world.vars.get(), Focus::WIDE),

@@ -276,6 +276,11 @@ impl Room {
         self.script.as_ref().map(|script| &script.extension)
     }
 
+    /// What its script's VM holds, if it has one.
+    pub fn script_bytes(&self) -> Option<usize> {
+        self.script.as_ref().map(|script| script.vm.memory_bytes())
+    }
+
     fn set_time(&mut self, now: Now) {
         self.world.now = now;
         self.log.set_time(now.room);

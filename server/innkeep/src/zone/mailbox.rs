@@ -56,7 +56,7 @@ impl Mail {
 
     /// Whether it is likely to take long, whatever the room's turns have been so far.
     pub(super) fn is_heavy(&self) -> bool {
-        matches!(self, Self::Update(_) | Self::Visit(_))
+        matches!(self, Self::Update(_) | Self::Visit(_) | Self::Input(Input::Stop))
     }
 }
 

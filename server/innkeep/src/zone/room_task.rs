@@ -107,8 +107,11 @@ impl Task {
             if mail.as_ref().is_some_and(Mail::is_heavy) {
                 self.placement.begin_probation();
             }
-            let threads =
-                if self.zone.has_own_script_threads() { self.placement.wanted() } else { Threads::Script };
+            let threads = if self.zone.has_own_script_threads() {
+                self.placement.wanted(&self.room)
+            } else {
+                Threads::Script
+            };
             if threads != self.placement.threads {
                 self.inbox.put_back(mail);
                 return self.move_to(threads);

@@ -7,11 +7,12 @@
 mod store;
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
+use innkeep_core::replay::Recorded;
 pub(super) use store::Wary;
 use tokio::task::block_in_place;
 
@@ -22,15 +23,18 @@ const ABSENCE_FACTOR: u32 = 250;
 const MAX_ABSENCE: Duration = Duration::from_secs(30);
 /// It keeps off them for this long after a new script or setup, and after it has used the store.
 const PROBATION: Duration = Duration::from_secs(1);
-/// A handler is slow once it has run for this long.
-const SLOW_HANDLER: Duration = Duration::from_millis(1);
-/// All rooms keep off for this long after one was, since others with that script may be about to be.
+/// All rooms with a script keep off for this long after a slow handler, since others may be about to be slow.
 const ALERT: Duration = Duration::from_millis(250);
+/// They also do once this many turns have each taken a thread, as those that wait for one key of the store will.
+const MAX_HANDOVERS: usize = 4;
+/// To collect or free a larger VM takes long, and no meter sees that.
+const MAX_SCRIPT_BYTES: usize = 4 << 20;
 /// For the new thread to start, which takes longer only when the runtime has none to spare.
 const HANDOVER_PATIENCE: Duration = Duration::from_millis(100);
 
 /// In ticks of the coarse clock.
 static ALERT_UNTIL: AtomicU64 = AtomicU64::new(0);
+static HANDOVERS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// Whether a room's turn is under way on this thread, while sockets wait for the thread.
@@ -59,10 +63,15 @@ impl Placement {
         self.keep_off(PROBATION);
     }
 
-    /// Where the next turn belongs.
-    pub fn wanted(&self) -> Threads {
-        let is_alert = coarse_now().as_ticks() < ALERT_UNTIL.load(Ordering::Relaxed);
-        if is_alert || Instant::now() < self.absent_until { Threads::Script } else { Threads::Network }
+    /// Where the next turn belongs. A room that is saved or recorded copies all its data now and then, with no
+    /// handler running that could give notice.
+    pub fn wanted(&self, room: &Recorded) -> Threads {
+        let is_alert = || coarse_now().as_ticks() < ALERT_UNTIL.load(Ordering::Relaxed);
+        let keeps_off = room.is_persistent()
+            || room.has_recorded()
+            || room.script_bytes().is_some_and(|bytes| bytes > MAX_SCRIPT_BYTES || is_alert())
+            || Instant::now() < self.absent_until;
+        if keeps_off { Threads::Script } else { Threads::Network }
     }
 
     /// Runs one turn, and learns from it.
@@ -106,16 +115,22 @@ impl HoldingUp {
 
 impl Drop for HoldingUp {
     fn drop(&mut self) {
-        HOLDS_UP_SOCKETS.set(false);
+        if !HOLDS_UP_SOCKETS.replace(false) {
+            HANDOVERS.fetch_sub(1, Ordering::Relaxed);
+        }
     }
 }
 
-/// For the meter of a handler that is running on this thread, and has used this much processor time.
-pub fn note_handler_time(used: Duration) {
-    if used >= SLOW_HANDLER && HOLDS_UP_SOCKETS.get() {
-        ALERT_UNTIL.store((coarse_now() + ALERT.into()).as_ticks(), Ordering::Relaxed);
+/// For the meter of a handler that has been running on this thread for so long.
+pub fn note_handler_time(took: Duration) {
+    if took > SHORT_TURN && HOLDS_UP_SOCKETS.get() {
+        raise_alert();
         make_way();
     }
+}
+
+fn raise_alert() {
+    ALERT_UNTIL.store((coarse_now() + ALERT.into()).as_ticks(), Ordering::Relaxed);
 }
 
 /// Leaves this thread to the turn at hand, and has another take over its sockets and tasks.
@@ -124,6 +139,9 @@ pub fn note_handler_time(used: Duration) {
 /// at the back of this thread's queue shows that it has, or that another thread is seeing to them.
 fn make_way() {
     if HOLDS_UP_SOCKETS.replace(false) {
+        if HANDOVERS.fetch_add(1, Ordering::Relaxed) + 1 >= MAX_HANDOVERS {
+            raise_alert();
+        }
         let (sender, has_run) = channel::<()>();
         tokio::spawn(async move { drop(sender) });
         block_in_place(|| has_run.recv_timeout(HANDOVER_PATIENCE).ok());
@@ -152,7 +170,7 @@ mod tests {
         let (network, mut placement) = (runtime.handle().clone(), Placement::new(Threads::Network));
         let room = runtime.spawn(async move {
             let was_served = placement.watch(|| {
-                note_handler_time(SLOW_HANDLER);
+                note_handler_time(SHORT_TURN * 2);
                 let (sender, receiver) = channel();
                 network.spawn(async move { sender.send(()) });
                 receiver.recv_timeout(Duration::from_secs(60)).is_ok()
