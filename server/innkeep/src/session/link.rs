@@ -14,8 +14,6 @@ use parking_lot::{Mutex, MutexGuard};
 const LAGGING_BYTES: usize = 64 << 10;
 /// With this much waiting, the client is told `too_slow` and closed. A room never waits for it.
 const MAX_UNSENT_BYTES: usize = 8 << 20;
-/// A room writes to this many sockets in a flush. The rest are left to their tasks, and so to other cores.
-const MAX_WRITES: usize = 512;
 
 pub(super) struct Link {
     pub dialect: Dialect,
@@ -48,6 +46,7 @@ pub trait Outlet: Send + Sync {
 }
 
 /// Outboxes that one flush has added to. They are written when this is dropped, which must be with no lock held.
+/// A room writes them all itself, however many: thousands of woken tasks would keep small rooms waiting.
 #[derive(Default)]
 pub struct Writes(Vec<Write>);
 
@@ -141,7 +140,7 @@ impl Writer<'_> {
 
     /// Leaves it to `writes` to send what was added.
     pub fn finish(mut self, writes: &mut Writes) {
-        if writes.0.len() < MAX_WRITES && !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
+        if !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
             writes.0.push((self.link.clone(), self.outbox.outlet.as_ref().and_then(Weak::upgrade)));
         }
     }
