@@ -124,8 +124,8 @@ pub fn all() -> Vec<Workload> {
         new("store", "20,000 writes a second from 100 rooms", &[Lua, Rhai], store),
         new("store-peak", "as many writes as 1,600 clients can get acknowledged", &[Lua], peak),
         new("arena-tenth", "5 rooms", &[Lua], arena.tenth()),
-        // Most walkers on so small a map are at its edges, where they see fewer of the others.
-        new("world-tenth", "50 players on a tenth of the area", &[Lua], Group::world("world-tenth", 50, 16)),
+        // On so small a map, four walkers in ten are at an edge, and most views reach past one.
+        new("world-tenth", "50 players on a tenth of the area", &[Lua], Group::world("world-tenth", 50, 17)),
         new("relay-batched-tenth", "12,000 deliveries a second", &[Lua], batched.tenth()),
         new("idle-tenth", "500 silent clients", &[Plain], idle.tenth()),
         new("rooms-tenth", "200 empty rooms", &[Lua], rooms.tenth()),

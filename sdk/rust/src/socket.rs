@@ -75,7 +75,8 @@ fn connector() -> tokio_tungstenite::Connector {
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         let builder =
             rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
-        let builder = builder.with_safe_default_protocol_versions().expect("ring has the default versions");
+        let builder =
+            builder.with_safe_default_protocol_versions().expect("the provider has the default versions");
         builder.with_root_certificates(roots).with_no_client_auth().into()
     });
     tokio_tungstenite::Connector::Rustls(CONFIG.clone())

@@ -7,7 +7,7 @@ mod client;
 #[allow(dead_code)]
 #[path = "../../tests/server/harness.rs"]
 mod harness;
-#[path = "../shared/process.rs"]
+#[path = "../common/process.rs"]
 mod process;
 
 use std::process::ExitCode;

@@ -11,7 +11,7 @@ mod cost;
 mod harness;
 mod load;
 mod pages;
-#[path = "../shared/process.rs"]
+#[path = "../common/process.rs"]
 mod process;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -9,7 +9,7 @@ mod encoding;
 #[path = "../../tests/server/harness.rs"]
 mod harness;
 mod players;
-#[path = "../shared/process.rs"]
+#[path = "../common/process.rs"]
 mod process;
 mod world;
 
