@@ -1,4 +1,4 @@
-// The start of a client: it is handed over only once the seats that it takes back all have their views.
+// The start of a client: it is handed over only once it knows all about a login that it takes back.
 
 import type { InnkeepError } from "./error.js";
 import type { GameEvent } from "./wire/protocol.js";
@@ -6,7 +6,8 @@ import type { GameEvent } from "./wire/protocol.js";
 export class Arrival {
   /** What came meanwhile, and waits for the game's listeners. */
   readonly held: (() => void)[] = [];
-  #awaited = new Set<string>();
+  /** The ids of the rooms that owe their views, and the requests that are unanswered. */
+  #awaited = new Set<string | Promise<void>>();
 
   constructor(
     readonly resolve: () => void,
@@ -21,6 +22,13 @@ export class Arrival {
   expect(rooms: string[]): void {
     this.#awaited = new Set(rooms);
     this.held.length = 0;
+  }
+
+  /** The arrival is not complete before `work` is done. */
+  async include(work: Promise<void>): Promise<void> {
+    this.#awaited.add(work);
+    await work;
+    this.#awaited.delete(work);
   }
 
   /** Whether this event is the word that an awaited room owed. */

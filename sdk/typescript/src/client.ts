@@ -2,7 +2,17 @@
 
 import { Arrival } from "./arrival.js";
 import type { ChannelOptions } from "./channel.js";
+import type { Account } from "./community/account.js";
+import { Community } from "./community/community.js";
+import type { Friends } from "./community/friends.js";
+import type { Invitations } from "./community/invitations.js";
+import type { Leaderboards } from "./community/leaderboards.js";
+import type { Moderation } from "./community/moderation.js";
+import type { Party } from "./community/party.js";
+import type { Queue } from "./community/queue.js";
+import type { RoomList } from "./community/room-lists.js";
 import type { InnkeepError } from "./error.js";
+import type { CreateRoomOptions, JoinOptions, JoinTypeOptions, QuickJoinOptions } from "./joining.js";
 import { Listeners, type Listener, type Unsubscribe } from "./listeners.js";
 import type { NetworkConditions } from "./network.js";
 import type { Room } from "./room.js";
@@ -18,25 +28,18 @@ import type {
   Message,
   PrivateChat,
   ResultOf,
+  Role,
   RoomFilter,
   RoomListing,
   User,
+  UserFilter,
+  UserListing,
   View,
 } from "./types.js";
 import type { GameEvent, Login, Request, Seat } from "./wire/protocol.js";
 
-export interface JoinOptions {
-  /** For the script's `on_join`, and `on_create` if this makes a room. */
-  options?: unknown;
-}
-
-export interface JoinTypeOptions extends JoinOptions {
-  /** Makes a new room even if another has a free seat. */
-  create?: boolean;
-}
-
 export interface ClientEvents<Messages = Fields> {
-  /** A script has moved this user into a room. */
+  /** A script or a match has moved this user into a room. */
   joined: [room: Room];
   /** From the zone's script. A room's messages go to that room. */
   message: [message: Message<Messages>];
@@ -53,7 +56,16 @@ export interface ClientEvents<Messages = Fields> {
 }
 
 export class Client<Commands = AnyCommands, Messages = Fields> {
+  readonly account: Account;
+  readonly friends: Friends;
+  readonly invitations: Invitations;
+  readonly party: Party;
+  readonly queue: Queue;
+  readonly leaderboards: Leaderboards;
+  readonly moderation: Moderation;
+
   readonly #session: Session;
+  readonly #community: Community;
   readonly #rooms = new Map<string, SeatedRoom>();
   readonly #listeners = new Listeners<ClientEvents<Messages>>();
   #login!: Login;
@@ -82,10 +94,29 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
       onResume: () => this.#resume(),
       onEnd: (error) => this.#end(this.#closing ? undefined : error),
     });
+    const token = options.loginRequest.token as string | undefined;
+    const community = new Community(this.#session, (request) => this.#join(request), token);
+    this.#community = community;
+    this.account = community.account;
+    this.friends = community.friends;
+    this.invitations = community.invitations;
+    this.party = community.party;
+    this.queue = community.queue;
+    this.leaderboards = community.leaderboards;
+    this.moderation = community.moderation;
   }
 
   get user(): User {
-    return this.#login.user;
+    return this.account.user;
+  }
+
+  get role(): Role {
+    return this.account.role;
+  }
+
+  /** Logs in to this account again, as `token`. It comes with a password, or is the one that was given. */
+  get token(): string | undefined {
+    return this.account.token;
   }
 
   get limits(): Limits {
@@ -114,21 +145,68 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
   /** Joins a room by its name or id. */
   join<V extends AnyView = View, C = AnyCommands, M = Fields>(
     room: string,
-    { options }: JoinOptions = {},
+    { options, password, spectate }: JoinOptions = {},
   ): Promise<Room<V, C, M>> {
-    return this.#join({ op: "join", room, options });
+    return this.#join({ op: "join", room, options, password, spectate });
   }
 
   /** Joins a room of this type that has a free seat, or else a new one. */
   joinType<V extends AnyView = View, C = AnyCommands, M = Fields>(
     type: string,
-    { options, create }: JoinTypeOptions = {},
+    { options, create, password, spectate }: JoinTypeOptions = {},
   ): Promise<Room<V, C, M>> {
-    return this.#join({ op: "join", type, options, create });
+    return this.#join({ op: "join", type, options, create, password, spectate });
+  }
+
+  /** Joins the room that has this `info.code`. */
+  joinCode<V extends AnyView = View, C = AnyCommands, M = Fields>(
+    code: string,
+    { options, password, spectate }: JoinOptions = {},
+  ): Promise<Room<V, C, M>> {
+    return this.#join({ op: "join", code, options, password, spectate });
+  }
+
+  /** Joins the oldest open room that fits. */
+  quickJoin<V extends AnyView = View, C = AnyCommands, M = Fields>({
+    type,
+    group,
+    where,
+    orCreate,
+    spectate,
+    options,
+  }: QuickJoinOptions = {}): Promise<Room<V, C, M>> {
+    return this.#join({ op: "quick_join", type, group, where, or_create: orCreate, spectate, options });
+  }
+
+  /** Makes a room of an `ownable` type, which this user is in and owns. */
+  createRoom<V extends AnyView = View, C = AnyCommands, M = Fields>(
+    type: string,
+    { title, password, hidden, maxUsers, vars, options }: CreateRoomOptions = {},
+  ): Promise<Room<V, C, M>> {
+    return this.#join({
+      op: "create_room",
+      type,
+      title,
+      password,
+      hidden,
+      max_users: maxUsers,
+      vars,
+      options,
+    });
   }
 
   listRooms(filter: RoomFilter = {}): Promise<RoomListing[]> {
-    return this.#session.request({ ...filter, op: "rooms" }, (ok) => ok as RoomListing[]);
+    return this.#session.ask({ ...filter, op: "rooms" });
+  }
+
+  /** The rooms of a group, or all, kept current until the list's `stop`. */
+  watchRooms(group?: string): Promise<RoomList> {
+    return this.#community.roomLists.watch(group);
+  }
+
+  /** Searches those who are online. */
+  findUsers(filter: UserFilter = {}): Promise<UserListing[]> {
+    return this.#session.ask({ ...filter, op: "find_users" });
   }
 
   /** Runs `cmd_NAME` in the zone's script. */
@@ -136,12 +214,12 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     cmd: Name,
     ...args: ArgsOf<Commands[Name]>
   ): Promise<ResultOf<Commands[Name]>> {
-    return this.#session.request({ op: "call", cmd, args: args[0] }, (ok) => ok as ResultOf<Commands[Name]>);
+    return this.#session.ask({ op: "call", cmd, args: args[0] });
   }
 
   /** Sends private chat to a user of this zone. */
   chat(userId: string, text: string): Promise<void> {
-    return this.#session.request({ op: "chat", to: userId, text }, () => undefined);
+    return this.#session.perform({ op: "chat", to: userId, text });
   }
 
   /** Measures the round trip to the server, in milliseconds. */
@@ -194,14 +272,14 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
   }
 
   #handOverIfComplete(arrival: Arrival): void {
-    if (!arrival.isComplete) return;
+    if (this.#arrival !== arrival || !arrival.isComplete) return;
     this.#arrival = undefined;
     this.#session.pauseForCaller(arrival.held);
     arrival.resolve();
   }
 
   #route(event: GameEvent): void {
-    const room = event.room === undefined ? undefined : this.#rooms.get(event.room);
+    const room = "room" in event && typeof event.room === "string" ? this.#rooms.get(event.room) : undefined;
     switch (event.ev) {
       case "patch":
         room?.applyPatch(event.time, event.patch, event.ack);
@@ -216,9 +294,9 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
         break;
       }
       case "chat": {
-        const { from, to, text } = event;
+        const { from, to, text, at } = event;
         if (to === undefined) room?.deliverChat({ from, text });
-        else this.#listeners.emit("chat", { from, to, text });
+        else this.#listeners.emit("chat", { from, to, text, ...(at !== undefined && { at }) });
         break;
       }
       case "joined":
@@ -228,6 +306,8 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
       case "left":
         room?.depart({ reason: event.reason, message: event.message });
         break;
+      default:
+        this.#community.receive(event);
     }
   }
 
@@ -249,13 +329,19 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
 
   #startAfresh(login: Login): void {
     const { rooms = [] } = (this.#login = login);
+    this.account.begin(login);
     this.#become("connected");
     this.#listeners.emit("missed");
     for (const room of this.#rooms.values()) {
       if (!rooms.includes(room.id)) room.depart({ reason: "lost" });
     }
-    this.#arrival?.expect(rooms);
-    if (this.#arrival) this.#handOverIfComplete(this.#arrival);
+    // Only a resume has `rooms`. A new login has nothing to catch up with.
+    const caughtUp = login.rooms && this.#community.catchUp();
+    const arrival = this.#arrival;
+    if (!arrival) return;
+    arrival.expect(rooms);
+    if (caughtUp) void arrival.include(caughtUp).then(() => this.#handOverIfComplete(arrival));
+    else this.#handOverIfComplete(arrival);
   }
 
   #end(error: InnkeepError | undefined): void {

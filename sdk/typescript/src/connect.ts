@@ -1,6 +1,7 @@
 // The way in: checks the options, and takes a login back or makes a new one.
 
 import { Client } from "./client.js";
+import { loginRequest, type Credentials } from "./credentials.js";
 import { InnkeepError } from "./error.js";
 import { socketClass, socketUrl } from "./link.js";
 import { systemClock, type LocalClock } from "./local-clock.js";
@@ -9,21 +10,15 @@ import { KeptToken, type TokenStorage } from "./token.js";
 import type { AnyCommands, Dialect, Fields } from "./types.js";
 import { binary } from "./wire/binary.js";
 import { json } from "./wire/json.js";
-import { sendable } from "./wire/sendable.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 8;
 /** Any less, and a quiet link would be given up before its probe could be answered. */
 const MIN_TIMEOUT_SECONDS = 3;
 const DEFAULT_RECONNECT_SECONDS = 120;
 
-export interface ConnectOptions {
+export interface ConnectOptions extends Credentials {
   /** An http, https, ws or wss address. In a web page it defaults to the page's own server. */
   url?: string | URL;
-  zone: string;
-  /** Without one, the server picks a guest's name. */
-  name?: string;
-  /** For the zone script's `on_login`. */
-  data?: unknown;
   /** An earlier client's `resumeToken`. If that login lives, this takes it over; if not, it logs in anew. */
   resumeToken?: string;
   /** Where to keep the resume token. With `sessionStorage`, the login and its seats outlive a reload. */
@@ -44,7 +39,7 @@ export interface ConnectOptions {
 export async function connect<Commands = AnyCommands, Messages = Fields>(
   options: ConnectOptions,
 ): Promise<Client<Commands, Messages>> {
-  const { zone, name, data, simulate = {}, clock = systemClock } = options;
+  const { zone, simulate = {}, clock = systemClock } = options;
   const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, reconnectSeconds = DEFAULT_RECONNECT_SECONDS } = options;
   if (!(timeoutSeconds >= MIN_TIMEOUT_SECONDS)) {
     throw new InnkeepError("bad_request", `\`timeoutSeconds\` must be at least ${MIN_TIMEOUT_SECONDS}`);
@@ -56,7 +51,7 @@ export async function connect<Commands = AnyCommands, Messages = Fields>(
 
   const url = socketUrl(options.url);
   const codec = options.dialect === "json" ? json : binary;
-  const kept = new KeptToken(options.storage, url, zone, name);
+  const kept = new KeptToken(options.storage, url);
   const client = await Client.open<Commands, Messages>({
     endpoint: {
       Socket: await socketClass(),
@@ -68,11 +63,16 @@ export async function connect<Commands = AnyCommands, Messages = Fields>(
     },
     codec,
     reconnectSeconds,
-    loginRequest: sendable({ op: "login", zone, name, data }),
-    token: options.resumeToken ?? kept.read(),
+    loginRequest: loginRequest(options),
+    token: options.resumeToken ?? kept.read(options),
   });
 
-  kept.write(client.resumeToken);
+  const keepForToken = () => {
+    if (client.token !== undefined) kept.write({ zone, token: client.token }, client.resumeToken);
+  };
+  kept.write(options, client.resumeToken);
+  keepForToken();
+  client.account.on("change", keepForToken);
   // A copied tab has the same token. The one that loses the login must not take it back at its next reload.
   client.on("close", (error) => {
     if (!error || error.code === "replaced") kept.forget(client.resumeToken);

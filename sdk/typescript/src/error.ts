@@ -1,13 +1,22 @@
 // The one error type that the SDK rejects with.
 
 export type ServerErrorCode =
+  | "account_deleted"
   | "already_joined"
   | "bad_arguments"
   | "bad_request"
+  | "bad_token"
+  | "bad_words"
+  | "banned"
+  | "blocked"
   | "denied"
+  | "idle"
   | "kicked"
+  | "list_full"
   | "maintenance"
+  | "muted"
   | "name_taken"
+  | "needs_account"
   | "not_found"
   | "not_logged_in"
   | "rate_limited"
@@ -26,6 +35,8 @@ export type ServerErrorCode =
   | "too_many_rooms"
   | "too_slow"
   | "unknown_command"
+  | "weak_password"
+  | "wrong_password"
   | "zone_closed"
   | "zone_full";
 

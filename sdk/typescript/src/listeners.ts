@@ -31,6 +31,19 @@ export class Listeners<Events extends { [Name in keyof Events]: unknown[] }> {
   }
 }
 
+/** A part of the SDK that has events of its own. */
+export abstract class Emitter<Events extends { [Name in keyof Events]: unknown[] }> {
+  readonly #listeners = new Listeners<Events>();
+
+  on<Name extends keyof Events>(event: Name, listener: Listener<Events[Name]>): Unsubscribe {
+    return this.#listeners.add(event, listener);
+  }
+
+  protected emit<Name extends keyof Events>(event: Name, ...args: Events[Name]): void {
+    this.#listeners.emit(event, ...args);
+  }
+}
+
 export function callSafely<Args extends unknown[]>(listener: Listener<Args>, ...args: Args): void {
   try {
     const result = listener(...args);

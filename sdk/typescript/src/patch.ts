@@ -14,6 +14,12 @@ export function setKey(map: Fields, key: string, value: unknown): void {
   }
 }
 
+export function without<T extends object, Key extends keyof T>(map: T, key: Key): Omit<T, Key> {
+  const rest = { ...map };
+  Reflect.deleteProperty(rest, key);
+  return rest;
+}
+
 /** Never finds what is inherited, such as `constructor`. */
 function getKey(value: unknown, key: string): unknown {
   const isOwn = typeof value === "object" && value !== null && Object.hasOwn(value, key);

@@ -1,5 +1,6 @@
 // What a game sees of its seat in a room: the live view, the events and the requests.
 
+import type { InviteOptions } from "./community/invitations.js";
 import type { Listener, Unsubscribe } from "./listeners.js";
 import type { Scene, SceneOptions } from "./scene/types.js";
 import type {
@@ -13,9 +14,11 @@ import type {
   Fields,
   MemberOf,
   Message,
+  PastChat,
   Patch,
   Path,
   ResultOf,
+  RoomInfo,
   Rules,
   View,
 } from "./types.js";
@@ -24,6 +27,8 @@ export interface RoomEvents<V extends AnyView = View, Messages = Fields> {
   change: [view: V, patch: Patch<V>];
   message: [message: Message<Messages>];
   chat: [chat: Chat];
+  /** A fresh resume has renewed `room.history`. */
+  history: [lines: PastChat[]];
   userJoined: [id: string, user: MemberOf<V>];
   userLeft: [id: string, user: MemberOf<V>];
   entityAdded: [id: string, entity: EntityOf<V>];
@@ -40,6 +45,18 @@ export interface VarsChange<V extends AnyView = View> {
   roomVars?: Patch<V["vars"]>;
   /** By id, for entities that this user owns. The script must declare each field writable. */
   entities?: Record<string, Patch<EntityOf<V>>>;
+}
+
+export interface RoomEdit {
+  /** Empty for none. */
+  title?: string;
+  /** Empty for none. */
+  password?: string;
+  hidden?: boolean;
+  locked?: boolean;
+  maxUsers?: number;
+  /** The id of the member who takes over. */
+  owner?: string;
 }
 
 export interface Reach {
@@ -59,6 +76,10 @@ export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages
   /** What the room's clock shows at the server now: `time` and half a round trip. */
   readonly serverTime: number;
   readonly rules: Rules;
+  /** `view.room`: the title, the owner, the join code and the like. */
+  readonly info: RoomInfo | undefined;
+  /** With `chat_history`, the last lines from before the join, oldest first. */
+  readonly history: readonly PastChat[];
 
   /** Runs `cmd_NAME` in the room's script. When this resolves, the view shows what it did. */
   call<Name extends keyof Commands & string>(
@@ -80,6 +101,16 @@ export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages
     reach?: Reach,
   ): Promise<void>;
   chat(text: string, reach?: Reach): Promise<void>;
+  /** Resolves with the invitation's id. */
+  invite(user: string, options?: InviteOptions): Promise<string>;
+  /** Changes between playing and watching. */
+  switchSeat(seat: { spectate: boolean }): Promise<void>;
+  /** For the owner or a moderator, as are `removeUser` and `close`. */
+  edit(change: RoomEdit): Promise<void>;
+  /** They need an invitation to return. */
+  removeUser(user: string, reason?: string): Promise<void>;
+  /** Closes the room for everyone. */
+  close(): Promise<void>;
   /** Does nothing if one has left already. */
   leave(): Promise<void>;
 

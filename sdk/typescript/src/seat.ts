@@ -1,16 +1,29 @@
 // A room as the client drives it: keeps the view current, tells the listeners, and sends the requests.
 
 import { RoomClock } from "./clock.js";
+import { inviteRequest, type InviteOptions } from "./community/invitations.js";
 import { InnkeepError } from "./error.js";
 import { callSafely, Listeners, type Listener, type Unsubscribe } from "./listeners.js";
 import { difference, equal, merge, reaches, snapshot, valueAt } from "./patch.js";
-import type { Reach, RoomEvents, VarsChange } from "./room.js";
+import type { Reach, RoomEdit, RoomEvents, VarsChange } from "./room.js";
 import { LiveScene } from "./scene/scene.js";
 import type { EntityPatches, Stage } from "./scene/stage.js";
 import { movesReckoned } from "./scene/track.js";
 import type { Scene, SceneOptions } from "./scene/types.js";
 import type { Session } from "./session.js";
-import type { Chat, Departure, Entity, Fields, Message, Patch, Path, Rules, View } from "./types.js";
+import type {
+  Chat,
+  Departure,
+  Entity,
+  Fields,
+  Message,
+  PastChat,
+  Patch,
+  Path,
+  RoomInfo,
+  Rules,
+  View,
+} from "./types.js";
 import type { Request, Seat } from "./wire/protocol.js";
 
 interface Watcher {
@@ -26,6 +39,7 @@ export class SeatedRoom implements Stage {
   readonly me: unknown;
   readonly userId: string;
   rules: Rules;
+  history: PastChat[];
   patchedAt: number;
   droppedAt: number | undefined;
 
@@ -53,10 +67,15 @@ export class SeatedRoom implements Stage {
     this.#onLeft = onLeft;
     this.userId = userId;
     this.rules = seat.rules ?? { kinds: {} };
+    this.history = seat.history ?? [];
     this.patchedAt = seat.time;
     this.#clock = new RoomClock(seat.time, session.clock);
     this.#seq = session.highestSeq;
     this.#noteReckoning(this.view.entities, seat.time);
+  }
+
+  get info(): RoomInfo | undefined {
+    return this.view.room;
   }
 
   get time(): number {
@@ -102,6 +121,26 @@ export class SeatedRoom implements Stage {
 
   async chat(text: string, { nearby }: Reach = {}): Promise<void> {
     await this.#request({ op: "chat", text, nearby });
+  }
+
+  async invite(user: string, options?: InviteOptions): Promise<string> {
+    return ((await this.#request(inviteRequest(user, options))) as { invitation: string }).invitation;
+  }
+
+  async switchSeat({ spectate }: { spectate: boolean }): Promise<void> {
+    await this.#request({ op: "switch_seat", spectate });
+  }
+
+  async edit({ title, password, hidden, locked, maxUsers, owner }: RoomEdit): Promise<void> {
+    await this.#request({ op: "edit_room", title, password, hidden, locked, max_users: maxUsers, owner });
+  }
+
+  async removeUser(user: string, reason?: string): Promise<void> {
+    await this.#request({ op: "remove_user", user, reason });
+  }
+
+  async close(): Promise<void> {
+    await this.#request({ op: "close_room" });
   }
 
   async leave(): Promise<void> {
@@ -156,9 +195,10 @@ export class SeatedRoom implements Stage {
   }
 
   /** Takes a whole new view as one patch, so that references and watchers carry on. */
-  reseat({ time, view, rules = { kinds: {} } }: Seat): void {
+  reseat({ time, view, rules = { kinds: {} }, history }: Seat): void {
     const oldRules = this.rules;
     this.rules = rules;
+    this.history = history ?? [];
     this.droppedAt = undefined;
     this.#clock.set(time);
     this.#change(time, difference({ ...this.view }, view as Fields), () => {
@@ -167,6 +207,7 @@ export class SeatedRoom implements Stage {
       this.#scene?.restart();
     });
     if (!equal(rules, oldRules)) this.#listeners.emit("rules", rules);
+    if (history) this.#listeners.emit("history", history);
   }
 
   applyPatch(time: number, patch: Patch<View>, ack: number | undefined): void {

@@ -12,7 +12,7 @@ export interface SessionOwner {
   /** At the login, and at each fresh resume. */
   onLogin(login: Login): void;
   onEvent(event: GameEvent): void;
-  /** A request that wanted no reply has failed. */
+  /** A request that nobody awaits has failed. */
   onError(error: InnkeepError): void;
   onDrop(error: InnkeepError): void;
   onResume(): void;
@@ -80,6 +80,29 @@ export class Session {
       const request = this.#write({ ...fields, id });
       this.#pending.set(id, { request, accept: (ok) => resolve(read(ok)), reject });
     });
+  }
+
+  /** Resolves with the reply as it is. */
+  ask<T>(fields: Request): Promise<T> {
+    return this.request(fields, (ok) => ok as T);
+  }
+
+  /** For a request whose reply says only that it worked. */
+  perform(fields: Request): Promise<void> {
+    return this.request(fields, () => undefined);
+  }
+
+  /** For the SDK's own reads, which are safe to repeat. A refusal goes to the owner, so this never rejects. */
+  async refresh(fields: Request, read: (ok: unknown) => void): Promise<void> {
+    while (!this.#ended) {
+      try {
+        return await this.request(fields, read);
+      } catch (error) {
+        if (!(error instanceof InnkeepError)) throw error;
+        if (this.ended) return;
+        if (error.code !== "outcome_unknown") return this.#owner.onError(error);
+      }
+    }
   }
 
   /** Asks for no reply. A failure, here or at the server, goes to the owner. */

@@ -1,5 +1,7 @@
 // Keeps a login's resume token in a page's storage, so that the login outlives a reload.
 
+import { identity, type Credentials } from "./credentials.js";
+
 /** As much of `sessionStorage` as the SDK needs. */
 export interface TokenStorage {
   getItem(key: string): string | null;
@@ -9,25 +11,35 @@ export interface TokenStorage {
 
 export class KeptToken {
   readonly #storage: TokenStorage | undefined;
-  readonly #key: string;
+  readonly #url: string;
+  readonly #keys = new Set<string>();
 
-  /** The name is part of the key: whoever asks for another name wants another login. */
-  constructor(storage: TokenStorage | undefined, url: string, zone: string, name = "") {
+  constructor(storage: TokenStorage | undefined, url: string) {
     this.#storage = storage;
-    this.#key = `innkeep ${JSON.stringify([url, zone, name])}`;
+    this.#url = url;
   }
 
-  read(): string | undefined {
-    return this.#use((storage) => storage.getItem(this.#key)) ?? undefined;
+  read(credentials: Credentials): string | undefined {
+    return this.#use((storage) => storage.getItem(this.#keyOf(credentials))) ?? undefined;
   }
 
-  write(token: string): void {
-    this.#use((storage) => storage.setItem(this.#key, token));
+  /** One login may be kept under several credentials: a password, and the token that it gave. */
+  write(credentials: Credentials, token: string): void {
+    const key = this.#keyOf(credentials);
+    this.#keys.add(key);
+    this.#use((storage) => storage.setItem(key, token));
   }
 
   /** Leaves alone the token of a later login. */
   forget(token: string): void {
-    if (this.read() === token) this.#use((storage) => storage.removeItem(this.#key));
+    for (const key of this.#keys) {
+      this.#use((storage) => storage.getItem(key) === token && storage.removeItem(key));
+    }
+  }
+
+  /** Whoever gives another name or key wants another login. */
+  #keyOf(credentials: Credentials): string {
+    return `innkeep ${JSON.stringify([this.#url, ...identity(credentials)])}`;
   }
 
   #use<T>(action: (storage: TokenStorage) => T): T | undefined {

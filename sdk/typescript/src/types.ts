@@ -1,5 +1,7 @@
 // The shapes of a game's data, and the type parameters by which a game describes its own.
 
+import type { RoomExpression, UserExpression } from "./community/expression.js";
+
 export type Dialect = "binary" | "json";
 
 export type ClientState = "connected" | "reconnecting" | "closed";
@@ -11,6 +13,8 @@ export interface User {
   id: string;
   name: string;
 }
+
+export type Role = "guest" | "player" | "moderator" | "admin";
 
 /** What the zone allows one connection. */
 export interface Limits {
@@ -25,6 +29,9 @@ export interface Member<Vars = Fields, Secret = Fields, Profile = Fields> {
   profile: Profile;
   /** Only in one's own entry. */
   secret?: Secret;
+  /** A guest has none. */
+  role?: Exclude<Role, "guest">;
+  spectator?: true;
 }
 
 export type Entity<Own = Fields> = Own & { kind: string; owner?: string };
@@ -34,6 +41,20 @@ export interface View<Vars = Fields, M = Member, E = Entity> {
   vars: Vars;
   users: Record<string, M>;
   entities: Record<string, E>;
+  room?: RoomInfo;
+}
+
+/** What members know of a room that is owned, or has a join code or a title. */
+export interface RoomInfo {
+  title?: string;
+  /** The owner's id. */
+  owner?: string;
+  /** For `joinCode`. */
+  code?: string;
+  hidden?: true;
+  locked?: true;
+  has_password?: true;
+  max_users: number;
 }
 
 /** What every game's view is an instance of. */
@@ -87,37 +108,61 @@ export interface Chat {
   text: string;
 }
 
+export interface PastChat extends Chat {
+  /** In seconds since 1970, as all dates are. */
+  at: number;
+}
+
 export interface PrivateChat extends Chat {
   /** The receiver's id. */
   to: string;
+  /** When it was sent, if it was kept while the receiver was offline. */
+  at?: number;
 }
 
 /** Why one is no longer in a room. */
 export interface Departure {
   /** `timeout`: one was away for too long. `lost`: after a fresh resume the seat was gone, cause unknown. */
-  reason: "left" | "moved" | "kicked" | "closed" | "timeout" | "lost" | "disconnected";
-  /** What the script gave to `kick`. */
+  reason: "left" | "moved" | "kicked" | "closed" | "timeout" | "idle" | "lost" | "disconnected";
+  /** The reason that was given for a kick. */
   message?: string;
 }
 
 export interface RoomFilter {
   group?: string;
   type?: string;
+  where?: RoomExpression;
   /** The id of the last room on the page before. */
   after?: string;
   limit?: number;
 }
 
-export interface RoomListing {
+export interface RoomListing extends Omit<RoomInfo, "code"> {
   id: string;
   name: string;
   /** A room that is always there has none. */
   type?: string;
   group?: string;
+  /** Players, without the spectators. */
   users: number;
-  max_users: number;
-  /** Present while the room's script takes nobody new. */
-  locked?: true;
+  spectators?: number;
+  max_spectators?: number;
+  /** Those that the zone lists as `public_vars`. */
+  vars?: Fields;
+}
+
+export interface UserFilter {
+  where?: UserExpression;
+  /** The id of the last user on the page before. */
+  after?: string;
+  limit?: number;
+}
+
+export interface UserListing extends User {
+  role: Role;
+  profile: Fields;
+  /** The ids of their rooms, but for hidden ones. */
+  rooms: string[];
 }
 
 /** Keys and list indexes, or the same joined by dots. */

@@ -1,7 +1,9 @@
 // The messages of the protocol, as the JSON dialect spells them, and what a dialect must do.
 
+import type { Standing } from "../community/account.js";
+import type { CommunityEvent } from "../community/community.js";
 import type { ErrorCode } from "../error.js";
-import type { Departure, Fields, Limits, Rules, User } from "../types.js";
+import type { Departure, Fields, Limits, PastChat, Rules, User } from "../types.js";
 import type { CompactPatch } from "./compact.js";
 
 /** How JSON spells bytes, and so a key that no map may have. */
@@ -16,11 +18,13 @@ export interface Refusal {
   message: string;
 }
 
-/** The reply to a `login`, or to a fresh `resume`. */
-export interface Login {
+/** The reply to a `login`, a `register` or a fresh `resume`. */
+export interface Login extends Standing {
   user: User;
   limits: Limits;
   resume: string;
+  /** For later logins. It comes with a `register` or a password. */
+  token?: string;
   /** After a fresh resume, the rooms that are about to send `joined` or `left`. */
   rooms?: string[];
   /** Names this start of the counts. After a `login` it is 0. */
@@ -33,6 +37,7 @@ export interface Seat {
   view: unknown;
   time: number;
   rules?: Rules;
+  history?: PastChat[];
 }
 
 export interface Reply {
@@ -45,9 +50,10 @@ export type GameEvent =
   | { ev: "patch"; room: string; time: number; patch: Fields; ack?: number }
   | { ev: "rules"; room: string; rules: Rules }
   | { ev: "message"; room?: string; name: string; data: unknown; from?: string }
-  | { ev: "chat"; room?: string; to?: string; from: User; text: string }
+  | { ev: "chat"; room?: string; to?: string; from: User; text: string; at?: number }
   | ({ ev: "joined" } & Seat)
-  | ({ ev: "left"; room: string } & Departure);
+  | ({ ev: "left"; room: string } & Departure)
+  | CommunityEvent;
 
 /** What a resume counts. */
 export type Counted = Reply | GameEvent | ({ ev: "error" } & Refusal) | { ev: "unknown" };
