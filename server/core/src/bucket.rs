@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::snapshot::codec::stored_struct;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Bucket {
+pub struct Bucket {
     /// Tokens taken and not yet earned back, as of `at`.
     owed: f64,
     at: Duration,
@@ -23,5 +23,10 @@ impl Bucket {
             self.owed += 1.0;
         }
         allowed
+    }
+
+    /// For what turns out not to count.
+    pub fn give_back(&mut self) {
+        self.owed = (self.owed - 1.0).max(0.0);
     }
 }

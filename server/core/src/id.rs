@@ -4,15 +4,16 @@ use std::fmt;
 use std::str::FromStr;
 
 use compact_str::ToCompactString;
-use serde::{Serialize, Serializer};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub u64);
 
         impl fmt::Display for $name {
@@ -36,6 +37,12 @@ macro_rules! id {
             }
         }
 
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Text::deserialize(deserializer)?.parse().map_err(|()| D::Error::custom("expected an id"))
+            }
+        }
+
         impl From<$name> for Value {
             fn from(id: $name) -> Self {
                 Value::Text(id.to_compact_string())
@@ -45,7 +52,7 @@ macro_rules! id {
 }
 
 id!(
-    /// One login.
+    /// An account, or one login of a guest.
     UserId, "u."
 );
 id!(

@@ -4,8 +4,9 @@
 //! what should happen. The server drives them with real time, and tests with a clock of their own.
 
 pub mod api;
-mod bucket;
+pub mod bucket;
 pub mod budget;
+pub mod community;
 pub mod config;
 pub mod directory;
 pub mod extension;

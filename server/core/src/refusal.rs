@@ -20,15 +20,25 @@ macro_rules! codes {
 }
 
 codes! {
+    ACCOUNT_DELETED = "account_deleted",
     ALREADY_JOINED = "already_joined",
     BAD_ARGUMENTS = "bad_arguments",
     BAD_REQUEST = "bad_request",
+    BAD_TOKEN = "bad_token",
+    BAD_WORDS = "bad_words",
+    BANNED = "banned",
+    BLOCKED = "blocked",
     DENIED = "denied",
+    IDLE = "idle",
     KICKED = "kicked",
+    LIST_FULL = "list_full",
     MAINTENANCE = "maintenance",
+    MUTED = "muted",
     NAME_TAKEN = "name_taken",
+    NEEDS_ACCOUNT = "needs_account",
     NOT_FOUND = "not_found",
     NOT_LOGGED_IN = "not_logged_in",
+    OUTCOME_UNKNOWN = "outcome_unknown",
     RATE_LIMITED = "rate_limited",
     REPLACED = "replaced",
     RESUME_EXPIRED = "resume_expired",
@@ -45,6 +55,8 @@ codes! {
     TOO_MANY_ROOMS = "too_many_rooms",
     TOO_SLOW = "too_slow",
     UNKNOWN_COMMAND = "unknown_command",
+    WEAK_PASSWORD = "weak_password",
+    WRONG_PASSWORD = "wrong_password",
     ZONE_CLOSED = "zone_closed",
     ZONE_FULL = "zone_full",
 }
@@ -73,6 +85,35 @@ impl Refusal {
 
     pub fn room_locked() -> Self {
         Code::ROOM_LOCKED.because("that room takes nobody new just now")
+    }
+
+    pub fn store_busy() -> Self {
+        Code::STORE_BUSY.because("the stored data was in use; try again")
+    }
+
+    pub fn muted() -> Self {
+        Code::MUTED.because("you are muted")
+    }
+
+    pub fn blocked() -> Self {
+        Code::BLOCKED.because("that user has blocked you")
+    }
+
+    pub fn offline() -> Self {
+        Code::NOT_FOUND.because("that user is not logged in")
+    }
+
+    pub fn name_taken(name: &str) -> Self {
+        Code::NAME_TAKEN.because(format!("someone here is already called {}", quoted(name)))
+    }
+
+    /// The same whether or not the name is an account's.
+    pub fn wrong_password() -> Self {
+        Code::WRONG_PASSWORD.because("that name and password do not go together")
+    }
+
+    pub fn bad_token() -> Self {
+        Code::BAD_TOKEN.because("that token is unknown, revoked or expired; log in another way")
     }
 
     /// The same whether or not the room exists.

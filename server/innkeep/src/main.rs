@@ -1,5 +1,6 @@
 //! The `innkeep` command: the shell of sockets, threads and files around the game logic.
 
+mod accounts;
 mod admin;
 mod backup;
 mod budget;
@@ -18,6 +19,7 @@ mod session;
 mod settings;
 mod testing;
 mod transport;
+mod web;
 mod zone;
 
 use std::path::PathBuf;

@@ -25,7 +25,7 @@ use crate::replay::Recorder;
 use crate::settings::{Flags, LiveSettings, Settings, Watch};
 use crate::transport::{Capacity, Gateway, Listener, lull};
 use crate::zone::Zones;
-use crate::{backup, public};
+use crate::{backup, public, web};
 
 /// More than a small machine has cores, so that the system can take turns between a slow script
 /// and the others.
@@ -102,7 +102,7 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         let (admin_routes, setup_path) = admin::start(admin)?;
         print_banner(game.address, dashboard.address, setup_path);
         tokio::select! {
-            () = game.serve(game_routes(&gateway, &database, &settings.public), Some(&capacity)) => {}
+            () = game.serve(game_routes(&zones, &gateway, &database, &settings.public), Some(&capacity)) => {}
             () = dashboard.serve(admin_routes, None) => {}
             () = follow_settings(&live), if settings.watch != Watch::Off => {}
             () = stop => {}
@@ -138,7 +138,7 @@ async fn follow_settings(settings: &LiveSettings) {
     }
 }
 
-fn game_routes(gateway: &Gateway, database: &Database, public: &Path) -> Router {
+fn game_routes(zones: &Zones, gateway: &Gateway, database: &Database, public: &Path) -> Router {
     // Any page may import the SDK, such as one on a studio's own development server.
     let sdk_headers = [
         (CONTENT_TYPE, "text/javascript; charset=utf-8"),
@@ -152,11 +152,13 @@ fn game_routes(gateway: &Gateway, database: &Database, public: &Path) -> Router 
             false => (StatusCode::OK, "ok\n"),
         })
     };
+    let files = public::router(public);
     Router::new()
         .route("/healthz", get(health))
         .route("/sdk/innkeep.js", get((sdk_headers, innkeep_sdk_typescript::BROWSER_MODULE)))
         .merge(gateway.routes())
-        .merge(public::router(public))
+        .merge(web::router(zones.clone(), gateway.clone(), files.clone()))
+        .merge(files)
 }
 
 /// Listens from the moment it is called, so that a signal during start-up is not fatal.

@@ -3,6 +3,7 @@
 
 use std::ops::Bound;
 
+use innkeep_core::community::is_reserved;
 use innkeep_core::store::StoreError;
 use innkeep_core::value::{Text, Value};
 use itertools::Itertools;
@@ -13,6 +14,8 @@ use crate::{Database, decode};
 
 /// A walk takes this many entries at a time from the gate, where commits wait meanwhile.
 const STRIDE: usize = 256;
+/// More than there are of the server's own collections, which an admin is not shown.
+const MAX_RESERVED: usize = 32;
 
 impl Database {
     /// The zones that hold any entry.
@@ -29,7 +32,11 @@ impl Database {
         after: Option<&str>,
         limit: usize,
     ) -> Result<Vec<Text>, StoreError> {
-        self.names(&Key::zones().name(zone), prefix, after, limit)
+        let mut names =
+            self.names(&Key::zones().name(zone), prefix, after, limit.saturating_add(MAX_RESERVED))?;
+        names.retain(|name| !is_reserved(name));
+        names.truncate(limit);
+        Ok(names)
     }
 
     /// The newest committed value, or `Null`.

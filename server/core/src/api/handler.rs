@@ -12,7 +12,7 @@ use crate::fault::Fault;
 use crate::id::UserId;
 use crate::protocol::Event;
 use crate::refusal::Refusal;
-use crate::room::{Log, Report, World};
+use crate::room::{Log, Pending, Report, World};
 use crate::store::{Commit, Store};
 use crate::value::{Export, Text, Value};
 
@@ -48,6 +48,21 @@ pub(crate) struct Effects {
     pub used_store: bool,
     pub wrote_store: bool,
     pub wants_save: bool,
+    /// The calls that have a handler for their answer, by id.
+    pub awaited: Vec<(u64, Pending)>,
+    pub unawaited: usize,
+}
+
+impl Effects {
+    /// Of a later handler in the same transaction.
+    pub fn absorb(&mut self, Self { staged, used_store, wrote_store, wants_save, awaited, unawaited }: Self) {
+        self.unawaited += unawaited;
+        self.staged.extend(staged);
+        self.awaited.extend(awaited);
+        self.used_store |= used_store;
+        self.wrote_store |= wrote_store;
+        self.wants_save |= wants_save;
+    }
 }
 
 #[derive(Debug)]

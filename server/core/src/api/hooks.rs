@@ -18,6 +18,9 @@ const DATA: Param = param("data", Type::Data);
 const FROM: Param = param("from", Type::Text);
 const ARGS: Param = param("args", Type::Data);
 const CRASHED: Param = param("crashed", Type::Boolean);
+const ID: Param = param("id", Type::Text);
+const OP: Param = param("op", Type::Text);
+const FIELDS: Param = param("fields", Type::Map);
 const OPTIONS: Param = param("options", Type::Map);
 
 const fn in_room(name: &'static str, params: &'static [Param], doc: &'static str) -> Hook {
@@ -47,7 +50,7 @@ pub const HOOKS: &[Hook] = &[
         "on_leave",
         &[ROOM, USER, param("reason", Type::Text)],
         "A user has gone from `users()`, but their data can still be read. The reason is `left`, `moved`, \
-         `timeout` (they dropped and did not resume in time), `replaced`, `kicked` or `closed`.",
+         `timeout` (they dropped and did not resume in time), `replaced`, `kicked`, `idle` or `closed`.",
     ),
     in_room(
         "on_drop",
@@ -55,10 +58,21 @@ pub const HOOKS: &[Hook] = &[
         "The user's connection is lost. They keep their seat for `resume_seconds`; `on_resume` or `on_leave` follows.",
     ),
     in_room("on_resume", &[ROOM, USER], "A dropped user is back."),
+    in_room("on_switch", &[ROOM, USER], "`user.spectator` has changed. If this fails, it changes back."),
+    in_room(
+        "on_owner",
+        &[ROOM, USER],
+        "The room has passed to this user. Assigning `room.owner` does not run it.",
+    ),
+    in_room(
+        "on_edit",
+        &[ROOM, USER, OP, FIELDS],
+        "Before an `edit_room`, `remove_user` or `close_room`, which `fail` refuses. `fields.password` is only true or false.",
+    ),
     in_room(
         "on_move_failed",
         &[ROOM, USER, param("code", Type::Text)],
-        "`move_to` found no seat, and the user is still here.",
+        "`move_to`, `create_room` or `switch_seat` found no seat, and the user is still here.",
     ),
     in_room(
         "on_input",
@@ -104,7 +118,7 @@ pub const HOOKS: &[Hook] = &[
     in_room(
         "describe",
         &[],
-        "Returns the shapes of `commands`, `options` and `input`, and the rules for `entities`. Runs once, when the \
+        "Returns the shapes of `commands`, `options` and `input`, the rules for `entities`, and who may call `web`. Runs once, when the \
          script loads.",
     ),
     in_zone("on_start", &[ZONE], "Once, when the zone first starts with this script: not after a restart."),
@@ -117,6 +131,38 @@ pub const HOOKS: &[Hook] = &[
         "on_logout",
         &[ZONE, USER],
         "A user has logged out or has dropped and not resumed in time, and has left every room.",
+    ),
+    in_zone(
+        "on_identify",
+        &[ZONE, param("platform", Type::Text), DATA],
+        "Says whose a login with `platform` is, by returning `{id, name?}`. `on_login` follows.",
+    ),
+    in_zone("on_register", &[ZONE, USER], "The user has a new account. If it fails, they have none."),
+    in_zone(
+        "on_export",
+        &[ZONE, ID],
+        "Returns the game's own data about this account, for `export_account`.",
+    ),
+    in_zone(
+        "on_delete",
+        &[ZONE, ID],
+        "This account is being deleted, in the same transaction. If it fails, it stays.",
+    ),
+    in_zone(
+        "on_request",
+        &[ZONE, USER, OP, FIELDS],
+        "Before a request about accounts, lobbies, matchmaking, friends, leaderboards or moderation. `fail` refuses it, and a \
+         returned map replaces those of its fields.",
+    ),
+    in_zone(
+        "on_report",
+        &[ZONE, ID, param("reporters", Type::Integer)],
+        "A player has reported the user with this id, as so many have by now.",
+    ),
+    in_zone(
+        "web_NAME",
+        &[ZONE, param("request", Type::Map)],
+        "Answers an HTTP request for `/web/ZONE/NAME`. What it returns goes out as JSON.",
     ),
     in_zone("on_drop", &[ZONE, USER], "As in a room."),
     in_zone("on_resume", &[ZONE, USER], "As in a room."),

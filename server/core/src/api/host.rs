@@ -5,7 +5,8 @@ use std::mem::take;
 use super::handler::End;
 use super::signature::Access;
 use super::{
-    Errand, Function, Handler, Host, Owner, Property, Read, Stop, entities, properties, room, space, user,
+    Errand, Function, Handler, Host, Owner, Property, Read, Stop, community, entities, lobby, properties,
+    room, space, user,
 };
 use crate::extension::Slot;
 use crate::fault::{Fault, did_you_mean};
@@ -17,12 +18,15 @@ fn properties_of(handle: Handle) -> impl Iterator<Item = &'static Property> {
 }
 
 fn property(handle: Handle, key: &str) -> Option<&'static Property> {
-    let table = match handle {
-        Handle::Room | Handle::Zone => room::PROPERTIES,
-        Handle::User(_) => user::PROPERTIES,
-        Handle::Entity(_) => entities::PROPERTIES,
+    let (usual, rare) = match handle {
+        Handle::Room | Handle::Zone => (room::PROPERTIES, lobby::PROPERTIES),
+        Handle::User(_) => (user::PROPERTIES, community::PROPERTIES),
+        Handle::Entity(_) => (entities::PROPERTIES, &[][..]),
     };
-    table.iter().find(|property| property.name == key && property.owners.contains(&Owner::of(handle)))
+    usual
+        .iter()
+        .chain(rare)
+        .find(|property| property.name == key && property.owners.contains(&Owner::of(handle)))
 }
 
 fn no_property(handle: Handle, key: &str) -> Stop {

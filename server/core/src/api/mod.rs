@@ -1,12 +1,16 @@
 //! The script API, written once. Both bindings, the editor definitions and the reference derive from it.
 
 mod behaviours;
+mod calls;
+mod community;
 mod entities;
 mod errands;
 mod globals;
 mod handler;
 mod hooks;
 mod host;
+mod http;
+mod lobby;
 mod navigation;
 mod recipients;
 mod room;
@@ -18,6 +22,7 @@ mod user;
 
 pub(crate) use handler::{Effects, Failure, Handler, Ran, Reach, Recipients, Staged};
 pub use hooks::{HOOKS, Hook};
+pub use http::{MAX_BODY_BYTES, RESPONSE_KEY};
 pub use signature::{Function, Owner, Param, Property, Type};
 
 use crate::extension::Slot;
@@ -34,7 +39,10 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
         space::FUNCTIONS,
         navigation::FUNCTIONS,
         user::FUNCTIONS,
+        lobby::FUNCTIONS,
         store::FUNCTIONS,
+        community::FUNCTIONS,
+        http::FUNCTIONS,
         globals::FUNCTIONS,
     ]
     .into_iter()
@@ -43,7 +51,9 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
 
 /// Besides these, an entity has whatever fields the script gives it.
 pub fn properties() -> impl Iterator<Item = &'static Property> {
-    [room::PROPERTIES, user::PROPERTIES, entities::PROPERTIES].into_iter().flatten()
+    [room::PROPERTIES, lobby::PROPERTIES, user::PROPERTIES, community::PROPERTIES, entities::PROPERTIES]
+        .into_iter()
+        .flatten()
 }
 
 /// Why a call into the host did not return.

@@ -24,6 +24,7 @@ const ROOM: &[Owner] = &[Owner::Room];
 const BOTH: &[Owner] = &[Owner::Room, Owner::Zone];
 const USERS: Type = Type::Optional(&Type::Either(&Type::User, &Type::List(&Type::User)));
 pub(super) const NAME: Param = param("name", Type::Text);
+pub(super) const FROM: Param = param("from", Type::Optional(&Type::User));
 pub(super) const DATA: Param = param("data", Type::Data);
 const TIMER: &[Param] =
     &[param("seconds", Type::Number), param("handler", Type::Text), param("data", Type::Local)];
@@ -104,8 +105,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "users",
         params: &[],
         returns: Type::List(&Type::User),
-        doc: "The users who are here, in the order they came.",
-        run: |handler, _, _| Ok(handler.reach.world.present().map(Handle::User).collect()),
+        doc: "The users who are here, in the order they came, without spectators.",
+        run: |handler, _, _| Ok(handler.reach.world.seated(false).map(Handle::User).collect()),
     },
     Function {
         owners: BOTH,
@@ -132,6 +133,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     param("team", Type::Optional(&Type::Key)),
                     param("near", Type::Optional(&Type::Position)),
                     param("radius", Type::Optional(&Type::Number)),
+                    FROM,
                 ])),
             ),
         ],
@@ -139,7 +141,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         doc: "Sends a message to everyone here, or to those who pass each of the options. `near` picks those \
               with a viewpoint, or else an entity that gives sight, within `radius` of it: by default, the \
               room's `view_radius`. An option that is null is no option, so use `user:send` for \
-              what one user alone may know.",
+              what one user alone may know. `from` names whose words these are: those who have blocked that user \
+              get nothing, and if the user is muted the handler fails with `muted`.",
         run: |handler, _, args| {
             let recipients = recipients(handler, &args[2])?;
             send(handler, recipients, args)
@@ -249,13 +252,30 @@ pub(super) fn size(args: &[Value]) -> usize {
     args.iter().map(Value::size).sum()
 }
 
-/// `args` start with a name and data.
-pub(super) fn send(handler: &mut Handler, recipients: Recipients, args: &mut [Value]) -> Result<Value, Stop> {
+/// `args` are a name, data and options.
+pub(super) fn send(
+    handler: &mut Handler,
+    mut recipients: Recipients,
+    args: &mut [Value],
+) -> Result<Value, Stop> {
+    if let Value::Handle(Handle::User(speaker)) = *args[2].get("from") {
+        handler.reach.world.check_not_muted(speaker).map_err(|refusal| handler.refuse(refusal))?;
+        recipients = handler.reach.world.hearers(speaker, recipients);
+    }
     let (Recipients::AllBut(users) | Recipients::Only(users)) = &recipients;
     let bytes = size(&args[..2]) + size_of_val(users.as_slice());
     let room = handler.reach.world.id_for_clients();
     let message = Event::Message { room, name: text(&mut args[0]), data: take(&mut args[1]), from: None };
     handler.stage(bytes, Staged::Send(recipients, message))
+}
+
+pub(super) fn named_function(handler: &Handler, name: &mut Value) -> Result<Text, String> {
+    let (function, extension) = (text(name), handler.reach.extension);
+    if !extension.defines(&function) {
+        let hint = did_you_mean(&function, extension.functions.iter().map(Text::as_str));
+        return Err(format!("the script has no global function `{function}`{hint}"));
+    }
+    Ok(function)
 }
 
 fn start_timer(handler: &mut Handler, args: &mut [Value], repeats: bool) -> Result<Value, Stop> {
@@ -265,11 +285,7 @@ fn start_timer(handler: &mut Handler, args: &mut [Value], repeats: bool) -> Resu
             format!("`seconds` must be above 0 and at most {MAX_TIMER_SECONDS}, not {seconds}").into()
         );
     }
-    let (function, extension) = (text(&mut args[1]), handler.reach.extension);
-    if !extension.defines(&function) {
-        let hint = did_you_mean(&function, extension.functions.iter().map(Text::as_str));
-        return Err(format!("the script has no global function `{function}`{hint}").into());
-    }
+    let function = named_function(handler, &mut args[1])?;
     let delay = Duration::from_secs_f64(seconds.max(0.0)).max(MIN_TIMER);
     let timer = Timer { function, data: take(&mut args[2]), period: repeats.then_some(delay) };
     Ok(Value::Int(handler.reach.world.start_timer(delay, timer)?))

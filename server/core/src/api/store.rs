@@ -3,9 +3,10 @@
 use compact_str::ToCompactString;
 
 use super::signature::{Function, Owner, Param, Type, param};
-use super::{Handler, Stop};
+use super::{Handler, Reach, Stop};
+use crate::community::{Office, Outcome, Snag};
 use crate::refusal::{Code, Refusal};
-use crate::room::Level;
+use crate::room::{Level, World};
 use crate::store::{Page, Store, StoreError};
 use crate::value::{Export, Text, Value};
 
@@ -133,6 +134,29 @@ fn ask<T>(
     handler: &mut Handler,
     request: impl FnOnce(&mut dyn Store) -> Result<T, StoreError>,
 ) -> Result<T, Stop> {
+    begin(handler)?;
+    request(*handler.reach.store.as_mut().ok_or(Stop::Ended)?).map_err(|error| match error {
+        StoreError::TooLarge(cause) => Stop::Error(cause),
+        error => end_with(handler, &error),
+    })
+}
+
+/// For the server's own records. A fault of the store ends the handler, since it may leave them half written.
+pub(super) fn at_office<T>(
+    handler: &mut Handler,
+    work: impl FnOnce(&mut Office, &World) -> Outcome<T>,
+) -> Result<T, Stop> {
+    begin(handler)?;
+    let Reach { store, world, .. } = &mut handler.reach;
+    let mut office = Office::new(*store.as_mut().ok_or(Stop::Ended)?, &world.zone, world.now.utc);
+    work(&mut office, world).map_err(|snag| match snag {
+        Snag::Refused(refusal) if refusal.code == Code::NAME_TAKEN => handler.refuse(refusal),
+        Snag::Refused(refusal) => Stop::Error(refusal.message),
+        Snag::Store(error) => end_with(handler, &error),
+    })
+}
+
+fn begin(handler: &mut Handler) -> Result<(), Stop> {
     let Some(store) = &mut handler.reach.store else {
         return Err("the store can be used only inside a handler".to_owned().into());
     };
@@ -140,13 +164,11 @@ fn ask<T>(
     if handler.insists {
         store.insist();
     }
-    request(*store).map_err(|error| match error {
-        StoreError::TooLarge(cause) => Stop::Error(cause),
-        StoreError::Busy | StoreError::Failed(_) => {
-            let is_busy = error == StoreError::Busy;
-            handler.reach.log.trouble(if is_busy { Level::Warn } else { Level::Error }, error.to_string());
-            let busy = || Code::STORE_BUSY.because("the stored data was in use; try again");
-            handler.refuse(if is_busy { busy() } else { Refusal::store_failed() })
-        }
-    })
+    Ok(())
+}
+
+fn end_with(handler: &mut Handler, error: &StoreError) -> Stop {
+    let is_busy = *error == StoreError::Busy;
+    handler.reach.log.trouble(if is_busy { Level::Warn } else { Level::Error }, error.to_string());
+    handler.refuse(if is_busy { Refusal::store_busy() } else { Refusal::store_failed() })
 }

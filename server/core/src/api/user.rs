@@ -2,12 +2,14 @@
 
 use std::mem::take;
 
-use super::room::{DATA, NAME, send, size, text};
+use super::room::{DATA, FROM, NAME, send, size, text};
 use super::signature::{Access, Function, Owner, Property, Type, param};
+use super::store::at_office;
 use super::{Handler, Recipients, Staged, Stop};
+use crate::community::names::tidy;
 use crate::extension::Slot;
 use crate::id::{Handle, UserId};
-use crate::room::{Member, Report};
+use crate::room::{Member, Report, check_name};
 use crate::value::Value;
 
 const USER: &[Owner] = &[Owner::User];
@@ -18,15 +20,16 @@ pub(super) const PROPERTIES: &[Property] = &[
         owners: USER,
         name: "id",
         of: Type::Text,
-        doc: "Never used for anyone else. It can still be read once the user is gone.",
+        doc: "Never used for anyone else. An account keeps it from login to login. It can still be read once the user is gone.",
         access: Access::Read(|_, this| Ok(id(Some(this))?.into())),
     },
     Property {
         owners: USER,
         name: "name",
         of: Type::Text,
-        doc: "No two users who are logged in to a zone share a name.",
-        access: Access::Read(|handler, this| Ok(member(handler, this)?.name.clone().into())),
+        doc: "No two users who are logged in to a zone share a name. `on_login` can set it for that login, and fails \
+              with `name_taken` if it is another's.",
+        access: Access::ReadWrite(|handler, this| Ok(member(handler, this)?.name.clone().into()), rename),
     },
     Property {
         owners: USER,
@@ -109,9 +112,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function {
         owners: USER,
         name: "send",
-        params: &[NAME, DATA],
+        params: &[NAME, DATA, param("options", Type::Optional(&Type::Record(&[FROM])))],
         returns: Type::Nothing,
-        doc: "Sends a message to this user alone.",
+        doc: "Sends a message to this user alone. `from` is as for `broadcast`.",
         run: |handler, this, args| send(handler, Recipients::Only(vec![still_here(handler, this)?]), args),
     },
     Function {
@@ -143,18 +146,30 @@ pub(super) const FUNCTIONS: &[Function] = &[
     },
 ];
 
-fn id(this: Option<Handle>) -> Result<UserId, Stop> {
+fn rename(handler: &mut Handler, this: Handle, name: Value) -> Result<(), Stop> {
+    let (user, member) = (id(Some(this))?, member(handler, this)?);
+    if !handler.reach.world.is_zone || !member.is_new() {
+        return Err("the `name` of a user cannot be changed, except in `on_login`".to_owned().into());
+    }
+    let (persona, name) =
+        (member.persona.clone(), tidy(name.as_str().unwrap_or_default()).map_err(|it| it.message)?);
+    at_office(handler, |office, world| check_name(office, world, user, &name))?;
+    handler.reach.world.set_persona(user, Some(name), persona);
+    Ok(())
+}
+
+pub(super) fn id(this: Option<Handle>) -> Result<UserId, Stop> {
     match this {
         Some(Handle::User(user)) => Ok(user),
         _ => Err("this needs a user".to_owned().into()),
     }
 }
 
-fn member<'a>(handler: &'a Handler, this: Handle) -> Result<&'a Member, Stop> {
+pub(super) fn member<'a>(handler: &'a Handler, this: Handle) -> Result<&'a Member, Stop> {
     Ok(handler.reach.world.member(id(Some(this))?)?)
 }
 
-fn still_here(handler: &Handler, this: Option<Handle>) -> Result<UserId, Stop> {
+pub(super) fn still_here(handler: &Handler, this: Option<Handle>) -> Result<UserId, Stop> {
     let user = id(this)?;
     handler.reach.world.member(user)?;
     Ok(user)

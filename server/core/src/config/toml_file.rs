@@ -94,14 +94,18 @@ impl TomlFile {
 
     /// A fault on the line of the key at `path`.
     pub fn fault_at(&self, path: &[&str], cause: String) -> Fault {
-        let offset = DeTable::parse(&self.text).ok().and_then(|document| {
-            let (last, tables) = path.split_last()?;
-            let table = tables
-                .iter()
-                .try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table())?;
-            Some(table.get(*last)?.span().start)
-        });
-        Fault::at_byte(&self.file, &self.text, offset.unwrap_or(0), cause)
+        Fault::at_byte(&self.file, &self.text, self.offset_of(path).unwrap_or(0), cause)
+    }
+
+    pub(super) fn has(&self, path: &[&str]) -> bool {
+        self.offset_of(path).is_some()
+    }
+
+    fn offset_of(&self, path: &[&str]) -> Option<usize> {
+        let (document, (last, tables)) = (DeTable::parse(&self.text).ok()?, path.split_last()?);
+        let table =
+            tables.iter().try_fold(document.get_ref(), |table, key| table.get(*key)?.get_ref().as_table())?;
+        Some(table.get(*last)?.span().start)
     }
 
     fn syntax_fault(&self, span: Option<Range<usize>>, message: &str) -> Fault {

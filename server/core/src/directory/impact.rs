@@ -230,7 +230,7 @@ impl Directory {
                         );
                     }
                     let seats = new.max_users.as_usize();
-                    let over = rooms.iter().filter(|room| room.seats.len() > seats).count();
+                    let over = rooms.iter().filter(|room| room.players() > seats).count();
                     if over > 0 && new.max_users != old.max_users {
                         let (rooms, seats) = (subject(over), count(seats, "seat"));
                         let text =

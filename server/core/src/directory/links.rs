@@ -82,6 +82,7 @@ impl Directory {
     pub(super) fn gives_way(&self, login: &Login) -> bool {
         match login.link {
             _ if login.departure.is_some() => true,
+            _ if login.persona.is_account() => false,
             Link::Up => false,
             Link::Lost => !self.has_kept_seat(login),
             Link::GivenUp => true,

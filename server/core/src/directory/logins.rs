@@ -1,27 +1,51 @@
 //! A login's life: its name, passing the zone's script, and leaving every room before it ends.
 
 use std::collections::VecDeque;
+use std::mem::replace;
+use std::net::IpAddr;
+use std::sync::Arc;
 
-use compact_str::format_compact;
+use compact_str::{ToCompactString, format_compact};
 
 use super::links::Link;
-use super::names::{folded, tidy};
 use super::seats::{Doing, Errand};
-use super::zone_room::ZoneRoom;
 use super::{Directory, Order, ZONE_ROOM};
+use crate::bucket::Bucket;
+use crate::community::Persona;
+use crate::community::accounts::{Claim, Method};
+use crate::community::names::{folded, tidy};
 use crate::id::{ResumeKey, RoomId, UserId};
 use crate::protocol::{Event, LeaveReason, RequestId};
-use crate::refusal::{Code, Refusal, quoted};
+use crate::refusal::{Code, Refusal};
 use crate::room::{Arrival, Input};
 use crate::value::{Text, Value};
 
 const MAINTENANCE_MESSAGE: &str = "this game is closed for maintenance; try again later";
+
+/// A login request whose proof the driver has checked.
+#[derive(Clone, Default)]
+pub struct Applicant {
+    pub id: RequestId,
+    /// A guest's, or that of an account to be registered.
+    pub name: Option<Text>,
+    pub data: Value,
+    pub key: ResumeKey,
+    pub claim: Claim,
+    pub address: Option<IpAddr>,
+    /// Neither `maintenance` nor `guests = false` keeps a test player out.
+    pub is_test: bool,
+}
 
 pub struct Login {
     pub name: Text,
     /// Every room in which a seat is taken or reserved.
     pub seats: Vec<RoomId>,
     pub profile: Value,
+    pub persona: Arc<Persona>,
+    /// What it is under in `claims`.
+    claimed: Option<Text>,
+    pub(super) chatter: Bucket,
+    pub(super) searches: Bucket,
     /// One of the operator's test players.
     pub is_test: bool,
     pub key: ResumeKey,
@@ -40,8 +64,8 @@ pub struct Login {
 }
 
 pub(super) enum Stage {
-    /// For the last holder of the name to finish leaving. Holds the request's `data`.
-    Waiting(RequestId, Value),
+    /// For the last holder of the name to finish leaving. Holds the request's `data` and claim.
+    Waiting(RequestId, Box<(Value, Claim)>),
     /// For `on_login`.
     Entering(RequestId),
     Online,
@@ -62,6 +86,10 @@ impl Login {
             name,
             seats: Vec::new(),
             profile: Value::empty_map(),
+            persona: Persona::plain(),
+            claimed: None,
+            chatter: Bucket::default(),
+            searches: Bucket::default(),
             is_test: false,
             key,
             stage,
@@ -87,7 +115,13 @@ impl Login {
             has_key: true,
             options: Value::empty_map(),
             data: Value::empty_map(),
+            persona: self.persona.for_rooms(),
+            ..Arrival::default()
         }
+    }
+
+    pub(super) fn is_online(&self) -> bool {
+        matches!(self.stage, Stage::Online) && self.departure.is_none()
     }
 
     /// The first reason stands.
@@ -105,72 +139,64 @@ impl Directory {
         data: Value,
         key: ResumeKey,
     ) -> Result<UserId, Refusal> {
-        self.begin_login(id, name, data, key, false)
+        let applicant = Applicant { id, name: name.map(Into::into), data, key, ..Applicant::default() };
+        self.admit(applicant)?.ok_or_else(Refusal::store_busy)
     }
 
-    /// As [`Self::login`], but neither `maintenance` nor `guests = false` keeps a test player out.
-    pub fn login_for_testing(
-        &mut self,
-        id: RequestId,
-        name: Option<&str>,
-        data: Value,
-        key: ResumeKey,
-    ) -> Result<UserId, Refusal> {
-        self.begin_login(id, name, data, key, true)
-    }
-
-    fn check_open_to_guests(&self) -> Result<(), Refusal> {
-        match self.plan.config.maintenance.as_deref().map(str::trim) {
-            Some("") => Err(Code::MAINTENANCE.because(MAINTENANCE_MESSAGE)),
-            Some(message) => Err(Code::MAINTENANCE.because(message)),
-            None if self.plan.config.guests => Ok(()),
-            None => Err(Code::DENIED.because("this zone admits no guests")),
-        }
-    }
-
-    fn begin_login(
-        &mut self,
-        id: RequestId,
-        name: Option<&str>,
-        data: Value,
-        key: ResumeKey,
-        is_test: bool,
-    ) -> Result<UserId, Refusal> {
-        let config = &self.plan.config;
-        if let Some(why) = &self.shut {
-            return Err(why.clone());
-        }
+    /// What would keep out any login of this kind, so that no password need be hashed for it.
+    pub fn check_open(&self, is_guest: bool, is_test: bool) -> Result<(), Refusal> {
+        self.shut.clone().map_or(Ok(()), Err)?;
         self.check_not_stopping()?;
-        if !is_test {
-            self.check_open_to_guests()?;
+        match self.plan.config.maintenance.as_deref().map(str::trim) {
+            _ if is_test => {}
+            Some("") => return Err(Code::MAINTENANCE.because(MAINTENANCE_MESSAGE)),
+            Some(message) => return Err(Code::MAINTENANCE.because(message)),
+            None if is_guest && !self.plan.config.guests => {
+                return Err(Code::DENIED.because("this zone admits no guests"));
+            }
+            None => {}
         }
-        // The script may be all that decides who gets in.
-        self.check_loaded(config.extension.as_ref())?;
-        if let ZoneRoom::Stranded(_) = self.zone_room {
-            return Err(Refusal::script_error());
+        self.check_running()
+    }
+
+    /// As [`Self::login`], for anyone. `None` if the account has a login, which is now ending: try again once a login
+    /// has, with the link looked up anew.
+    pub fn admit(&mut self, applicant: Applicant) -> Result<Option<UserId>, Refusal> {
+        let Applicant { id, name, data, key, claim, address, is_test } = applicant;
+        self.check_open(claim.method == Method::Guest, is_test)?;
+        let link = claim.method.is_link().then(|| claim.secret.clone());
+        let earlier = claim.account.or_else(|| self.claims.get(link.as_ref()?).copied());
+        if let Some(earlier) = earlier.filter(|user| self.logins.contains_key(user)) {
+            let bye = Code::REPLACED.because("your account has logged in elsewhere");
+            self.logout(earlier, LeaveReason::Replaced, Some(Event::Bye(bye)));
+            return Ok(None);
         }
-        let name = name.map(tidy).transpose()?;
+        // Any other gets its name from the zone's room.
+        let is_named = matches!(claim.method, Method::Guest | Method::Register);
+        let name = name.as_deref().filter(|_| is_named).map(tidy).transpose()?;
         let holder = name.as_ref().and_then(|name| self.names.get(&folded(name))).copied();
         let gives_way = holder.is_some_and(|holder| self.gives_way(&self.logins[&holder]));
-        if self.logins.len() - usize::from(gives_way) >= config.max_users.as_usize() {
-            return Err(
-                Code::ZONE_FULL.because(format!("the zone has reached its {} users", config.max_users.0))
-            );
+        let most = self.plan.config.max_users;
+        if self.logins.len() - usize::from(gives_way) >= most.as_usize() {
+            return Err(Code::ZONE_FULL.because(format!("the zone has reached its {} users", most.0)));
         }
         if let Some(name) = name.as_ref().filter(|_| holder.is_some() && !gives_way) {
-            return Err(Code::NAME_TAKEN.because(format!("someone here is already called {}", quoted(name))));
+            return Err(Refusal::name_taken(name));
         }
         let (user, name) = loop {
-            let user = UserId(self.next_id()?);
+            let user = claim.account.map_or_else(|| self.next_id().map(UserId), Ok)?;
             let chosen = name.clone().unwrap_or_else(|| format_compact!("Guest {}", user.0));
-            if name.is_some() || !self.names.contains_key(&folded(&chosen)) {
+            if !is_named || name.is_some() || !self.names.contains_key(&folded(&chosen)) {
                 break (user, chosen);
             }
         };
-
-        self.names.insert(folded(&name), user);
+        self.names.extend(is_named.then(|| (folded(&name), user)));
         self.keys.insert(key, user);
-        self.logins.insert(user, Login { is_test, ..Login::new(name, key, Stage::Waiting(id, data)) });
+        self.claims.extend(link.clone().map(|link| (link, user)));
+        let address = address.map(|address| address.to_canonical().to_compact_string());
+        let (persona, stage) =
+            (Persona { address, ..Persona::default() }.into(), Stage::Waiting(id, (data, claim).into()));
+        self.logins.insert(user, Login { is_test, persona, claimed: link, ..Login::new(name, key, stage) });
         match holder {
             Some(holder) => {
                 self.logins[&holder].successor = Some(user);
@@ -179,7 +205,7 @@ impl Directory {
             }
             None => self.enter(user),
         }
-        Ok(user)
+        Ok(Some(user))
     }
 
     /// Leaves every room, then runs `on_logout`. `last_word` is sent when all that is stored.
@@ -192,7 +218,7 @@ impl Directory {
     fn enter(&mut self, user: UserId) {
         let Some(login) = self.logins.get_mut(&user) else { return };
         let Stage::Waiting(id, data) = &mut login.stage else { return };
-        let (id, data) = (*id, std::mem::take(data));
+        let (id, (data, claim)) = (*id, std::mem::take(&mut **data));
         if login.departure.is_some() {
             return self.exited(user);
         }
@@ -201,7 +227,8 @@ impl Directory {
             return self.turned_away(user, Refusal::script_error());
         }
         login.is_in_zone_room = true;
-        let arrival = Arrival { data, ..login.arrival(user, Some(id)) };
+        let arrival =
+            Arrival { data, claim, persona: login.persona.clone(), ..login.arrival(user, Some(id)) };
         self.tell(ZONE_ROOM, Input::Join(arrival.into()));
     }
 
@@ -272,7 +299,8 @@ impl Directory {
     }
 
     fn end_login(&mut self, user: UserId) {
-        let Some(login) = self.logins.remove(&user) else { return };
+        let Some(mut login) = self.logins.remove(&user) else { return };
+        self.let_go(user, &mut login);
         self.keys.remove(&login.key);
         let name = folded(&login.name);
         if self.names.get(&name) == Some(&user) {
@@ -284,6 +312,39 @@ impl Directory {
             self.enter(successor);
         }
         self.close_zone_room_if_last();
+    }
+
+    /// Of all that a login which has just been removed had a part in, apart from its name and seats.
+    pub(super) fn let_go(&mut self, user: UserId, login: &mut Login) {
+        login.claimed.iter().for_each(|link| _ = self.claims.remove(link));
+        login.errands.drain(..).for_each(|errand| self.break_promise(user, &errand));
+        self.lists.forget(user);
+        self.drop_out(user);
+        self.doors.owned_by(user).into_iter().for_each(|room| self.close_if_idle(room));
+    }
+
+    pub(super) fn set_persona(&mut self, user: UserId, name: Text, persona: Arc<Persona>) {
+        let Some(login) = self.logins.get_mut(&user) else { return };
+        let (old_name, old) =
+            (replace(&mut login.name, name.clone()), replace(&mut login.persona, persona.clone()));
+        let (seats, shown) = (login.seats.clone(), persona.for_rooms());
+        if self.names.get(&folded(&old_name)) == Some(&user) {
+            self.names.remove(&folded(&old_name));
+        }
+        self.names.insert(folded(&name), user);
+        for room in seats.into_iter().filter(|_| name != old_name || shown != old.for_rooms()) {
+            self.tell(room, Input::Persona { user, name: name.clone(), persona: shown.clone() });
+        }
+        if persona.role != old.role {
+            self.orders.push_back(Order::Rights(user, self.rights(user)));
+        }
+        if name != old_name || persona.standing(self.utc) != old.standing(self.utc) {
+            let rest = [("name", name.into()), ("muted", persona.is_muted(self.utc).into())];
+            self.send_news(user, "account", Value::map(persona.standing(self.utc)).with(rest));
+        }
+        if persona.blocks != old.blocks {
+            self.cancel_invitations(user, |from| persona.has_blocked(from));
+        }
     }
 
     pub(super) fn share_profile(&mut self, user: UserId, profile: Value) {

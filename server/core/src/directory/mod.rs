@@ -3,11 +3,20 @@
 //! It takes requests from sessions and reports from rooms, and answers with [`Order`]s. Its driver
 //! must carry those out in order, and before it lets anyone else in.
 
+mod conduct;
+mod doors;
+mod entry;
 mod impact;
+mod invitations;
 mod links;
+mod listing;
+mod lists;
+mod lobby;
 mod logins;
-mod names;
+mod matching;
+mod parties;
 mod plan;
+mod queues;
 mod rooms;
 mod saved;
 mod seats;
@@ -22,8 +31,11 @@ use std::time::Duration;
 
 use hashlink::LinkedHashMap;
 pub use impact::{Effect, Severity};
-pub use logins::Login;
-pub use rooms::Listing;
+pub use listing::Listing;
+pub use logins::{Applicant, Login};
+pub use queues::QueueSummary;
+use rand::SeedableRng;
+use rand::rngs::ChaCha12Rng;
 pub use saved::Stranding;
 pub use sleep::Presence;
 pub use stop::Handover;
@@ -33,9 +45,9 @@ use zone_room::ZoneRoom;
 use crate::config::{Name, ZoneConfig};
 use crate::extension::Extension;
 use crate::id::{ResumeKey, RoomId, UserId};
-use crate::protocol::{Event, LeaveReason};
+use crate::protocol::{Event, LeaveReason, OpSet, Outgoing};
 use crate::refusal::{Code, Refusal, quoted};
-use crate::room::{Comeback, Input, Opening, Report, Setup};
+use crate::room::{Comeback, Input, Opening, Question, Report, Setup, Ticket};
 use crate::snapshot::Header;
 use crate::store::StoreError;
 use crate::value::{Text, Value};
@@ -78,7 +90,19 @@ pub enum Order {
     /// The user is not in the room any more.
     Unseat(UserId, RoomId),
     Send(UserId, Event),
+    /// One event for many.
+    Share(Vec<UserId>, Arc<Outgoing>),
     LoggedIn(UserId),
+    /// The user's role has changed, and with it [`Directory::rights`].
+    Rights(UserId, OpSet),
+    /// Makes a script's HTTP request, and then calls [`Directory::answer_call`].
+    Fetch {
+        room: RoomId,
+        call: u64,
+        request: Value,
+    },
+    /// To [`Directory::ask`].
+    Answer(Ticket, Result<Value, Refusal>),
     /// A login has come back from disk, with no connection.
     Recall(UserId),
     /// The login is over, or was refused. The event is the last that belongs to it.
@@ -107,6 +131,19 @@ pub struct Directory {
     /// The newest login with each folded name.
     names: HashMap<String, UserId>,
     keys: HashMap<ResumeKey, UserId>,
+    /// The logins that came by each link, so that one which is making its account is not overtaken.
+    claims: HashMap<Text, UserId>,
+    doors: doors::Doors,
+    lists: lists::Lists,
+    invitations: invitations::Invitations,
+    parties: parties::Parties,
+    queues: queues::Queues,
+    conduct: conduct::Conduct,
+    /// As of [`Self::set_time`].
+    clock: Duration,
+    utc: Duration,
+    /// For join codes.
+    rng: ChaCha12Rng,
     orders: VecDeque<Order>,
 }
 
@@ -132,7 +169,75 @@ impl Directory {
             logins: LinkedHashMap::new(),
             names: HashMap::new(),
             keys: HashMap::new(),
+            claims: HashMap::new(),
+            doors: Default::default(),
+            lists: Default::default(),
+            invitations: Default::default(),
+            parties: Default::default(),
+            queues: Default::default(),
+            conduct: Default::default(),
+            clock: Duration::ZERO,
+            utc: Duration::ZERO,
+            rng: ChaCha12Rng::from_seed(rand::random()),
             orders: VecDeque::new(),
+        }
+    }
+
+    /// For a test, whose join codes must be the same every time.
+    pub fn seed(&mut self, seed: [u8; 32]) {
+        self.rng = ChaCha12Rng::from_seed(seed);
+    }
+
+    /// For before anything else is put to it. `clock` is the one that gives rooms their epochs.
+    pub fn set_time(&mut self, clock: Duration, utc: Duration) {
+        (self.clock, self.utc) = (clock, utc);
+    }
+
+    /// When [`Self::wake_due`] has something to do.
+    pub fn next_alarm(&self) -> Option<Duration> {
+        let sleeper = self.alarms.first().map(|&(time, _)| time);
+        let times = [sleeper, self.lists.due, self.invitations.next_end(), self.queues.due];
+        times.into_iter().flatten().min().filter(|_| !self.is_stopping())
+    }
+
+    /// Does all that is due by then.
+    pub fn wake_due(&mut self, clock: Duration) {
+        self.clock = clock;
+        if self.is_stopping() {
+            return;
+        }
+        while let Some(&(time, room)) = self.alarms.first().filter(|&&(time, _)| time <= clock) {
+            self.alarms.remove(&(time, room));
+            self.wake(room);
+        }
+        self.expire_invitations();
+        if self.queues.due.take_if(|time| *time <= clock).is_some() {
+            self.search_queues();
+        }
+        if self.lists.due.take_if(|time| *time <= clock).is_some() {
+            self.send_lists();
+        }
+    }
+
+    /// Puts a question to the zone's room. An [`Order::Answer`] follows, unless that room is forgotten first.
+    pub fn ask(&mut self, ticket: Ticket, question: Question) -> Result<(), Refusal> {
+        self.check_running()?;
+        self.tell(ZONE_ROOM, Input::Ask(Some(ticket), question.into()));
+        Ok(())
+    }
+
+    fn check_running(&self) -> Result<(), Refusal> {
+        self.shut.clone().map_or(Ok(()), Err)?;
+        self.check_not_stopping()?;
+        // The script may be all that decides who gets in.
+        self.check_loaded(self.plan.config.extension.as_ref())?;
+        self.zone_room.is_open().then_some(()).ok_or_else(Refusal::script_error)
+    }
+
+    /// For an event that is no answer, and so is only for those who have had the reply to their login.
+    fn send_news(&mut self, user: UserId, name: &str, fields: Value) {
+        if self.logins.get(&user).is_some_and(Login::is_online) {
+            self.orders.push_back(Order::Send(user, Event::news(name, fields)));
         }
     }
 
@@ -180,6 +285,15 @@ impl Directory {
             Report::Move { user, to, data } => self.relay(room, Held::Move { user, to, data }),
             Report::Post { to, name, data } => self.relay(room, Held::Post { to, name, data }),
             Report::Profile(user, profile) => self.share_profile(user, profile),
+            Report::Missed(user, event) => self.orders.push_back(Order::Send(user, event)),
+            Report::Door(door) => self.set_door(room, *door),
+            Report::Switched(user, is_spectator) => self.switched(user, room, is_spectator),
+            Report::Persona(user, name, persona) => self.set_persona(user, name, persona),
+            Report::End(user, why) => self.logout(user, LeaveReason::Kicked, Some(Event::Bye(why))),
+            Report::Lobby { user, request, op, fields } => self.serve(user, room, request, op, &fields),
+            Report::Call(id, call) => self.take_call(room, id, call),
+            Report::Act(act) => self.tell(ZONE_ROOM, Input::Ask(None, Question::Act(act).into())),
+            Report::Answer(ticket, outcome) => self.orders.push_back(Order::Answer(ticket, outcome)),
             Report::Kick(user, reason) => self.kick(user, reason.as_deref()),
         }
     }

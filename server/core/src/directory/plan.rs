@@ -78,6 +78,7 @@ impl Directory {
             }
             self.update(room);
             self.review(room);
+            self.close_if_idle(room);
         }
         self.unshelve().iter().for_each(|header| self.rejoin(header));
         self.open_missing_rooms(false);

@@ -1,72 +1,17 @@
-//! The zone's rooms: opening, finding, listing and closing them.
+//! The zone's rooms: opening, finding and closing them.
 
-use std::collections::BTreeSet;
-use std::ops::Bound;
 use std::sync::Arc;
-use std::time::Duration;
 
 use compact_str::format_compact;
 
-use super::{Directory, Order, Presence};
-use crate::config::{Name, RoomConfig};
-use crate::id::{RoomId, UserId};
-use crate::protocol::RoomFilter;
+use super::{Directory, Listing, Order, Presence};
+use crate::config::{Name, Removal, RoomConfig};
+use crate::id::RoomId;
 use crate::refusal::{Code, Refusal};
-use crate::room::{Input, Opening, Setup};
-use crate::value::{Text, Value};
-
-pub struct Listing {
-    pub name: Text,
-    pub room_type: Option<Name>,
-    pub config: Arc<RoomConfig>,
-    /// Taken or reserved.
-    pub seats: BTreeSet<UserId>,
-    pub presence: Presence,
-    /// The room has said that it is empty, and nobody has been seated since.
-    pub(super) is_idle: bool,
-    pub(super) is_closing: bool,
-    pub is_locked: bool,
-}
-
-impl Listing {
-    pub(super) fn new(name: Text, room_type: Option<Name>, config: Arc<RoomConfig>) -> Self {
-        let (seats, presence) = (BTreeSet::new(), Presence::Awake);
-        Self { name, room_type, config, seats, presence, is_idle: false, is_closing: false, is_locked: false }
-    }
-
-    pub(super) fn has_free_seat(&self) -> bool {
-        self.seats.len() < self.config.max_users.as_usize()
-    }
-}
+use crate::room::{Door, Founding, Input, Opening, Setup};
+use crate::value::{Text, Value, merge};
 
 impl Directory {
-    /// The reply to `rooms`.
-    pub fn list(&self, filter: &RoomFilter) -> Value {
-        let passes = |wanted: &Option<Text>, actual: &Option<Name>| {
-            wanted.is_none() || wanted.as_deref() == actual.as_deref()
-        };
-        let rooms =
-            self.rooms.range((filter.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
-        let wanted = rooms.filter(|&(&room, listing)| {
-            passes(&filter.room_type, &listing.room_type)
-                && passes(&filter.group, &listing.config.group)
-                && self.is_listed(room)
-                && listing.stranding().is_none()
-        });
-        let entry = |(&room, listing): (&RoomId, &Listing)| {
-            Value::map([
-                ("id", room.into()),
-                ("name", listing.name.clone().into()),
-                ("type", listing.room_type.as_deref().into()),
-                ("group", listing.config.group.as_deref().into()),
-                ("users", Value::Int(listing.seats.len() as i64)),
-                ("max_users", listing.config.max_users.0.into()),
-                ("locked", listing.is_locked.then_some(true).into()),
-            ])
-        };
-        wanted.take(filter.limit).map(entry).collect()
-    }
-
     pub(super) fn find(&self, name_or_id: &str) -> Option<RoomId> {
         self.by_name
             .get(name_or_id)
@@ -89,7 +34,13 @@ impl Directory {
     pub(super) fn setup(&self, config: Arc<RoomConfig>) -> Setup {
         let extension = config.extension.as_ref().and_then(|name| self.plan.extensions.get(name)).cloned();
         let zone = &self.plan.config;
-        Setup { config, limits: zone.limits, resume_seconds: zone.resume_seconds.0, extension }
+        Setup {
+            config,
+            zone: zone.clone(),
+            limits: zone.limits,
+            resume_seconds: zone.resume_seconds.0,
+            extension,
+        }
     }
 
     /// Opens the rooms that should always be there, as far as their scripts have loaded.
@@ -111,30 +62,47 @@ impl Directory {
 
     pub(super) fn open_of_type(
         &mut self,
-        room_type: Name,
-        setup: Setup,
+        (room_type, config): (Name, Arc<RoomConfig>),
         options: Value,
         data: Value,
+        mut founding: Founding,
     ) -> Result<RoomId, Refusal> {
+        self.check_loaded(config.extension.as_ref())?;
         let max_rooms = self.plan.config.limits.max_rooms;
         if self.rooms.len() >= max_rooms.as_usize() {
             return Err(Code::ZONE_FULL.because(format!("the zone has reached its {} rooms", max_rooms.0)));
         }
         let id = RoomId(self.next_id()?);
         let name = format_compact!("{room_type}.{}", id.0);
-        self.open(Opening { room_type: Some(room_type), options, data, ..opening(id, name, setup) }, false);
+        if config.join_code || founding.door.owner.is_some() || founding.door.is_hidden(&config) {
+            founding.door.code = Some(self.new_code());
+        }
+        let plain = opening(id, name, self.setup(config));
+        self.open(Opening { room_type: Some(room_type), options, data, founding, ..plain }, false);
         Ok(id)
     }
 
-    fn open(&mut self, opening: Opening, again: bool) {
+    fn open(&mut self, mut opening: Opening, again: bool) {
+        let (config, founding) = (&opening.setup.config, &mut opening.founding);
+        if !config.public_vars.is_empty() {
+            let mut vars = config.vars.0.clone();
+            [&founding.vars]
+                .into_iter()
+                .filter(|patch| !patch.is_null())
+                .for_each(|patch| merge(&mut vars, patch));
+            founding.door.public_vars = Door::public_part(config, &vars);
+        }
         let listing =
             Listing::new(opening.name.clone(), opening.room_type.clone(), opening.setup.config.clone());
         self.by_name.insert(opening.name.clone(), opening.id);
-        self.rooms.insert(opening.id, listing);
+        self.rooms.insert(opening.id, Listing { is_locked: opening.founding.is_locked, ..listing });
+        self.set_door(opening.id, opening.founding.door.clone());
         self.orders.push_back(Order::Open { opening: opening.into(), again });
     }
 
+    /// After any change to what a list of rooms shows of this one.
     pub(super) fn note_vacancy(&mut self, room: RoomId) {
+        self.note_for_lists(room);
         let is_listed = self.is_listed(room);
         let Some(listing @ Listing { room_type: Some(room_type), .. }) = self.rooms.get(&room) else {
             return;
@@ -188,8 +156,22 @@ impl Directory {
 
     pub(super) fn close_if_idle(&mut self, room: RoomId) {
         let is_stopping = self.is_stopping();
+        let is_listed = self.is_listed(room);
         let Some(listing) = self.rooms.get_mut(&room) else { return };
-        if !listing.is_idle || !listing.seats.is_empty() || is_stopping {
+        let is_kept = match listing.config.remove {
+            _ if listing.config.persistent || !is_listed => false,
+            Removal::WhenEmpty => false,
+            Removal::WhenOwnerGone => {
+                listing.door.owner.is_some_and(|owner| self.logins.contains_key(&owner))
+            }
+            Removal::Never => true,
+        };
+        if !listing.is_idle
+            || !listing.seats.is_empty()
+            || !listing.promised.is_empty()
+            || is_kept
+            || is_stopping
+        {
             return;
         }
         listing.is_idle = false;
@@ -213,6 +195,7 @@ impl Directory {
         let was_listed = self.is_listed(room);
         self.unlist(room);
         let Some(listing) = self.rooms.remove(&room) else { return };
+        self.doors.remove(room, &listing.door);
         if listing.room_type.is_none() && (was_listed || listing.is_closing) {
             self.open_missing_rooms(true);
         }
@@ -222,14 +205,5 @@ impl Directory {
 }
 
 pub(super) fn opening(id: RoomId, name: Text, setup: Setup) -> Opening {
-    Opening {
-        id,
-        name,
-        room_type: None,
-        is_zone: false,
-        setup,
-        options: Value::empty_map(),
-        data: Value::Null,
-        epoch: Duration::ZERO,
-    }
+    Opening { id, name, setup, options: Value::empty_map(), ..Opening::default() }
 }

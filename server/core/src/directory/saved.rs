@@ -114,15 +114,25 @@ impl Directory {
                     && login.departure.is_none()
                     && !login.seats.iter().any(|&other| self.excludes(&config, other))
             });
-            self.occupy(user, room);
+            self.occupy(user, room, seat.is_spectator);
             let Some(login) = self.logins.get(&user).filter(|_| stays) else {
                 self.tell(room, Input::Leave { user, reason: LeaveReason::Timeout });
                 continue;
             };
             let profile = Some(&login.profile).filter(|&profile| *profile != seat.profile).cloned();
             let resume = login.is_connected().then_some(Input::Resume { user, fresh: true });
+            let (name, persona) = (login.name.clone(), login.persona.for_rooms());
+            let persona = (name != seat.name || persona != seat.persona).then_some(Input::Persona {
+                user,
+                name,
+                persona,
+            });
             self.orders.push_back(Order::Seat(user, room));
-            let news = profile.map(|profile| Input::Profile { user, profile }).into_iter().chain(resume);
+            let news = profile
+                .map(|profile| Input::Profile { user, profile })
+                .into_iter()
+                .chain(persona)
+                .chain(resume);
             news.for_each(|input| self.tell(room, input));
         }
     }
@@ -167,7 +177,7 @@ impl Directory {
             let listing = Listing::new(header.name.clone(), header.room_type.clone(), config);
             self.by_name.insert(header.name.clone(), room);
             self.rooms.insert(room, Listing { is_locked: header.is_locked, ..listing });
-            self.note_vacancy(room);
+            self.set_door(room, header.door.clone());
             match sleeps {
                 true => drop(self.set_presence(room, Presence::Asleep(header.into()))),
                 false => awake.push(header),

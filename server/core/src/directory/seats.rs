@@ -1,15 +1,16 @@
 //! Handing out seats. A seat is reserved here first, and then confirmed or refused by its room.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+
+use compact_str::ToCompactString;
 
 use super::logins::Stage;
 use super::{Directory, Login, Order, ZONE_ROOM};
 use crate::config::RoomConfig;
-use crate::extension::Declarations;
 use crate::id::{RoomId, UserId};
-use crate::protocol::{Event, JoinTarget, LeaveReason, RequestId};
-use crate::refusal::{Code, Refusal, quoted};
-use crate::room::{Arrival, Input};
+use crate::protocol::{Event, JoinTarget, LeaveReason, Pass, RequestId, RoomFilter};
+use crate::refusal::{Code, Refusal};
+use crate::room::{Arrival, Founding, Input};
 use crate::value::{Text, Value};
 
 /// Joins, leaves and moves of one user that may wait their turn.
@@ -23,16 +24,59 @@ pub(super) enum Errand {
 }
 
 pub(super) struct Join {
-    target: JoinTarget,
-    options: Value,
-    data: Value,
-    asker: Asker,
+    pub aim: Aim,
+    pub options: Value,
+    pub data: Value,
+    pub asker: Asker,
+    pub pass: Pass,
+    /// `Some(None)` for a script's invitation.
+    pub invited_by: Option<Option<UserId>>,
+    pub has_key: bool,
+    team: Value,
+    /// The room in whose `promised` the user is.
+    promise: Option<RoomId>,
     attempts: u8,
-    has_key: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Aim {
+    Named(JoinTarget),
+    Search { filter: RoomFilter, or_create: bool },
+    Own { room_type: Text, founding: Box<Founding> },
+}
+
+impl Aim {
+    pub fn at(room: RoomId) -> Self {
+        Self::Named(JoinTarget::Room(room.to_compact_string()))
+    }
+}
+
+impl Join {
+    pub fn new(aim: Aim, asker: Asker) -> Box<Self> {
+        let (data, pass, invited_by, has_key, team, promise, attempts) = Default::default();
+        Self {
+            aim,
+            options: Value::empty_map(),
+            data,
+            asker,
+            pass,
+            invited_by,
+            has_key,
+            team,
+            promise,
+            attempts,
+        }
+        .into()
+    }
+
+    /// By a script or an invitation, and so needs no password or code.
+    pub fn is_sent_for(&self) -> bool {
+        matches!(self.asker, Asker::Script(_)) || self.invited_by.is_some()
+    }
 }
 
 #[derive(Clone, Copy)]
-enum Asker {
+pub(super) enum Asker {
     Client(RequestId),
     /// `move_to`, in this room or the zone.
     Script(RoomId),
@@ -69,15 +113,68 @@ impl Login {
 
 impl Directory {
     pub fn join(&mut self, user: UserId, id: RequestId, target: JoinTarget, options: Value) {
-        let join = Join {
-            target,
-            options,
-            data: Value::Null,
-            asker: Asker::Client(id),
-            attempts: 0,
-            has_key: false,
-        };
-        self.enqueue(user, Errand::Join(join.into()));
+        self.join_with(user, id, target, options, Pass::default());
+    }
+
+    pub fn join_with(&mut self, user: UserId, id: RequestId, target: JoinTarget, options: Value, pass: Pass) {
+        let mut join = Join::new(Aim::Named(target), Asker::Client(id));
+        (join.options, join.pass) = (options, pass);
+        self.enqueue(user, Errand::Join(join));
+    }
+
+    /// Moves users to a room that has just opened. Nobody can take their seats while they finish what they are doing.
+    pub(super) fn usher(&mut self, room: RoomId, from: RoomId, users: Vec<(UserId, Value)>, data: &Value) {
+        self.rooms
+            .entry(room)
+            .and_modify(|listing| listing.promised.extend(users.iter().map(|&(user, _)| user)));
+        for (user, team) in users {
+            let mut join = Join::new(Aim::at(room), Asker::Script(from));
+            (join.data, join.team, join.promise) = (data.clone(), team, Some(room));
+            self.enqueue(user, Errand::Join(join));
+        }
+    }
+
+    pub(super) fn break_promise(&mut self, user: UserId, errand: &Errand) {
+        if let Errand::Join(join) = errand
+            && let Some(room) = join.promise
+        {
+            self.rooms.entry(room).and_modify(|listing| _ = listing.promised.remove(&user));
+            self.note_vacancy(room);
+            self.close_if_idle(room);
+        }
+    }
+
+    /// The user holds a seat of either kind until the room has answered.
+    pub(super) fn switch_seat(
+        &mut self,
+        user: UserId,
+        room: RoomId,
+        request: Option<RequestId>,
+        spectates: bool,
+    ) -> Result<(), Refusal> {
+        let is_seated = self
+            .logins
+            .get(&user)
+            .is_some_and(|login| login.seats.contains(&room) && !login.is_joining(room));
+        let listing = self.rooms.get_mut(&room).filter(|_| is_seated).ok_or_else(Refusal::not_a_member)?;
+        if !listing.switching.contains_key(&user) && listing.spectators.contains(&user) != spectates {
+            listing.check_seat(spectates)?;
+        }
+        listing.spectators.insert(user);
+        *listing.switching.entry(user).or_default() += 1;
+        self.note_vacancy(room);
+        self.tell(room, Input::Switch { user, request, spectates });
+        Ok(())
+    }
+
+    pub(super) fn switched(&mut self, user: UserId, room: RoomId, is_spectator: bool) {
+        let Some(listing) = self.rooms.get_mut(&room) else { return };
+        match listing.switching.remove(&user) {
+            Some(1) if !is_spectator => drop(listing.spectators.remove(&user)),
+            Some(left @ 2..) => drop(listing.switching.insert(user, left - 1)),
+            _ => {}
+        }
+        self.note_vacancy(room);
     }
 
     pub fn leave(&mut self, user: UserId, id: RequestId, room: RoomId) {
@@ -89,19 +186,13 @@ impl Directory {
             true => JoinTarget::Type { name: to, create: false },
             false => JoinTarget::Room(to),
         };
-        let join = Join {
-            target,
-            options: Value::empty_map(),
-            data,
-            asker: Asker::Script(from),
-            attempts: 0,
-            has_key: false,
-        };
-        self.enqueue(user, Errand::Join(join.into()));
+        let mut join = Join::new(Aim::Named(target), Asker::Script(from));
+        join.data = data;
+        self.enqueue(user, Errand::Join(join));
     }
 
-    fn enqueue(&mut self, user: UserId, errand: Errand) {
-        let Some(login) = self.logins.get_mut(&user) else { return };
+    pub(super) fn enqueue(&mut self, user: UserId, errand: Errand) {
+        let Some(login) = self.logins.get_mut(&user) else { return self.break_promise(user, &errand) };
         if login.errands.len() >= MAX_ERRANDS {
             return self.give_up(
                 user,
@@ -143,16 +234,22 @@ impl Directory {
                         Code::TIMEOUT.because("the connection has been lost for too long"),
                     );
                 }
-                Errand::Join(mut join) => match self.reserve(user, &mut join) {
-                    Ok(Some(room)) => self.proceed(user, room, join),
-                    Ok(None) => self.finish_move(user, join.asker),
-                    Err(refusal) => self.give_up(user, &Errand::Join(join), refusal),
-                },
+                Errand::Join(mut join) => {
+                    if let Some(listing) = join.promise.and_then(|room| self.rooms.get_mut(&room)) {
+                        listing.promised.remove(&user);
+                    }
+                    match self.reserve(user, &mut join) {
+                        Ok(Some(room)) => self.proceed(user, room, join),
+                        Ok(None) => self.finish_move(user, join.asker),
+                        Err(refusal) => self.give_up(user, &Errand::Join(join), refusal),
+                    }
+                }
             }
         }
     }
 
     fn give_up(&mut self, user: UserId, errand: &Errand, refusal: Refusal) {
+        self.break_promise(user, errand);
         let asker = match errand {
             Errand::Join(join) => join.asker,
             Errand::Leave(_, id) => Asker::Client(*id),
@@ -171,94 +268,16 @@ impl Directory {
         self.logins.get(&user).is_some_and(|login| login.seats.contains(&room))
     }
 
-    /// `None` if a script moves the user to a room that they are in already.
-    fn reserve(&mut self, user: UserId, join: &mut Join) -> Result<Option<RoomId>, Refusal> {
-        let room = match join.target.clone() {
-            JoinTarget::Room(name) => {
-                let room = self.find(&name).ok_or_else(|| match self.plan.config.room(&name).is_some() {
-                    true => Refusal::script_error(),
-                    false => Code::NOT_FOUND.because(format!("there is no room {}", quoted(&name))),
-                })?;
-                if self.rooms[&room].stranding().is_some() {
-                    return Err(Refusal::script_error());
-                }
-                if self.has_seat(user, room) {
-                    let is_move = matches!(join.asker, Asker::Script(from) if from != room);
-                    return if is_move {
-                        Ok(None)
-                    } else {
-                        Err(Code::ALREADY_JOINED.because("you are in that room already"))
-                    };
-                }
-                self.check_entry(user, &self.rooms[&room].config, join)?;
-                join.has_key = matches!(join.asker, Asker::Script(_));
-                if self.rooms[&room].is_locked && !join.has_key {
-                    return Err(Refusal::room_locked());
-                }
-                if !self.rooms[&room].has_free_seat() {
-                    return Err(Code::ROOM_FULL.because("that room has no free seat"));
-                }
-                room
-            }
-            JoinTarget::Type { name, create } => {
-                let unknown = || Code::NOT_FOUND.because(format!("there is no room type {}", quoted(&name)));
-                let (room_type, config) = self.room_type(&name).ok_or_else(unknown)?;
-                self.check_entry(user, &config, join)?;
-                let mut vacancies =
-                    self.vacancies.get(&room_type).filter(|_| !create).into_iter().flatten().copied();
-                let vacancy = vacancies.find(|&room| !self.has_seat(user, room));
-                join.has_key = vacancy.is_none();
-                match vacancy {
-                    Some(room) => room,
-                    None => {
-                        self.check_loaded(config.extension.as_ref())?;
-                        self.open_of_type(
-                            room_type,
-                            self.setup(config),
-                            join.options.clone(),
-                            join.data.clone(),
-                        )?
-                    }
-                }
-            }
-        };
-        self.occupy(user, room);
-        Ok(Some(room))
-    }
-
     /// A restored room may have a member who is not logged in.
-    pub(super) fn occupy(&mut self, user: UserId, room: RoomId) {
-        self.rooms.entry(room).and_modify(|listing| listing.seats.extend([user]));
+    pub(super) fn occupy(&mut self, user: UserId, room: RoomId, spectates: bool) {
+        if let Some(listing) = self.rooms.get_mut(&room) {
+            listing.seats.insert(user);
+            listing.spectators.extend(spectates.then_some(user));
+        }
         if let Some(login) = self.logins.get_mut(&user) {
             login.seats.push(room);
         }
         self.note_vacancy(room);
-    }
-
-    /// All that can be known against a join before it costs the user another seat, or opens a room.
-    fn check_entry(&self, user: UserId, config: &Arc<RoomConfig>, join: &mut Join) -> Result<(), Refusal> {
-        if let Asker::Client(_) = join.asker {
-            if !config.client_join {
-                return Err(Code::DENIED.because("only the game gives seats in that room"));
-            }
-            let extension = self.setup(config.clone()).extension;
-            if extension.is_some() || config.extension.is_none() {
-                Declarations::check_options(
-                    extension.as_ref().map(|extension| &extension.declarations),
-                    &mut join.options,
-                )?;
-            }
-        }
-        let is_kept = |&&seat: &&RoomId| {
-            !self.excludes(config, seat) && !matches!(join.asker, Asker::Script(from) if from == seat)
-        };
-        let limit = self.plan.config.limits.rooms_per_user;
-        if self.logins.get(&user).map_or(0, |login| login.seats.iter().filter(is_kept).count())
-            >= limit.as_usize()
-        {
-            return Err(Code::TOO_MANY_ROOMS.because(format!("a user may be in {} rooms at once", limit.0)));
-        }
-        Ok(())
     }
 
     pub(super) fn excludes(&self, config: &RoomConfig, other: RoomId) -> bool {
@@ -282,6 +301,9 @@ impl Directory {
             has_key: join.has_key,
             options: join.options.clone(),
             data: join.data.clone(),
+            is_spectator: join.pass.spectates,
+            is_invited: join.invited_by.is_some(),
+            team: join.team.clone(),
             ..login.arrival(user, request)
         };
         let is_connected = login.is_connected();
@@ -295,7 +317,7 @@ impl Directory {
     fn start_over(&mut self, user: UserId, mut join: Box<Join>) {
         join.attempts += 1;
         // The last try opens a room of its own, which no other join can have closed or locked first.
-        if let JoinTarget::Type { create, .. } = &mut join.target {
+        if let Aim::Named(JoinTarget::Type { create, .. }) = &mut join.aim {
             *create |= join.attempts == MAX_ATTEMPTS - 1;
         }
         if join.attempts == MAX_ATTEMPTS {
@@ -348,6 +370,8 @@ impl Directory {
         }
         if let Some(listing) = self.rooms.get_mut(&room) {
             listing.seats.remove(&user);
+            listing.spectators.remove(&user);
+            listing.switching.remove(&user);
         }
         self.orders.push_back(Order::Unseat(user, room));
         self.note_vacancy(room);
@@ -358,9 +382,10 @@ impl Directory {
     /// seat them twice.
     fn forget_moves(&mut self, user: UserId, room: RoomId) {
         let is_repeat = |errand: &Errand| matches!(errand, Errand::Join(join) if matches!(join.asker, Asker::Script(from) if from == room));
-        if let Some(login) = self.logins.get_mut(&user) {
-            login.errands.retain(|errand| !is_repeat(errand));
-        }
+        let Some(login) = self.logins.get_mut(&user) else { return };
+        let repeats: VecDeque<_>;
+        (repeats, login.errands) = login.errands.drain(..).partition(is_repeat);
+        repeats.iter().for_each(|errand| self.break_promise(user, errand));
     }
 
     pub(super) fn seated(&mut self, user: UserId, room: RoomId) {
@@ -374,7 +399,9 @@ impl Directory {
     pub(super) fn refused(&mut self, user: UserId, room: RoomId, refusal: Refusal) {
         self.release(user, room);
         if let Some(Doing::Joining { join, .. }) = self.take_doing(user, room) {
-            match refusal == Refusal::room_locked() && matches!(join.target, JoinTarget::Type { .. }) {
+            match refusal == Refusal::room_locked()
+                && matches!(join.aim, Aim::Named(JoinTarget::Type { .. }) | Aim::Search { .. })
+            {
                 true => self.start_over(user, join),
                 false => self.give_up(user, &Errand::Join(join), refusal),
             }

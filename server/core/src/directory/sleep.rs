@@ -45,20 +45,6 @@ fn alarm(header: &Header) -> Option<(Duration, RoomId)> {
 }
 
 impl Directory {
-    /// When [`Self::wake_due`] has something to do.
-    pub fn next_alarm(&self) -> Option<Duration> {
-        self.alarms.first().map(|&(time, _)| time).filter(|_| !self.is_stopping())
-    }
-
-    /// Wakes the rooms whose next timer is due. `clock` is the one that gives rooms their epochs.
-    pub fn wake_due(&mut self, clock: Duration) {
-        while self.next_alarm().is_some_and(|time| time <= clock)
-            && let Some((_, room)) = self.alarms.pop_first()
-        {
-            self.wake(room);
-        }
-    }
-
     /// Wakes a sleeping room, or tries a stranded one again.
     pub fn wake(&mut self, room: RoomId) {
         if self.is_stopping() || self.shut.is_some() {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::links::Link;
 use super::logins::Stage;
-use super::names::folded;
 use super::saved::not_restored;
 use super::stop::Note;
 use super::{Directory, Handover, Ids, Listing, Login, Order, Plan, ZONE_ROOM};
+use crate::community::names::folded;
 use crate::config::{Name, RoomConfig};
 use crate::id::UserId;
 use crate::protocol::LeaveReason;
@@ -26,7 +26,7 @@ impl Directory {
     ) -> Self {
         let mut directory = Self::empty(name, plan, ids);
         let crashed = handover.is_none();
-        let (notes, held) = handover.map(Handover::into_parts).unwrap_or_default();
+        let (notes, held, lobby) = handover.map(Handover::into_parts).unwrap_or_default();
         for header in headers {
             match crashed && !header.is_persistent {
                 true => directory.orders.push_back(Order::Discard(header.id)),
@@ -65,6 +65,7 @@ impl Directory {
         for &user in seats.keys() {
             directory.catch_up(user, notes.get(&user));
         }
+        directory.take_over_lobby(lobby);
         held.into_iter().for_each(|(from, asked)| directory.relay(from, asked));
         directory
     }
@@ -87,7 +88,7 @@ impl Directory {
     fn recall(&mut self, seat: &Seat, note: Option<&Note>, crashed: bool) {
         let (user, name) = (seat.user, folded(&seat.name));
         let mut login = Login::new(seat.name.clone(), seat.key, Stage::Online);
-        login.profile = seat.profile.clone();
+        (login.profile, login.persona) = (seat.profile.clone(), seat.persona.clone());
         login.is_expired = note.is_some_and(|note| note.is_expired);
         login.link = match note.map(|note| note.link) {
             Some(Link::Up | Link::Lost) => Link::Lost,

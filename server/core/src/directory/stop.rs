@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::links::Link;
-use super::logins::Stage;
+use super::lobby::SavedLobby;
 use super::sleep::MIN_POST_BYTES;
 use super::{Directory, Order, Presence, ZONE_ROOM};
 use crate::id::{RoomId, UserId};
@@ -22,6 +22,8 @@ const MAX_HELD_BYTES: usize = 64 << 20;
 pub struct Handover {
     logins: Vec<(UserId, Note)>,
     held: Vec<(RoomId, Held)>,
+    /// It follows the rest, unless the handover is older than lobbies are.
+    lobby: SavedLobby,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +40,6 @@ pub(super) enum Held {
     Move { user: UserId, to: Text, data: Value },
 }
 
-stored_struct!(Handover { logins, held });
 stored_struct!(Note { seats, link, is_expired });
 stored_enum!(Link { 0 => Up, 1 => Lost, 2 => GivenUp });
 stored_enum!(Held { 0 => Post { to, name, data }, 1 => Move { user, to, data } });
@@ -51,20 +52,29 @@ pub(super) struct Stopping {
 }
 
 impl Handover {
-    pub(super) fn into_parts(self) -> (BTreeMap<UserId, Note>, Vec<(RoomId, Held)>) {
-        (self.logins.into_iter().collect(), self.held)
+    pub(super) fn into_parts(self) -> (BTreeMap<UserId, Note>, Vec<(RoomId, Held)>, SavedLobby) {
+        (self.logins.into_iter().collect(), self.held, self.lobby)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![FORMAT];
-        self.write(&mut bytes);
+        self.logins.write(&mut bytes);
+        self.held.write(&mut bytes);
+        self.lobby.write(&mut bytes);
         bytes
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Unreadable> {
         let mut reader = Reader::new(bytes);
         match reader.take()? {
-            FORMAT => reader.take(),
+            FORMAT => {
+                let (logins, held) = reader.take()?;
+                Ok(Self {
+                    logins,
+                    held,
+                    lobby: if reader.is_empty() { SavedLobby::default() } else { reader.take()? },
+                })
+            }
             format => Err(Unreadable::Newer { format }),
         }
     }
@@ -137,13 +147,11 @@ impl Directory {
 
     /// Test players are left out, so that none outlives the admin who made it.
     pub fn handover(&self) -> Handover {
-        let kept = self.logins.iter().filter(|(_, login)| {
-            matches!(login.stage, Stage::Online) && login.departure.is_none() && !login.is_test
-        });
+        let kept = self.logins.iter().filter(|(_, login)| login.is_online() && !login.is_test);
         let logins = kept.map(|(&user, login)| {
             (user, Note { seats: login.seats.clone(), link: login.link, is_expired: login.is_expired })
         });
         let held = self.stopping.as_ref().map(|stopping| stopping.held.clone());
-        Handover { logins: logins.collect(), held: held.unwrap_or_default() }
+        Handover { logins: logins.collect(), held: held.unwrap_or_default(), lobby: self.saved_lobby() }
     }
 }

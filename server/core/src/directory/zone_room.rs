@@ -6,11 +6,12 @@ use std::mem::{replace, take};
 use super::logins::Stage;
 use super::rooms::opening;
 use super::{Directory, Order, Stranding, ZONE_ROOM};
+use crate::community::accounts::{Claim, Method};
 use crate::config::{Ranged, RoomConfig};
 use crate::id::UserId;
 use crate::protocol::{Event, LeaveReason};
 use crate::refusal::Refusal;
-use crate::room::{Comeback, Input, Opening, Setup};
+use crate::room::{Arrival, Comeback, Input, Opening, Setup};
 use crate::snapshot::Header;
 
 pub(super) enum ZoneRoom {
@@ -71,7 +72,10 @@ impl Directory {
                 continue;
             }
             login.is_in_zone_room = true;
-            let (is_connected, arrival) = (login.is_connected(), login.arrival(user, Some(None)));
+            let (is_connected, claim) =
+                (login.is_connected(), Claim { method: Method::Recall, ..Claim::default() });
+            let arrival =
+                Arrival { claim, persona: login.persona.clone(), ..login.arrival(user, Some(None)) };
             match is_member {
                 true => self.orders.push_back(Order::Seat(user, ZONE_ROOM)),
                 false => self.tell(ZONE_ROOM, Input::Join(arrival.into())),
@@ -113,7 +117,8 @@ impl Directory {
         self.orders.push_back(Order::Forget(ZONE_ROOM));
         self.names.clear();
         self.keys.clear();
-        for (user, login) in take(&mut self.logins) {
+        for (user, mut login) in take(&mut self.logins) {
+            self.let_go(user, &mut login);
             for room in login.seats {
                 self.tell(room, Input::Leave { user, reason: LeaveReason::Closed });
             }

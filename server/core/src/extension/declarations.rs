@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::shape::{entries, known_keys};
 use super::{Rules, Shape};
+use crate::community::Role;
 use crate::refusal::{Code, Refusal};
 use crate::value::{Text, Value};
 
@@ -16,6 +17,8 @@ pub struct Declarations {
     /// Without it, any input passes.
     pub input: Option<Shape>,
     pub entities: Arc<Rules>,
+    /// The `web_` handlers that need no key, without that prefix.
+    pub public_web: BTreeSet<Text>,
 }
 
 #[derive(Debug)]
@@ -24,18 +27,25 @@ pub struct Command {
     pub args: Option<Shape>,
     /// Calls a second from one user.
     pub rate: Option<f64>,
+    /// The least that may call it.
+    pub role: Role,
+    pub spectators: bool,
 }
 
 impl Declarations {
     pub(super) fn parse(declared: &Value, functions: &BTreeSet<Text>) -> Result<Self, String> {
-        known_keys(declared, "the result", &["commands", "options", "input", "entities", "behaviours"])?;
+        known_keys(
+            declared,
+            "the result",
+            &["commands", "options", "input", "entities", "behaviours", "web"],
+        )?;
         let mut commands = BTreeMap::new();
         for (name, command) in entries(declared.get("commands"), "commands")? {
             let path = format!("commands.{name}");
             if !functions.contains(format!("cmd_{name}").as_str()) {
                 return Err(format!("{path} is declared, but there is no function `cmd_{name}`"));
             }
-            known_keys(command, &path, &["args", "rate"])?;
+            known_keys(command, &path, &["args", "rate", "role", "spectators"])?;
             let rate = match command.get("rate") {
                 Value::Null => None,
                 rate => Some(
@@ -45,14 +55,33 @@ impl Declarations {
                 ),
             };
             let args = Shape::parse(command.get("args"), &format!("{path}.args"))?;
-            commands.insert(name.clone(), Command { args, rate });
+            let role = match command.get("role") {
+                Value::Null => Role::Guest,
+                role => role
+                    .as_str()
+                    .unwrap_or_default()
+                    .parse()
+                    .map_err(|cause| format!("{path}.role: {cause}"))?,
+            };
+            let spectators = command.get("spectators");
+            if !matches!(spectators, Value::Null | Value::Bool(_)) {
+                return Err(format!("{path}.spectators must be true or false"));
+            }
+            commands.insert(name.clone(), Command { args, rate, role, spectators: spectators.is_true() });
         }
         let input = Shape::parse(declared.get("input"), "input")?;
         if input.is_some() && !functions.contains("on_input") {
             return Err("input is declared, but there is no function `on_input`".into());
         }
         let options = Shape::parse(declared.get("options"), "options")?;
-        Ok(Self { commands, options, input, entities: Rules::parse(declared.get("entities"))?.into() })
+        let entities = Rules::parse(declared.get("entities"))?.into();
+        Ok(Self {
+            commands,
+            options,
+            input,
+            entities,
+            public_web: public_web(declared.get("web"), functions)?,
+        })
     }
 
     /// Checks a client's options for a room with these declarations, or with no script.
@@ -63,4 +92,20 @@ impl Declarations {
             None => Err(Code::BAD_ARGUMENTS.because("this room takes no options: its script declares none")),
         }
     }
+}
+
+fn public_web(declared: &Value, functions: &BTreeSet<Text>) -> Result<BTreeSet<Text>, String> {
+    let mut public = BTreeSet::new();
+    for (name, handler) in entries(declared, "web")? {
+        if !functions.contains(format!("web_{name}").as_str()) {
+            return Err(format!("web.{name} is declared, but there is no function `web_{name}`"));
+        }
+        known_keys(handler, &format!("web.{name}"), &["access"])?;
+        match handler.get("access").as_str() {
+            Some("public") => drop(public.insert(name.clone())),
+            Some("key") => {}
+            _ => return Err(format!("web.{name}.access must be \"public\" or \"key\"")),
+        }
+    }
+    Ok(public)
 }

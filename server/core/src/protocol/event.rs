@@ -25,6 +25,7 @@ pub enum LeaveReason {
     /// A new login took the name of this one, which had dropped.
     Replaced,
     Closed,
+    Idle,
 }
 
 impl LeaveReason {
@@ -36,6 +37,7 @@ impl LeaveReason {
             Self::Kicked => "kicked",
             Self::Replaced => "replaced",
             Self::Closed => "closed",
+            Self::Idle => "idle",
         }
     }
 }
@@ -82,6 +84,9 @@ pub enum Event {
     },
     Error(Refusal),
     Bye(Refusal),
+    /// A map with its own `ev`, which concerns no room that the user is in.
+    #[serde(untagged)]
+    News(Value),
     #[serde(untagged)]
     Reply {
         re: i64,
@@ -97,6 +102,11 @@ pub enum Event {
 impl Event {
     pub fn patch(patch: Arc<Patch>, ack: Option<u64>) -> Self {
         Self::Patch { patch, ack }
+    }
+
+    /// `fields` is a map.
+    pub fn news(name: &str, fields: Value) -> Self {
+        Self::News(fields.with([("ev", name.into())]))
     }
 
     /// A patch's room, the merge patch that a client reads, and its ack.
@@ -127,7 +137,7 @@ impl Event {
             Self::Rules { room, .. } | Self::Left { room, .. } => Some(*room),
             Self::Message { room, .. } | Self::Chat { room, .. } => *room,
             Self::Joined(welcome) => welcome.get("room").as_str()?.parse().ok(),
-            Self::Error(_) | Self::Bye(_) | Self::Reply { .. } | Self::Refused { .. } => None,
+            Self::Error(_) | Self::Bye(_) | Self::News(_) | Self::Reply { .. } | Self::Refused { .. } => None,
         }
     }
 

@@ -2,6 +2,8 @@
 
 mod compact;
 mod event;
+mod form;
+mod op;
 mod patch;
 mod piece;
 mod request;
@@ -10,9 +12,10 @@ mod write;
 use bytes::Bytes;
 pub use compact::{COMPACT_PATCH, Compactor, Expander, Malformed, Precise};
 pub use event::{Event, LeaveReason, Outgoing};
+pub use op::{Op, OpSet};
 pub use patch::Patch;
 pub use piece::{Fields, Piece, SharedPart};
-pub use request::{Incoming, JoinTarget, Request, Resume, RoomFilter, RoomRequest};
+pub use request::{Incoming, JoinTarget, Pass, Proof, Request, Resume, RoomFilter, RoomRequest};
 
 /// The number that a client gave its request. Without one it wants to hear only of failure.
 pub type RequestId = Option<i64>;

@@ -5,7 +5,8 @@ mod fields;
 use serde::Deserialize;
 
 use self::fields::Fields;
-use super::RequestId;
+use super::{Op, RequestId};
+use crate::community::expression::Expression;
 use crate::id::{RoomId, UserId};
 use crate::refusal::{Code, Refusal};
 use crate::value::codec::{Envelope, Flaw};
@@ -17,11 +18,13 @@ pub enum Request {
         zone: Text,
         name: Option<Text>,
         data: Value,
+        proof: Proof,
     },
     Resume(Resume),
     Join {
         target: JoinTarget,
         options: Value,
+        pass: Pass,
     },
     Leave {
         room: RoomId,
@@ -36,6 +39,41 @@ pub enum Request {
         received: Option<u64>,
     },
     Logout,
+}
+
+impl Request {
+    /// `None` for those that every role may make.
+    pub fn op(&self) -> Option<Op> {
+        match self {
+            Self::Join { .. } => Some(Op::Join),
+            Self::Rooms(_) => Some(Op::Rooms),
+            Self::ToRoom { request, .. } => Some(request.op()),
+            Self::Login { .. } | Self::Resume(_) | Self::Leave { .. } | Self::Ping { .. } | Self::Logout => {
+                None
+            }
+        }
+    }
+}
+
+/// What a login offers to show whose it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Proof {
+    #[default]
+    Guest,
+    /// With the password of the account to be made.
+    Register(Text),
+    Password(Text),
+    /// One of the server's own, or a JWT.
+    Token(Text),
+    Device(Text),
+    Platform(Text),
+}
+
+/// How a client asks to be let into a room.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pass {
+    pub password: Option<Text>,
+    pub spectates: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +93,7 @@ pub enum JoinTarget {
         name: Text,
         create: bool,
     },
+    Code(Text),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,9 +141,25 @@ pub enum RoomRequest {
     ChatNearby {
         text: Text,
     },
+    /// Any other, with a map of fields that have passed [`Op::check`].
+    Service {
+        op: Op,
+        fields: Value,
+    },
 }
 
 impl RoomRequest {
+    pub fn op(&self) -> Op {
+        match self {
+            Self::Call { .. } | Self::TimedCall { .. } => Op::Call,
+            Self::Set { .. } | Self::SetEntities { .. } => Op::Set,
+            Self::Relay { .. } | Self::RelayNearby { .. } => Op::Relay,
+            Self::Chat { .. } | Self::ChatNearby { .. } => Op::Chat,
+            Self::Input { .. } => Op::Input,
+            Self::Service { op, .. } => *op,
+        }
+    }
+
     /// As [`Value::size`] counts, which is nearer to its cost in memory than its frame's length is.
     pub fn size(&self) -> usize {
         match self {
@@ -117,16 +172,18 @@ impl RoomRequest {
                 vars.size() + room_vars.size() + patches.sum::<usize>()
             }
             Self::Chat { text, .. } | Self::ChatNearby { text } => text.len(),
+            Self::Service { fields, .. } => fields.size(),
         }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RoomFilter {
     pub group: Option<Text>,
     pub room_type: Option<Text>,
     pub after: Option<RoomId>,
     pub limit: usize,
+    pub search: Option<Expression>,
 }
 
 /// One message from a client. Even a bad one may have an id to answer to.
@@ -185,6 +242,11 @@ impl Incoming {
         let mut msgpack = rmp_serde::Deserializer::from_read_ref(bytes);
         msgpack.set_max_depth(2 * crate::value::MAX_DEPTH);
         OnlyId::deserialize(&mut msgpack).ok()?.id
+    }
+
+    /// For a request that was never on a wire.
+    pub fn from_value(value: Value) -> Self {
+        Self::from_envelope(Envelope { value, flaw: None, place: Default::default() })
     }
 
     pub(super) fn from_envelope(Envelope { value, flaw, place }: Envelope) -> Self {

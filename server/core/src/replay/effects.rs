@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::entry::Checksum;
 use crate::id::UserId;
 use crate::protocol::{Dialect, Event, Outgoing};
-use crate::room::{Flush, Report};
+use crate::room::{Act, Call, Chore, Flush, Report};
 use crate::snapshot::codec;
 use crate::value::Value;
 
@@ -33,6 +33,14 @@ impl Effect {
                 "post",
                 [("room", to.clone().into()), ("name", name.clone().into()), ("data", data.clone())],
             )),
+            Report::Call(_, Call::Http(options)) => Some(Self::Call("http.request", options.clone())),
+            Report::Call(_, Call::CreateRoom(options)) => Some(Self::Call("create_room", options.clone())),
+            Report::Lobby { user, op, fields, .. } => {
+                Some(Self::Call(op.name(), fields.clone().with([("user", (*user).into())])))
+            }
+            Report::Act(Act { chore: Chore::Request(op), fields, .. }) => {
+                Some(Self::Call(op.name(), fields.clone()))
+            }
             _ => None,
         });
         flush.deliveries.iter().map(|(user, outgoing)| Self::Delivery(*user, outgoing.clone())).chain(calls)

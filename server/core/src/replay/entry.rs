@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::Files;
-use crate::config::Name;
+use crate::config::{Limits, Name, RoomConfig, ZoneConfig};
 use crate::extension::Version;
 use crate::id::RoomId;
-use crate::room::{Input, Now, Setup};
-use crate::snapshot::Unreadable;
+use crate::room::{Founding, Input, Now, Setup};
 use crate::snapshot::codec::{self, Reader, Stored, stored_enum, stored_struct};
+use crate::snapshot::{HAS_MORE, Unreadable};
 use crate::store::StoreError;
 use crate::value::{Text, Value};
 
@@ -100,12 +102,28 @@ pub(super) struct Birth {
     pub options: Value,
     pub data: Value,
     pub epoch: Duration,
+    pub founding: Founding,
 }
 
-stored_struct!(Birth { id, name, room_type, is_zone, options, data, epoch });
+impl Stored for Birth {
+    fn write(&self, out: &mut Vec<u8>) {
+        let Self { id, name, room_type, is_zone, options, data, epoch, founding } = self.clone();
+        ((id, name, room_type), (u8::from(is_zone) | HAS_MORE, options, data), (epoch, founding)).write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        let ((id, name, room_type), (flags, options, data), epoch): (_, (u8, _, _), _) = from.take()?;
+        let founding = if flags & HAS_MORE == 0 { Founding::default() } else { from.take()? };
+        Ok(Self { id, name, room_type, is_zone: flags & 1 == 1, options, data, epoch, founding })
+    }
+}
+
+/// A room's keys, the zone's limits, and what else of the zone file a room's script can tell.
+#[derive(Deserialize, Serialize)]
+struct Keys(RoomConfig, Limits, #[serde(default)] ZoneConfig);
 
 pub(super) struct StoredSetup {
-    /// The room's keys and the zone's limits. As JSON, so that a key which is added later has its default.
+    /// [`Keys`] as JSON, so that a key which is added later has its default.
     keys: String,
     resume_seconds: u32,
     pub version: Option<Version>,
@@ -115,8 +133,16 @@ stored_struct!(StoredSetup { keys, resume_seconds, version });
 
 impl StoredSetup {
     pub fn of(setup: &Setup) -> Self {
+        // Whether there is a password shows in views. A recording may be passed around, so it has no more.
+        let password =
+            setup.config.password.as_ref().filter(|password| !password.is_empty()).map(|_| "*".into());
+        let ZoneConfig { queues, leaderboards, moderation, hosts, .. } = &*setup.zone;
+        let (queues, leaderboards, moderation, hosts) =
+            (queues.clone(), leaderboards.clone(), moderation.clone(), hosts.clone());
+        let zone = ZoneConfig { queues, leaderboards, moderation, hosts, ..ZoneConfig::default() };
+        let keys = Keys(RoomConfig { password, ..(*setup.config).clone() }, setup.limits, zone);
         Self {
-            keys: serde_json::to_string(&(&setup.config, setup.limits)).expect("a zone file's keys are JSON"),
+            keys: serde_json::to_string(&keys).expect("a zone file's keys are JSON"),
             resume_seconds: setup.resume_seconds,
             version: setup.extension.as_ref().map(|extension| extension.version),
         }
@@ -124,8 +150,14 @@ impl StoredSetup {
 
     /// Without its extension.
     pub fn setup(&self) -> Result<Setup, serde_json::Error> {
-        let (config, limits) = serde_json::from_str(&self.keys)?;
-        Ok(Setup { config, limits, extension: None, resume_seconds: self.resume_seconds })
+        let Keys(config, limits, zone) = serde_json::from_str(&self.keys)?;
+        Ok(Setup {
+            config: config.into(),
+            zone: zone.into(),
+            limits,
+            extension: None,
+            resume_seconds: self.resume_seconds,
+        })
     }
 }
 

@@ -34,11 +34,11 @@ impl Recorded {
         if !opening.setup.config.record {
             return Self { room: Room::open(opening, store, budget, seed, now), archive, rig: None };
         }
-        let Opening { id, name, room_type, is_zone, setup, options, data, epoch } = opening.clone();
+        let Opening { id, name, room_type, is_zone, setup, options, data, epoch, founding } = opening.clone();
         let rig = Rig::new(id, name.clone(), setup, Tape::default());
         rig.tape.listen();
         let room = Room::open(opening, rig.tape.store(store), rig.tape.budget(budget), seed, now);
-        let birth = Box::new(Birth { id, name, room_type, is_zone, options, data, epoch });
+        let birth = Box::new(Birth { id, name, room_type, is_zone, options, data, epoch, founding });
         Self::born(room, archive, rig, now, |setup| Action::Open { birth, setup, seed })
     }
 

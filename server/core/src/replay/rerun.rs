@@ -86,9 +86,9 @@ impl<'a> Rerun<'a> {
     fn act(&mut self, now: Now, action: &Action) -> Result<(), ReplayError> {
         match action {
             Action::Open { birth, setup, seed } => {
-                let (Birth { id, name, room_type, is_zone, options, data, epoch }, setup) =
+                let (Birth { id, name, room_type, is_zone, options, data, epoch, founding }, setup) =
                     (Birth::clone(birth), self.setup(setup, now)?);
-                let opening = Opening { id, name, room_type, is_zone, setup, options, data, epoch };
+                let opening = Opening { id, name, room_type, is_zone, setup, options, data, epoch, founding };
                 self.room = Some(Room::open(opening, self.store(), self.budget(), *seed, now));
             }
             Action::Restore { parts, setup, seed, crashed, epoch } => {

@@ -25,6 +25,8 @@ pub(super) struct Clock {
     pub flush_at: Option<Duration>,
     pub flushed_at: Duration,
     pub idle_at: Option<Duration>,
+    /// When a player may have been idle for too long.
+    pub sweep_at: Option<Duration>,
     /// Game time given up since the last calm spell, and when it last was.
     lost: Duration,
     lost_at: Duration,
@@ -51,6 +53,7 @@ impl Room {
             flush_at,
             self.owed_flush_at(),
             idle_at,
+            self.clock.sweep_at,
             self.world.timers.next_due(),
             self.next_deadline(),
             self.saving.due_at,
@@ -78,7 +81,13 @@ impl Room {
             (_, Some(_)) => self.meet_deadline(),
             _ => {}
         }
-        if due(self.clock.idle_at).is_some() {
+        if due(self.clock.sweep_at).is_some() {
+            self.plan_save();
+            self.sweep();
+        }
+        if due(self.clock.idle_at).is_some() && !self.can_be_idle() {
+            self.clock.idle_at = None;
+        } else if due(self.clock.idle_at).is_some() {
             let is_near = |&timer: &Duration| self.is_persistent() && timer <= now.room + SHORTEST_SLEEP;
             self.clock.idle_at = self.world.timers.next_due().filter(is_near);
             self.unsent.reports.extend(self.clock.idle_at.is_none().then_some(Report::Idle));

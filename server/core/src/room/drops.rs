@@ -41,11 +41,13 @@ impl Room {
             self.flushes.iter_mut().for_each(|flush| flush.discard_for(user));
             self.unsent.addressed.push(user);
             self.world.controls.restart(user);
+            self.world.calls.abandon_commands(user);
         } else {
             self.catch_up(user);
             self.await_tick(user);
         }
         if was_dropped {
+            self.note_active(user);
             self.notify("on_resume", &[self.this(), Handle::User(user).into()]);
         }
     }

@@ -60,7 +60,7 @@ impl Room {
             Recipients::AllBut(except) => {
                 let (addressed, mut is_full) = (&mut self.unsent.addressed, false);
                 for (&user, member) in &mut self.world.members {
-                    if !member.is_leaving && except.binary_search(&user).is_err() {
+                    if member.is_present() && except.binary_search(&user).is_err() {
                         is_full |= enqueue(user, member, outgoing, addressed);
                     }
                 }
@@ -162,6 +162,7 @@ impl Room {
             self.unsent.shared_view = Weak::new();
         }
         self.deliver(changes, &mut flush.deliveries);
+        self.world.new_tokens.clear();
         self.world.told_time = self.world.tick_time.take().unwrap_or(self.world.now.room);
         if !flush.deliveries.is_empty() || !flush.reports.is_empty() || !flush.answers.is_empty() {
             self.flushes.push_back(flush);
@@ -183,6 +184,9 @@ impl Room {
         deliveries.reserve(users.len());
         let mut feeding = Feeding::new(changes);
         for user in users.drain(..) {
+            if self.desk.is_entering(user) {
+                continue;
+            }
             deliveries.extend(self.bring_up_to_date(user, &mut feeding).map(|first| (user, first)));
             if let Some(member) = self.world.members.get_mut(&user).filter(|member| !member.queue.is_empty())
             {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Declined, Intervention, Ticket};
+use super::{Act, Answer, Call, Declined, Door, Intervention, Question, Ticket};
+use crate::community::Persona;
+use crate::community::accounts::Claim;
 use crate::id::{ResumeKey, UserId};
-use crate::protocol::{Event, LeaveReason, Outgoing, RequestId, RoomRequest};
+use crate::protocol::{Event, LeaveReason, Op, Outgoing, RequestId, RoomRequest};
 use crate::refusal::{Code, Refusal};
 use crate::snapshot::Header;
 use crate::store::Commit;
@@ -58,9 +60,29 @@ pub enum Input {
     /// Saves the room for a clean stop, persistent or not. Answered by [`Report::Stopped`].
     Stop,
     Close,
+    /// The zone has changed who a member is.
+    Persona {
+        user: UserId,
+        name: Text,
+        persona: Arc<Persona>,
+    },
+    /// The directory has reserved the other seat. Answered by [`Report::Switched`].
+    Switch {
+        user: UserId,
+        /// `None` if a script asked.
+        request: Option<RequestId>,
+        spectates: bool,
+    },
+    /// To a [`Report::Call`].
+    Answer {
+        call: u64,
+        answer: Value,
+    },
+    /// For the zone's room. With a ticket, it is answered by [`Report::Answer`].
+    Ask(Option<Ticket>, Box<Question>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Arrival {
     pub user: UserId,
     pub name: Text,
@@ -73,6 +95,13 @@ pub struct Arrival {
     pub has_key: bool,
     pub options: Value,
     pub data: Value,
+    pub persona: Arc<Persona>,
+    pub is_spectator: bool,
+    /// They were not asked for options.
+    pub is_invited: bool,
+    pub team: Value,
+    /// For the zone's room.
+    pub claim: Claim,
 }
 
 /// What a room tells its zone's directory.
@@ -96,6 +125,27 @@ pub enum Report {
     },
     Profile(UserId, Value),
     Locked(bool),
+    Door(Box<Door>),
+    /// Whether they are a spectator, now that an [`Input::Switch`] has been made or refused.
+    Switched(UserId, bool),
+    /// An answer for one whom the room can no longer reach.
+    Missed(UserId, Event),
+    /// From the zone's room.
+    Persona(UserId, Text, Arc<Persona>),
+    /// From the zone's room: this login is to end, with this `bye`.
+    End(UserId, Refusal),
+    /// A request that only the directory can meet. Without `request`, a script makes it for the user.
+    Lobby {
+        user: UserId,
+        request: Option<RequestId>,
+        op: Op,
+        fields: Value,
+    },
+    /// Each has an id of its own within the room.
+    Call(u64, Call),
+    /// For the zone's room, from any script.
+    Act(Act),
+    Answer(Ticket, Result<Value, Refusal>),
     /// It has been empty for long enough. Only the directory knows whether someone is on the way.
     Idle,
     /// From the zone's room: this login has been dropped for too long. It is a member until told to leave.
@@ -131,8 +181,11 @@ impl Flush {
     /// `waits_for` will never be on disk: takes back all that rested on it.
     pub fn disown(&mut self) {
         for report in &mut self.reports {
-            if let Report::Stopped { saved } = report {
-                *saved = false;
+            match report {
+                Report::Stopped { saved } => *saved = false,
+                Report::Answer(_, outcome @ Ok(_)) => *outcome = Err(Refusal::store_failed()),
+                Report::Call(_, call @ Call::Http(_)) => *call = Call::Disowned,
+                _ => {}
             }
         }
         for (_, answer) in &mut self.answers {

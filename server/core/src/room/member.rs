@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Arrival;
 use crate::bucket::Bucket;
+use crate::community::{Persona, Role};
 use crate::id::ResumeKey;
 use crate::protocol::{Outgoing, RequestId};
 use crate::value::{Text, Tracked, Value};
@@ -55,6 +56,14 @@ pub(crate) struct Member {
     pub(super) dropped_at: Option<Duration>,
     /// True during `on_leave`.
     pub is_leaving: bool,
+    /// In the zone's room, while their login is deferred. Nobody sees them, and they are sent nothing.
+    pub(super) is_waiting: bool,
+    pub persona: Arc<Persona>,
+    pub is_spectator: bool,
+    /// Their [`Self::label`] may have changed since the last flush or, in the zone's room, their persona.
+    pub(super) is_relabelled: bool,
+    /// When they last asked anything of the room.
+    pub(super) active_at: Duration,
     pub(super) feed: Feed,
     /// Messages and replies for the next flush.
     pub(super) queue: SmallVec<[Arc<Outgoing>; FLAT_EVENTS]>,
@@ -63,7 +72,7 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(arrival: &Arrival, rank: u64) -> Self {
+    pub(super) fn new(arrival: &Arrival, rank: u64, now: Duration) -> Self {
         Self {
             name: arrival.name.clone(),
             key: arrival.key,
@@ -71,18 +80,23 @@ impl Member {
             vars: Tracked::new(Value::empty_map()),
             secret: Tracked::new(Value::empty_map()),
             profile: Tracked::new(arrival.profile.clone()),
-            team: Value::Null,
+            team: arrival.team.clone(),
             ping_ms: arrival.ping_ms,
             connected: true,
             dropped_at: None,
             is_leaving: false,
+            is_waiting: false,
+            persona: arrival.persona.clone(),
+            is_spectator: arrival.is_spectator,
+            is_relabelled: false,
+            active_at: now,
             feed: Feed::New(arrival.request),
             queue: SmallVec::new(),
             rates: BTreeMap::new(),
         }
     }
 
-    pub(super) fn is_new(&self) -> bool {
+    pub fn is_new(&self) -> bool {
         matches!(self.feed, Feed::New(_))
     }
 
@@ -90,12 +104,23 @@ impl Member {
         !matches!(self.feed, Feed::New(_) | Feed::Afresh | Feed::Lost)
     }
 
+    pub(super) fn is_present(&self) -> bool {
+        !self.is_leaving && !self.is_waiting
+    }
+
+    /// The plain part of their entry. Null is for what it leaves out.
+    pub(super) fn label(&self) -> [(&'static str, Value); 3] {
+        let role = Some(self.persona.role).filter(|&role| role != Role::Guest);
+        [
+            ("name", self.name.clone().into()),
+            ("role", role.into()),
+            ("spectator", Value::flag(self.is_spectator)),
+        ]
+    }
+
     /// Their entry in everyone's view.
     pub(super) fn entry(&self) -> Value {
-        Value::map([
-            ("name", self.name.clone().into()),
-            ("vars", self.vars.get().clone()),
-            ("profile", self.profile.get().clone()),
-        ])
+        let tables = [("vars", self.vars.get().clone()), ("profile", self.profile.get().clone())];
+        Value::map(self.label().into_iter().chain(tables))
     }
 }

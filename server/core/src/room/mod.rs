@@ -8,14 +8,19 @@
 
 mod backstage;
 pub(crate) mod behaviours;
+mod calls;
+mod chat;
 mod clock;
 pub(crate) mod control;
+mod desk;
+mod door;
 mod drops;
 mod dump;
 mod entities;
 mod feed;
 mod flush;
 mod health;
+mod idle;
 mod inspect;
 mod intervene;
 mod log;
@@ -23,6 +28,7 @@ mod mail;
 mod map;
 mod member;
 pub(crate) mod navigation;
+mod owner;
 mod pack;
 mod reload;
 pub(crate) mod replication;
@@ -44,7 +50,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use calls::Call;
+pub(crate) use calls::{Pending, Waiter};
 pub(crate) use clock::tick_period;
+pub(crate) use desk::check_name;
+pub use desk::{Act, Chore, Question};
+pub use door::{Door, Founding};
 pub(crate) use entities::{Party, Team, position};
 pub use health::{Symptom, Tally, Trouble, TroubleKind};
 pub use inspect::{EntitySight, Inspection, Interest, MemberSight, Subject, TimerSight};
@@ -62,7 +73,7 @@ pub use watch::*;
 pub(crate) use world::World;
 
 use crate::budget::Budget;
-use crate::config::{Limits, Name, RoomConfig};
+use crate::config::{Limits, Name, RoomConfig, ZoneConfig};
 use crate::extension::{Extension, Vm};
 use crate::id::{Handle, RoomId, UserId};
 use crate::protocol::RoomRequest;
@@ -79,9 +90,11 @@ pub struct Now {
 }
 
 /// What a room takes from the zone file and `extensions/`, all of which may change while it runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub config: Arc<RoomConfig>,
+    /// For its leaderboards, hosts and the like.
+    pub zone: Arc<ZoneConfig>,
     pub limits: Limits,
     /// `None` also when the config names an extension that is missing.
     pub extension: Option<Arc<Extension>>,
@@ -96,7 +109,7 @@ impl Setup {
 }
 
 /// All that it takes to open a room.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Opening {
     pub id: RoomId,
     pub name: Text,
@@ -106,6 +119,7 @@ pub struct Opening {
     /// The arguments of `on_create`.
     pub options: Value,
     pub data: Value,
+    pub founding: Founding,
     /// What the driver's own clock read at room time 0. The room only keeps it, in its snapshots' header.
     pub epoch: Duration,
 }
@@ -139,6 +153,7 @@ pub struct Room {
     clock: clock::Clock,
     /// Kicks and closing, which wait for the end of the input that asked for them.
     deferred: VecDeque<script::Deferred>,
+    desk: desk::Desk,
     saving: saving::Saving,
     was_cut_short: bool,
     unsent: flush::Unsent,
@@ -158,12 +173,16 @@ impl Room {
     ) -> Self {
         let mut room = Self::new(World::new(&opening, seed, now), &opening.setup, store, budget);
         room.epoch = opening.epoch;
+        room.unsent.reported_locked = room.world.is_locked;
         room.follow_user_list();
         if let Some(extension) = opening.setup.extension {
             room.create(extension, opening.options, opening.data);
         }
         room.follow_persistence();
         room.note_if_empty();
+        if opening.founding.awaits_players {
+            room.await_players();
+        }
         room.settle();
         room
     }
@@ -181,6 +200,7 @@ impl Room {
             is_half_made: false,
             clock: clock::Clock::default(),
             deferred: VecDeque::new(),
+            desk: desk::Desk::default(),
             saving: saving::Saving::default(),
             was_cut_short: false,
             unsent: flush::Unsent::default(),
@@ -220,6 +240,10 @@ impl Room {
             Input::Sleep => self.sleep(),
             Input::Stop => self.stop(),
             Input::Close => self.close(),
+            Input::Persona { user, name, persona } => self.world.set_persona(user, Some(name), persona),
+            Input::Switch { user, request, spectates } => self.switch_seat(user, request, spectates),
+            Input::Answer { call, answer } => self.receive_answer(call, answer),
+            Input::Ask(ticket, question) => self.consider(ticket, *question),
         }
         self.settle();
     }

@@ -11,10 +11,12 @@ use super::member::{Feed, SeenView};
 use super::script::Deferred;
 use super::unsaved::page_of;
 use super::{Level, Member, Room, Stage};
+use crate::community::Persona;
 use crate::id::{ResumeKey, UserId};
 use crate::snapshot::codec::{Stored, encode, stored_enum, stored_struct};
 use crate::snapshot::{
-    Draft, Header, IDENTITY, Identity, Ledger, MEMBER_PREFIX, Occasion, Parts, Save, Seat,
+    DOOR, Draft, Header, IDENTITY, Identity, Ledger, MEMBER_PREFIX, Occasion, PERSONA_PREFIX, Parts, Save,
+    Seat,
 };
 use crate::value::Value;
 
@@ -28,6 +30,8 @@ pub(super) const CONTROLS: &str = "controls";
 pub(super) const NAVIGATION: &str = "navigation";
 pub(super) const HIDING_PREFIX: &str = "fog.";
 pub(super) const REPLICATION: &str = "replication";
+pub(super) const CALLS: &str = "calls";
+pub(super) const CHAT: &str = "chat";
 pub(super) const PAST: &str = "past";
 pub(super) const VIEWPOINTS: &str = "viewpoints";
 pub(super) const VIEW_PREFIX: &str = "view.";
@@ -79,7 +83,7 @@ impl Room {
 
     pub(super) fn header_for(&self, occasion: Occasion) -> Header {
         let members = self.world.members.iter().map(|(&user, member)| seat(user, member)).collect();
-        Header::new(self.identity(), occasion, self.world.now, members)
+        Header::new(self.identity(), occasion, self.world.now, members, self.world.front.door().clone())
     }
 
     /// Flushes, and gives all of the room as one blob, without resume keys.
@@ -96,6 +100,7 @@ impl Room {
     pub(super) fn changed_parts(&mut self, occasion: Occasion, is_wanted: bool) -> Option<Save> {
         self.forget_stale_slots();
         self.read_touched_slots();
+        self.world.review_public_vars();
         let world = &mut self.world;
         let (members, entities, timers) =
             (world.unsaved_members.take(), world.entities.unsaved.take(), world.timers.unsaved.take());
@@ -104,8 +109,12 @@ impl Room {
         let mut draft = ledger.draft();
         if std::mem::replace(&mut self.saving.is_tracking, true) && occasion != Occasion::Stopped {
             for user in members.into_iter().map(UserId) {
-                let bytes = self.world.members.get(&user).map(|member| pack_member(user, member, true, None));
-                draft.put(&member_section(user), bytes.unwrap_or_default());
+                let member = self.world.members.get(&user).filter(|member| !member.is_waiting);
+                draft.put(
+                    &member_section(user),
+                    member.map(|it| pack_member(user, it, true, None)).unwrap_or_default(),
+                );
+                draft.put(&persona_section(user), member.map(pack_persona).unwrap_or_default());
             }
             self.pack_rest(&mut draft, occasion, [entities, timers, machines]);
         } else {
@@ -118,9 +127,10 @@ impl Room {
 
     fn pack_all(&mut self, draft: &mut Draft, occasion: Occasion, with_keys: bool) {
         let mut views = Vec::new();
-        for (&user, member) in &self.world.members {
+        for (&user, member) in self.world.members.iter().filter(|(_, member)| !member.is_waiting) {
             let feed = (occasion == Occasion::Stopped).then(|| saved_feed(&member.feed, &mut views));
             draft.put(&member_section(user), pack_member(user, member, with_keys, feed));
+            draft.put(&persona_section(user), pack_persona(member));
         }
         for (number, view) in views.into_iter().enumerate() {
             draft.put(&format_compact!("{VIEW_PREFIX}{number}"), encode(&**view));
@@ -162,6 +172,9 @@ impl Room {
         };
         draft.put(IDENTITY, encode(&(self.identity(), progress)));
         draft.put(VARS, encode(world.vars.get()));
+        draft.put(DOOR, world.front.pack());
+        draft.put(CALLS, world.calls.pack());
+        draft.put(CHAT, world.history.pack());
         draft.put(VIEWPOINTS, world.viewpoints.pack());
         let is_stopped = occasion == Occasion::Stopped;
         draft.put(CONTROLS, world.controls.pack(is_stopped));
@@ -211,9 +224,21 @@ fn member_section(user: UserId) -> String {
     format!("{MEMBER_PREFIX}{}", user.0)
 }
 
+fn persona_section(user: UserId) -> String {
+    format!("{PERSONA_PREFIX}{}", user.0)
+}
+
+/// Nothing for a guest who plays, and of whom nothing is known.
+fn pack_persona(member: &Member) -> Vec<u8> {
+    let is_plain = !member.is_spectator && member.persona == Persona::plain();
+    if is_plain { Vec::new() } else { encode(&(member.persona.clone(), member.is_spectator)) }
+}
+
 fn seat(user: UserId, member: &Member) -> Seat {
     let profile = member.profile.get().clone();
-    Seat { user, name: member.name.clone(), profile, key: member.key, connected: member.connected }
+    let (name, persona, Member { key, connected, is_spectator, .. }) =
+        (member.name.clone(), member.persona.clone(), member);
+    Seat { user, name, profile, key: *key, connected: *connected, persona, is_spectator: *is_spectator }
 }
 
 /// With a feed, all that only matters to a connection that goes on is written too.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Level, Now, Room, Script, Setup, Stage, Trouble, TroubleKind};
+use super::{Door, Level, Now, Room, Script, Setup, Stage, Trouble, TroubleKind};
 use crate::api::Failure;
 use crate::extension::{Extension, LeftBehind, Slot};
 use crate::value::Value;
@@ -20,7 +20,14 @@ impl Room {
         self.world.limits = setup.limits;
         self.world.settings.clone_from(&setup.config.settings.0);
         self.world.config = setup.config.clone();
+        let idles_anew = self.config.idle_seconds != setup.config.idle_seconds;
         self.config = setup.config;
+        (self.world.zone, self.world.front.is_unreviewed) = (setup.zone, true);
+        self.unsent.script_ran |=
+            !self.config.public_vars.is_empty() || *self.world.front.door() != Door::default();
+        if idles_anew {
+            Vec::from_iter(self.world.present()).into_iter().for_each(|user| self.note_active(user));
+        }
         self.follow_user_list();
         self.world.replication.note_new_rules();
         if self.extension().is_some_and(|running| Some(&running.name) != self.config.extension.as_ref()) {

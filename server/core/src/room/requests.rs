@@ -1,4 +1,4 @@
-//! What members ask of a room: `call`, `input`, `set`, `relay` and `chat`. And posts from other rooms.
+//! What members ask of a room: `call`, `input`, `set` and `relay`. And posts from other rooms.
 
 use std::mem::take;
 
@@ -6,24 +6,30 @@ use compact_str::format_compact;
 
 use super::control::Write;
 use super::script::Returned;
-use super::{Level, Room};
+use super::{Level, Room, Waiter};
 use crate::api::{Failure, Recipients};
 use crate::extension::Slot;
 use crate::id::{Handle, UserId};
 use crate::protocol::{Event, Outgoing, RequestId, RoomRequest};
 use crate::refusal::{Code, Refusal, quoted};
-use crate::value::{Export, Map, Text, Value, merge};
+use crate::value::{Map, Text, Value, merge};
 
 impl Room {
     /// The driver answers for anyone who is not a member, since the room cannot reach them.
     pub(super) fn answer(&mut self, user: UserId, id: RequestId, request: RoomRequest) {
-        if !self.has_member(user) {
+        let Some(member) = self.world.members.get_mut(&user).filter(|member| member.is_present()) else {
             return;
+        };
+        member.active_at = self.world.now.room;
+        let is_restricted = member.is_spectator || member.persona.muted_until.is_some();
+        let waiter = Waiter::Command(user, id);
+        if is_restricted && let Err(refusal) = self.check_restrictions(user, &request) {
+            return self.tell_waiter(waiter, Err(refusal));
         }
         let outcome = match request {
-            RoomRequest::Call { cmd, args } => self.call(user, cmd, args),
+            RoomRequest::Call { cmd, args } => return self.call(user, waiter, cmd, args),
             RoomRequest::TimedCall { cmd, args, seen } => {
-                self.as_seen(user, Some(seen), |room| room.call(user, cmd, args))
+                return self.as_seen(user, Some(seen), |room| room.call(user, waiter, cmd, args));
             }
             RoomRequest::Input { input, seq, seen } => {
                 self.queue_input(user, input, seq, seen).map(|()| Returned::default())
@@ -34,35 +40,73 @@ impl Room {
             }
             RoomRequest::Relay { name, data } => self.relay(user, name, data, false),
             RoomRequest::RelayNearby { name, data } => self.relay(user, name, data, true),
-            RoomRequest::Chat { to, text } => self.chat(user, to, text, false),
-            RoomRequest::ChatNearby { text } => self.chat(user, None, text, true),
+            RoomRequest::Chat { to: Some(to), text } => self.whisper(user, to, text),
+            RoomRequest::Chat { to: None, text } => self.chat(user, text, false),
+            RoomRequest::ChatNearby { text } => self.chat(user, text, true),
+            RoomRequest::Service { op, fields } if self.world.is_zone => {
+                return self.attend(user, id, op, fields);
+            }
+            RoomRequest::Service { op, fields } => self.edit(user, op, fields),
         };
-        let used_store = outcome.as_ref().is_ok_and(|returned| returned.used_store);
-        if let Some(event) = Event::answer(id, outcome.map(|returned| returned.value)) {
-            self.send_to(user, &Outgoing::from_handler(event, used_store));
+        self.tell_waiter(waiter, outcome);
+    }
+
+    /// What a spectator, or one who is muted, may not ask.
+    fn check_restrictions(&self, user: UserId, request: &RoomRequest) -> Result<(), Refusal> {
+        let (is_for_spectators, has_words) = match request {
+            RoomRequest::Call { cmd, .. } | RoomRequest::TimedCall { cmd, .. } => {
+                let declared =
+                    self.extension().and_then(|extension| extension.declarations.commands.get(cmd));
+                (declared.is_some_and(|command| command.spectators), false)
+            }
+            RoomRequest::Chat { .. } | RoomRequest::ChatNearby { .. } => (self.config.spectator_chat, true),
+            RoomRequest::SetEntities { vars: Value::Null, room_vars: Value::Null, entities } => {
+                let holds_words =
+                    |patch: &Value| matches!(patch, Value::Map(fields) if fields.values().any(may_be_words));
+                (false, self.config.moderate_relay && entities.values().any(holds_words))
+            }
+            RoomRequest::Set { .. }
+            | RoomRequest::SetEntities { .. }
+            | RoomRequest::Relay { .. }
+            | RoomRequest::RelayNearby { .. } => (false, self.config.moderate_relay),
+            RoomRequest::Input { .. } => (false, false),
+            RoomRequest::Service { .. } => (true, false),
+        };
+        if !is_for_spectators && self.world.member(user).is_ok_and(|member| member.is_spectator) {
+            return Err(Code::DENIED.because("a spectator may not do that"));
+        }
+        if has_words { self.world.check_not_muted(user) } else { Ok(()) }
+    }
+
+    fn call(&mut self, user: UserId, waiter: Waiter, cmd: Text, mut args: Value) {
+        let function = format_compact!("cmd_{cmd}");
+        match self.check_call(user, &cmd, &function, &mut args) {
+            Ok(()) => self.run_for(waiter, 0, &function, &[self.this(), Handle::User(user).into(), args]),
+            Err(refusal) => self.tell_waiter(waiter, Err(refusal)),
         }
     }
 
-    fn call(&mut self, user: UserId, cmd: Text, mut args: Value) -> Result<Returned, Refusal> {
-        let function = format_compact!("cmd_{cmd}");
-        let Some(script) = self.script.as_ref().filter(|script| script.extension.defines(&function)) else {
-            return Err(Code::UNKNOWN_COMMAND.because(format!("there is no command {} here", quoted(&cmd))));
+    fn check_call(
+        &mut self,
+        user: UserId,
+        cmd: &Text,
+        function: &str,
+        args: &mut Value,
+    ) -> Result<(), Refusal> {
+        let Some(script) = self.script.as_ref().filter(|script| script.extension.defines(function)) else {
+            return Err(Code::UNKNOWN_COMMAND.because(format!("there is no command {} here", quoted(cmd))));
         };
-        if let Some(command) = script.extension.declarations.commands.get(&cmd) {
-            if let (Some(rate), Some(member)) = (command.rate, self.world.members.get_mut(&user))
-                && !member.rates.entry(cmd.clone()).or_default().take(
-                    self.world.now.room,
-                    rate,
-                    rate.max(1.0),
-                )
-            {
-                return Err(
-                    Code::RATE_LIMITED.because(format!("`{cmd}` may be called {rate} times a second"))
-                );
-            }
-            command.args.iter().try_for_each(|shape| shape.check(&mut args, "args"))?;
+        let declared = script.extension.declarations.commands.get(cmd);
+        let Some((command, member)) = declared.zip(self.world.members.get_mut(&user)) else { return Ok(()) };
+        if member.persona.role < command.role {
+            return Err(Code::DENIED.because(format!("`{cmd}` needs the role {}", command.role.name())));
         }
-        self.run(&function, &[self.this(), Handle::User(user).into(), args], Some(Export::strict()))
+        if let Some(rate) = command.rate
+            && !member.rates.entry(cmd.clone()).or_default().take(self.world.now.room, rate, rate.max(1.0))
+        {
+            return Err(Code::RATE_LIMITED.because(format!("`{cmd}` may be called {rate} times a second")));
+        }
+        command.args.iter().try_for_each(|shape| shape.check(args, "args"))
     }
 
     fn check_client_vars(&self) -> Result<(), Refusal> {
@@ -128,41 +172,11 @@ impl Room {
             true => Recipients::Only(self.in_earshot(user, self.chat_radius()?)),
             false => Recipients::AllBut(vec![user]),
         };
+        let recipients =
+            if self.config.moderate_relay { self.world.hearers(user, recipients) } else { recipients };
         let message = Event::Message { room: self.world.id_for_clients(), name, data, from: Some(user) };
         self.send(&recipients, &Outgoing::new(message));
         Ok(Returned::default())
-    }
-
-    fn chat(
-        &mut self,
-        user: UserId,
-        to: Option<UserId>,
-        text: Text,
-        nearby: bool,
-    ) -> Result<Returned, Refusal> {
-        let (recipients, mut returned) = match to {
-            Some(to) if !self.has_member(to) => {
-                return Err(Code::NOT_FOUND.because("that user is not logged in"));
-            }
-            Some(to) if to == user => (Recipients::Only(vec![user]), Returned::default()),
-            Some(to) => (Recipients::Only(vec![user, to]), Returned::default()),
-            None => {
-                let recipients = match nearby {
-                    true => {
-                        Recipients::Only([vec![user], self.in_earshot(user, self.chat_radius()?)].concat())
-                    }
-                    false => Recipients::AllBut(Vec::new()),
-                };
-                let args = [self.this(), Handle::User(user).into(), text.clone().into(), nearby.into()];
-                (recipients, self.run("on_chat", &args, Some(Export::local()))?)
-            }
-        };
-        let text = if let Value::Text(replacement) = take(&mut returned.value) { replacement } else { text };
-        let name = self.world.member(user).ok().map(|member| member.name.clone());
-        let from = Value::map([("id", user.into()), ("name", name.into())]);
-        let chat = Event::Chat { room: self.world.id_for_clients(), to, from, text };
-        self.send(&recipients, &Outgoing::from_handler(chat, returned.used_store));
-        Ok(returned)
     }
 
     pub(super) fn receive_post(&mut self, name: Text, data: Value, from: Value) {
@@ -175,4 +189,9 @@ impl Room {
             );
         }
     }
+}
+
+fn may_be_words(value: &Value) -> bool {
+    matches!(value, Value::Text(_) | Value::Bytes(_) | Value::Map(_))
+        || value.items().iter().any(may_be_words)
 }

@@ -87,6 +87,10 @@ impl Room {
                 }
             }
         }
+        room.interrupt_calls(crashed);
+        if crashed && room.world.is_zone {
+            room.review(room.world.present().collect());
+        }
         room.carry_on();
         Ok(room)
     }
@@ -142,9 +146,8 @@ impl Room {
         }
         self.set_time(now);
         let blob = self.snapshot();
-        let (config, limits) = (self.config.clone(), self.world.limits);
-        let mut saved =
-            unpack(&from_blob(&blob)?, &Setup { config, limits, extension: None, resume_seconds: 0 })?;
+        let (config, zone, limits) = (self.config.clone(), self.world.zone.clone(), self.world.limits);
+        let mut saved = unpack(&from_blob(&blob)?, &Setup { config, zone, limits, ..Setup::default() })?;
         for (member, old) in saved.world.members.values_mut().zip(self.world.members.values()) {
             member.key = old.key;
         }
@@ -157,6 +160,8 @@ impl Room {
         }
         self.follow_user_list();
         self.saving.is_tracking = false;
+        self.clock.sweep_at = None;
+        self.plan_sweep();
         self.schedule_flush();
         Ok(blob)
     }
@@ -180,6 +185,7 @@ impl Room {
         self.unsent.reported_locked = self.world.is_locked;
         self.set_time(self.world.now);
         self.follow_user_list();
+        self.plan_sweep();
         heap
     }
 

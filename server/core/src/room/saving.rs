@@ -104,7 +104,7 @@ impl Room {
     }
 
     pub(super) fn sleep(&mut self) {
-        let may_sleep = self.is_persistent() && !self.world.is_zone && self.world.members.is_empty();
+        let may_sleep = self.is_persistent() && !self.world.is_zone && self.can_be_idle();
         self.flush();
         if may_sleep && self.save_now(Occasion::Asleep) {
             return self.end_with(Report::Asleep(self.header_for(Occasion::Asleep).into()));

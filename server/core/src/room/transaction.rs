@@ -32,7 +32,10 @@ impl Room {
             Staged::Close => Some(Deferred::Close),
             _ => None,
         }));
+        let calls = || effects.awaited.iter().cloned();
+        self.world.calls.pending.extend(calls());
         if rests_on_store && let Err(error) = self.commit(&effects) {
+            calls().for_each(|(id, _)| drop(self.world.calls.pending.remove(&id)));
             self.deferred.truncate(deferred_before);
             return Err(self.commit_failed(&error));
         }

@@ -7,12 +7,15 @@ use std::time::Duration;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
+use super::calls::Calls;
+use super::chat::History;
 use super::control::Controls;
+use super::door::Front;
 use super::member::{Feed, SeenView};
 use super::navigation::Navigation;
 use super::pack::{
-    Belongings, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, MACHINES_CUT, MACHINES_PREFIX, NAVIGATION,
-    PAST, Progress, Pulse, REPLICATION, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
+    Belongings, CALLS, CHAT, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, MACHINES_CUT, MACHINES_PREFIX,
+    NAVIGATION, PAST, Progress, Pulse, REPLICATION, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
 };
 use super::{Member, Now, Opening, Setup, World};
 use crate::bucket::Bucket;
@@ -20,7 +23,7 @@ use crate::config::Name;
 use crate::extension::{Heap, Version};
 use crate::snapshot::codec::decode;
 use crate::snapshot::{
-    IDENTITY, Identity, Ledger, MEMBER_PREFIX, Occasion, Parts, Seat, Sections, Unreadable,
+    DOOR, IDENTITY, Identity, Ledger, MEMBER_PREFIX, Occasion, Parts, Seat, Sections, Unreadable,
 };
 use crate::value::{MAX_INTEGER, Text, Tracked, Value};
 
@@ -44,8 +47,7 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     let (occasion, now, pulse): (Occasion, Now, Pulse) = sections.head().take()?;
     let (identity, progress): (Identity, Progress) = sections.decode(IDENTITY)?;
     let Identity { id, name, room_type, is_zone, script, is_locked, epoch, .. } = identity;
-    let (options, data) = Default::default();
-    let opening = Opening { id, name, room_type, is_zone, setup: setup.clone(), options, data, epoch };
+    let opening = Opening { id, name, room_type, is_zone, setup: setup.clone(), epoch, ..Opening::default() };
     let mut world = World::new(&opening, [0; 32], now);
     world.is_locked = is_locked;
     world.vars = Tracked::new(sections.decode(VARS)?);
@@ -63,6 +65,15 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     unpack_members(&sections, &mut world)?;
     if let Ok(bytes) = sections.get(MACHINES_CUT) {
         world.behaviours.unpack_cut(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(DOOR) {
+        world.front = Front::unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(CALLS) {
+        world.calls = Calls::unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(CHAT) {
+        world.history = History::unpack(bytes)?;
     }
     if let Ok(bytes) = sections.get(PAST) {
         world.entities.space.unpack_history(bytes)?;
@@ -84,7 +95,7 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
 }
 
 /// A number that can be counted on from.
-fn counter(number: u64) -> Result<u64, Unreadable> {
+pub(super) fn counter(number: u64) -> Result<u64, Unreadable> {
     (number <= MAX_INTEGER as u64)
         .then_some(number)
         .ok_or_else(|| Unreadable::because("a counter is too large"))
@@ -97,6 +108,7 @@ fn unpack_members(sections: &Sections, world: &mut World) -> Result<(), Unreadab
     let mut members: Vec<((u64, Seat, Belongings), Option<Link>)> = members.collect::<Result<_, _>>()?;
     members.sort_by_key(|((rank, ..), _)| *rank);
     for ((rank, seat, belongings), link) in members {
+        let seat = seat.completed(sections)?;
         let (feed, ping_ms, rates) = link.unwrap_or((SavedFeed::Lost, 0, BTreeMap::new()));
         let feed = match feed {
             SavedFeed::Live => Feed::Live,
@@ -120,12 +132,18 @@ fn unpack_members(sections: &Sections, world: &mut World) -> Result<(), Unreadab
             connected: seat.connected,
             dropped_at: belongings.dropped_at,
             is_leaving: false,
+            is_waiting: false,
+            persona: seat.persona,
+            is_spectator: seat.is_spectator,
+            is_relabelled: false,
+            active_at: world.now.room,
             feed,
             queue: Default::default(),
             rates,
         };
         world.drops.extend(member.dropped_at.map(|time| (time, seat.user)));
         world.members.insert(seat.user, member);
+        world.enrol(seat.user);
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use compact_str::ToCompactString;
 use super::member::SeenView;
 use super::replication::Round;
 use super::{Member, Report, World};
+use crate::community::mention;
 use crate::id::UserId;
 use crate::protocol::Piece;
 use crate::value::{Map, Value, diff};
@@ -93,7 +94,7 @@ fn unless_empty(patch: Map) -> Option<Value> {
 }
 
 /// A patch of the parts that have one.
-fn patch_of<const N: usize>(parts: [(&str, Option<Value>); N]) -> Option<Value> {
+fn patch_of<'a>(parts: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Option<Value> {
     unless_empty(parts.into_iter().filter_map(|(key, patch)| Some((key.into(), patch?))).collect())
 }
 
@@ -113,14 +114,17 @@ impl World {
                 ("view", self.view(user)),
                 ("time", time),
                 ("rules", self.replication.announced.clone()),
+                ("history", self.history_for(user)),
             ]);
         }
-        let name = self.members.get(&user).map(|member| member.name.clone());
+        let Some(member) = self.members.get(&user) else { return Value::Null };
         let limits = Value::map([
             ("messages_per_second", self.limits.messages_per_second.0.into()),
             ("message_bytes", self.limits.message_bytes.0.into()),
         ]);
-        Value::map([("user", Value::map([("id", user.into()), ("name", name.into())])), ("limits", limits)])
+        let token = self.new_tokens.get(&user).cloned().into();
+        Value::map([("user", mention(user, member.name.clone())), ("limits", limits), ("token", token)])
+            .with(member.persona.standing(self.now.utc))
     }
 
     pub(super) fn view(&self, viewer: UserId) -> Value {
@@ -149,11 +153,13 @@ impl World {
             ("vars", self.vars.get().clone()),
             ("users", Value::Map(users)),
             ("entities", entities.into()),
+            ("room", self.front.sign.get().clone()),
         ])
     }
 
     pub(super) fn has_changes(&self) -> bool {
         self.vars.is_changed()
+            || self.front.is_changed()
             || !self.changed_members.is_empty()
             || self.entities.has_changes()
             || self.viewpoints.has_changes()
@@ -162,6 +168,7 @@ impl World {
     /// The zone has no view: it reports changed profiles instead, for the rooms to show.
     pub(super) fn take_changes(&mut self, reports: &mut Vec<Report>) -> Changes {
         let (mut users, mut secrets) = (BTreeMap::new(), BTreeMap::new());
+        reports.extend(self.review_front().map(Report::Door));
         for user in take(&mut self.changed_members) {
             let Some(member) = self.members.get_mut(&user) else {
                 users.insert(user, Value::Null);
@@ -171,11 +178,20 @@ impl World {
             if self.is_zone && profile.is_some() {
                 reports.push(Report::Profile(user, member.profile.get().clone()));
             }
+            let is_relabelled = take(&mut member.is_relabelled);
+            if self.is_zone && is_relabelled {
+                reports.push(Report::Persona(user, member.name.clone(), member.persona.clone()));
+            }
             secrets.extend(member.secret.take_patch().map(|patch| (user, patch)));
             let patch = if member.is_new() {
                 Some(member.entry())
             } else {
-                patch_of([("vars", vars), ("profile", profile)])
+                let label = is_relabelled.then(|| member.label()).into_iter().flatten();
+                patch_of(
+                    label
+                        .map(|(key, value)| (key, Some(value)))
+                        .chain([("vars", vars), ("profile", profile)]),
+                )
             };
             users.extend(patch.map(|patch| (user, patch)));
         }
@@ -186,7 +202,11 @@ impl World {
         let round = self.publish(listed.keys().copied());
         let pieces = if round.is_some() { Vec::new() } else { self.entities.take_patch() };
         let users = users.into_iter().map(|(user, patch)| (user.to_compact_string(), patch)).collect();
-        let common = patch_of([("vars", self.vars.take_patch()), ("users", unless_empty(users))]);
+        let common = patch_of([
+            ("vars", self.vars.take_patch()),
+            ("users", unless_empty(users)),
+            ("room", self.front.sign.take_patch()),
+        ]);
         Changes { common, pieces, round, listed, secrets }
     }
 }

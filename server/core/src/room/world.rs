@@ -1,7 +1,7 @@
 //! The part of a room that scripts can change, apart from what lives in the VM. A reload that fails
 //! puts back a copy of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,17 +10,22 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 
 use super::behaviours::Behaviours;
+use super::calls::Calls;
+use super::chat::History;
 use super::control::Controls;
+use super::door::Front;
 use super::entities::Entities;
 use super::navigation::Navigation;
 use super::replication::{Replication, Viewpoints};
 use super::timers::{Timer, Timers};
 use super::unsaved::Unsaved;
 use super::{Arrival, Member, Now, Opening, Setup};
-use crate::config::{Limits, Name, RoomConfig};
+use crate::community::Persona;
+use crate::community::names::folded;
+use crate::config::{Limits, Name, RoomConfig, ZoneConfig};
 use crate::extension::{AXES, Rules, Slot};
 use crate::id::{EntityId, RoomId, UserId};
-use crate::value::{Map, Text, Tracked, Value};
+use crate::value::{Map, Text, Tracked, Value, merge};
 
 static EMPTY: Value = Value::empty_map();
 
@@ -32,6 +37,16 @@ pub(crate) struct World {
     pub is_locked: bool,
     pub limits: Limits,
     pub config: Arc<RoomConfig>,
+    pub zone: Arc<ZoneConfig>,
+    pub front: Front,
+    pub calls: Calls,
+    pub(super) history: History,
+    /// Whether any member has ever blocked anyone.
+    pub(super) has_blocks: bool,
+    /// In the zone's room, who has each folded name.
+    pub(super) roll: HashMap<String, UserId>,
+    /// For the replies to logins, at the next flush.
+    pub(super) new_tokens: BTreeMap<UserId, Text>,
     /// Those of the script that the room runs.
     pub rules: Arc<Rules>,
     pub settings: Value,
@@ -71,25 +86,38 @@ pub(super) struct Backup {
     timers: Timers,
     teams: Vec<Value>,
     is_locked: bool,
+    front: Front,
 }
 
 impl World {
     pub fn new(opening: &Opening, seed: [u8; 32], now: Now) -> Self {
+        let (config, founding) = (&opening.setup.config, &opening.founding);
+        let mut vars = config.vars.0.clone();
+        if !founding.vars.is_null() {
+            merge(&mut vars, &founding.vars);
+        }
         Self {
             id: opening.id,
             name: opening.name.clone(),
             room_type: opening.room_type.clone(),
             is_zone: opening.is_zone,
-            is_locked: false,
+            is_locked: founding.is_locked,
             limits: opening.setup.limits,
             config: opening.setup.config.clone(),
+            zone: opening.setup.zone.clone(),
+            front: Front::new(founding.door.clone()),
+            calls: Calls::default(),
+            history: History::default(),
+            has_blocks: false,
+            roll: HashMap::new(),
+            new_tokens: BTreeMap::new(),
             rules: Arc::default(),
             settings: opening.setup.config.settings.0.clone(),
             now,
             tick_time: None,
             told_time: now.room,
             rng: ChaCha12Rng::from_seed(seed),
-            vars: Tracked::new(Value::empty_map()),
+            vars: Tracked::new(vars),
             members: LinkedHashMap::new(),
             entities: Entities::default(),
             viewpoints: Viewpoints::default(),
@@ -107,16 +135,7 @@ impl World {
 
     /// For trying out an extension, which is handed no room and so cannot reach this one.
     pub fn blank(limits: Limits, utc: Duration) -> Self {
-        let opening = Opening {
-            id: RoomId(0),
-            name: Text::default(),
-            room_type: None,
-            is_zone: false,
-            setup: Setup { config: Default::default(), limits, extension: None, resume_seconds: 0 },
-            options: Value::Null,
-            data: Value::Null,
-            epoch: Duration::ZERO,
-        };
+        let opening = Opening { setup: Setup { limits, ..Setup::default() }, ..Opening::default() };
         Self::new(&opening, [0; 32], Now { room: Duration::ZERO, utc })
     }
 
@@ -137,16 +156,68 @@ impl World {
     }
 
     pub fn is_present(&self, user: UserId) -> bool {
-        self.members.get(&user).is_some_and(|member| !member.is_leaving)
+        self.members.get(&user).is_some_and(Member::is_present)
     }
 
     pub fn present(&self) -> impl Iterator<Item = UserId> {
-        self.members.iter().filter(|(_, member)| !member.is_leaving).map(|(&user, _)| user)
+        self.members.iter().filter(|(_, member)| member.is_present()).map(|(&user, _)| user)
+    }
+
+    /// The spectators, or else the players.
+    pub fn seated(&self, spectates: bool) -> impl Iterator<Item = UserId> {
+        let is_wanted = move |member: &Member| member.is_present() && member.is_spectator == spectates;
+        self.members.iter().filter(move |(_, member)| is_wanted(member)).map(|(&user, _)| user)
+    }
+
+    pub fn persona(&self, user: UserId) -> Option<&Arc<Persona>> {
+        self.members.get(&user).map(|member| &member.persona)
+    }
+
+    /// With `name`, they are renamed too.
+    pub fn set_persona(&mut self, user: UserId, name: Option<Text>, persona: Arc<Persona>) {
+        let Some(member) = self.members.get(&user) else { return };
+        let name = name.unwrap_or_else(|| member.name.clone());
+        // To other members, nothing but a name or role shows.
+        let shows = name != member.name || persona.role != member.persona.role;
+        if shows || persona != member.persona {
+            self.strike_off(user);
+            self.member_mut(user)
+                .into_iter()
+                .for_each(|member| (member.name, member.persona) = (name.clone(), persona.clone()));
+            self.enrol(user);
+            if shows || self.is_zone {
+                self.relabel(user);
+            }
+        }
+    }
+
+    pub(super) fn relabel(&mut self, user: UserId) {
+        if let Ok(member) = self.member_mut(user) {
+            member.is_relabelled = true;
+            self.changed_members.insert(user);
+        }
+    }
+
+    /// Takes a member into what is kept about all of them.
+    pub(super) fn enrol(&mut self, user: UserId) {
+        let Some(member) = self.members.get(&user) else { return };
+        self.has_blocks |= !member.persona.blocks.is_empty();
+        if self.is_zone {
+            self.roll.insert(folded(&member.name), user);
+        }
+    }
+
+    fn strike_off(&mut self, user: UserId) {
+        let name = self.members.get(&user).filter(|_| self.is_zone).map(|member| folded(&member.name));
+        if let Some(name) = name.filter(|name| self.roll.get(name) == Some(&user)) {
+            self.roll.remove(&name);
+        }
     }
 
     pub(super) fn add_member(&mut self, arrival: &Arrival) {
         let rank = self.members.back().map_or(0, |(_, last)| last.rank + 1);
-        self.members.insert(arrival.user, Member::new(arrival, rank));
+        self.members.insert(arrival.user, Member::new(arrival, rank, self.now.room));
+        self.enrol(arrival.user);
         self.unsaved_members.note(arrival.user.0);
     }
 
@@ -167,6 +238,7 @@ impl World {
         self.viewpoints.set(user, Default::default());
         self.entities.show_all_to(user);
         self.replication.forget_member(user);
+        self.strike_off(user);
         self.members.remove(&user)
     }
 
@@ -249,6 +321,7 @@ impl World {
             timers: self.timers.clone(),
             teams,
             is_locked: self.is_locked,
+            front: self.front.clone(),
         }
     }
 
@@ -261,6 +334,7 @@ impl World {
         self.vars = backup.vars;
         self.timers = backup.timers;
         self.is_locked = backup.is_locked;
+        self.front = backup.front;
         self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);
     }
 }

@@ -4,6 +4,7 @@
 //! is allocated on the word of a length, so reading takes memory in proportion to the bytes read.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Unreadable;
@@ -218,6 +219,16 @@ impl Stored for Text {
 }
 
 impl<T: Stored> Stored for Box<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        (**self).write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        from.take().map(Self::new)
+    }
+}
+
+impl<T: Stored> Stored for Arc<T> {
     fn write(&self, out: &mut Vec<u8>) {
         (**self).write(out);
     }

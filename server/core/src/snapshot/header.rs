@@ -1,13 +1,15 @@
 //! What the directory can learn of a stored room without waking it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::codec::{Reader, encode, stored_enum, stored_struct};
+use super::codec::{Reader, Stored, decode, encode, stored_enum, stored_struct};
 use super::{Parts, Sections, Unreadable};
+use crate::community::Persona;
 use crate::config::Name;
 use crate::extension::Version;
 use crate::id::{ResumeKey, RoomId, UserId};
-use crate::room::Now;
+use crate::room::{Door, Now};
 use crate::value::{Text, Value};
 
 /// [`Header::read`] needs only the parts whose names start with this.
@@ -16,6 +18,10 @@ pub const HEADER_PREFIX: &str = "h";
 pub(crate) const IDENTITY: &str = "hr";
 /// Of the sections that start with a member's place in the order of joining, and their [`Seat`].
 pub(crate) const MEMBER_PREFIX: &str = "hu.";
+/// Of those with a member's [`Persona`] and whether they watch. A guest who plays may have none.
+pub(crate) const PERSONA_PREFIX: &str = "hp.";
+/// The section that starts with the [`Door`], unless that is plain.
+pub(crate) const DOOR: &str = "hd";
 
 /// Why a room was last saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +40,8 @@ pub struct Seat {
     pub profile: Value,
     pub key: ResumeKey,
     pub connected: bool,
+    pub persona: Arc<Persona>,
+    pub is_spectator: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +61,7 @@ pub struct Header {
     pub next_timer: Option<Duration>,
     /// In the order they came.
     pub members: Vec<Seat>,
+    pub door: Door,
 }
 
 /// The fields of a [`Header`] whose change is worth a commit, apart from the members.
@@ -69,7 +78,6 @@ pub(crate) struct Identity {
 }
 
 stored_enum!(Occasion { 0 => Running, 1 => Asleep, 2 => Stopped });
-stored_struct!(Seat { user, name, profile, key, connected });
 stored_struct!(Identity {
     id,
     name,
@@ -82,6 +90,30 @@ stored_struct!(Identity {
     next_timer
 });
 
+/// Without what [`Seat::completed`] adds.
+impl Stored for Seat {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.user.write(out);
+        self.name.write(out);
+        self.profile.write(out);
+        (self.key, self.connected).write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        let ((user, name, profile), (key, connected)) = from.take()?;
+        Ok(Self { user, name, profile, key, connected, persona: Persona::plain(), is_spectator: false })
+    }
+}
+
+impl Seat {
+    pub(crate) fn completed(mut self, sections: &Sections) -> Result<Self, Unreadable> {
+        if let Ok(bytes) = sections.get(&format!("{PERSONA_PREFIX}{}", self.user.0)) {
+            (self.persona, self.is_spectator) = decode(bytes)?;
+        }
+        Ok(self)
+    }
+}
+
 impl Header {
     pub fn read(parts: &Parts) -> Result<Self, Unreadable> {
         let sections = Sections::of_header(parts)?;
@@ -89,11 +121,19 @@ impl Header {
         let seats = sections.starting_with(MEMBER_PREFIX).map(|(_, bytes)| Reader::new(bytes).take());
         let mut seats: Vec<(u64, Seat)> = seats.collect::<Result<_, _>>()?;
         seats.sort_by_key(|(rank, _)| *rank);
-        let members = seats.into_iter().map(|(_, seat)| seat).collect();
-        Ok(Self::new(Reader::new(sections.get(IDENTITY)?).take()?, occasion, saved_at, members))
+        let members =
+            seats.into_iter().map(|(_, seat)| seat.completed(&sections)).collect::<Result<_, _>>()?;
+        let door = sections.get(DOOR).map_or(Ok(Door::default()), |bytes| Reader::new(bytes).take())?;
+        Ok(Self::new(Reader::new(sections.get(IDENTITY)?).take()?, occasion, saved_at, members, door))
     }
 
-    pub(crate) fn new(identity: Identity, occasion: Occasion, saved_at: Now, members: Vec<Seat>) -> Self {
+    pub(crate) fn new(
+        identity: Identity,
+        occasion: Occasion,
+        saved_at: Now,
+        members: Vec<Seat>,
+        door: Door,
+    ) -> Self {
         let Identity { id, name, room_type, is_zone, script, is_persistent, is_locked, epoch, next_timer } =
             identity;
         Self {
@@ -109,6 +149,7 @@ impl Header {
             epoch,
             next_timer,
             members,
+            door,
         }
     }
 }

@@ -9,6 +9,9 @@ use crate::room::{Arrival, Input, Intervention, Now, Ticket, VarEdit};
 use crate::store::{Commit, StoreError};
 use crate::value::{Change, Key};
 
+/// In a byte that is otherwise a flag: more fields follow those that every recording has.
+pub(crate) const HAS_MORE: u8 = 2;
+
 stored_struct!(Now { room, utc });
 stored_struct!(Commit { 0 });
 stored_enum!(StoreError { 0 => Busy, 1 => TooLarge(rule), 2 => Failed(cause) });
@@ -30,8 +33,12 @@ stored_enum!(Input {
     13 => Flush,
     14 => Sleep,
     15 => Stop,
+    16 => Persona { user, name, persona },
+    17 => Switch { user, request, spectates },
+    18 => Answer { call, answer },
+    19 => Ask(ticket, question),
 });
-stored_enum!(LeaveReason { 0 => Left, 1 => Moved, 2 => Timeout, 3 => Kicked, 4 => Closed, 5 => Replaced });
+stored_enum!(LeaveReason { 0 => Left, 1 => Moved, 2 => Timeout, 3 => Kicked, 4 => Closed, 5 => Replaced, 6 => Idle });
 stored_enum!(RoomRequest {
     0 => Call { cmd, args },
     1 => Set { vars, room_vars },
@@ -42,6 +49,7 @@ stored_enum!(RoomRequest {
     6 => SetEntities { vars, room_vars, entities },
     7 => RelayNearby { name, data },
     8 => ChatNearby { text },
+    9 => Service { op, fields },
 });
 stored_struct!(Ticket { 0 });
 stored_enum!(Intervention { 0 => EditVar(edit), 1 => Kick { user, reason }, 2 => Snippet(code) });
@@ -49,7 +57,7 @@ stored_struct!(VarEdit { user, path, change, expected });
 stored_enum!(Key { 0 => Int(index), 1 => Text(text), 2 => Shown(text) });
 stored_enum!(Change { 0 => Set(value), 1 => Remove });
 
-/// Without the resume key, which steers nothing in a room.
+/// Without the resume key and the claim, which steer nothing in a room that can be recorded.
 impl Stored for Arrival {
     fn write(&self, out: &mut Vec<u8>) {
         self.user.write(out);
@@ -57,22 +65,35 @@ impl Stored for Arrival {
         self.profile.write(out);
         self.ping_ms.write(out);
         self.request.write(out);
-        self.has_key.write(out);
+        (u8::from(self.has_key) | HAS_MORE).write(out);
         self.options.write(out);
         self.data.write(out);
+        (self.is_spectator, self.is_invited).write(out);
+        self.persona.write(out);
+        self.team.write(out);
     }
 
     fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        let ((user, name, profile), (ping_ms, request)) = from.take()?;
+        let (flags, options, data): (u8, _, _) = from.take()?;
+        let ((is_spectator, is_invited), persona, team) =
+            if flags & HAS_MORE == 0 { Default::default() } else { from.take()? };
+        let (has_key, key, claim) = (flags & 1 == 1, ResumeKey::default(), Default::default());
         Ok(Self {
-            user: from.take()?,
-            name: from.take()?,
-            profile: from.take()?,
-            ping_ms: from.take()?,
-            request: from.take()?,
-            has_key: from.take()?,
-            options: from.take()?,
-            data: from.take()?,
-            key: ResumeKey::default(),
+            user,
+            name,
+            key,
+            profile,
+            ping_ms,
+            request,
+            has_key,
+            options,
+            data,
+            persona,
+            is_spectator,
+            is_invited,
+            team,
+            claim,
         })
     }
 }

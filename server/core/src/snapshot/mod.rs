@@ -23,8 +23,9 @@ mod values;
 
 use std::collections::BTreeMap;
 
+pub(crate) use header::{DOOR, IDENTITY, Identity, MEMBER_PREFIX, PERSONA_PREFIX};
 pub use header::{HEADER_PREFIX, Header, Occasion, Seat, forget_keys};
-pub(crate) use header::{IDENTITY, Identity, MEMBER_PREFIX};
+pub(crate) use inputs::HAS_MORE;
 pub(crate) use sections::{Draft, Ledger, Sections};
 pub(crate) use values::read_local;
 

@@ -96,6 +96,47 @@ impl Value {
         }
     }
 
+    pub fn is_true(&self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    pub fn as_text(&self) -> Option<Text> {
+        self.as_str().map(Text::from)
+    }
+
+    /// Text that is an id, or the name of a role.
+    pub fn parse<T: std::str::FromStr>(&self) -> Option<T> {
+        self.as_str()?.parse().ok()
+    }
+
+    /// A list's items; none if this is no list.
+    pub fn items(&self) -> &[Value] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// True, or else null, so that a map leaves it out.
+    pub fn flag(is_set: bool) -> Self {
+        is_set.then_some(true).into()
+    }
+
+    pub fn count(count: usize) -> Self {
+        Self::Int(count as i64)
+    }
+
+    /// This map with these entries too. Null takes one out.
+    pub fn with<'a>(mut self, entries: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        if let Self::Map(map) = &mut self {
+            for (key, value) in entries {
+                if value.is_null() {
+                    map.remove(key)
+                } else {
+                    map.insert(key.into(), value)
+                };
+            }
+        }
+        self
+    }
+
     /// A map's entry; null if there is none, or if this is no map.
     pub fn get(&self, key: &str) -> &Value {
         match self {
@@ -153,6 +194,12 @@ impl From<bool> for Value {
 impl From<u32> for Value {
     fn from(count: u32) -> Self {
         Self::Int(count.into())
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
     }
 }
 

@@ -4,7 +4,10 @@ use std::path::Path;
 use std::{env, fs};
 
 use innkeep_core::api::{self, HOOKS};
-use innkeep_core::config::{Limits, RoomConfig, ZoneConfig, ZoneFile};
+use innkeep_core::config::{
+    AccountsConfig, BoardConfig, FriendsConfig, HostConfig, Limits, ModerationConfig, QueueConfig,
+    RoomConfig, WebConfig, ZoneConfig, ZoneFile,
+};
 
 use super::key_tables::fill;
 use super::script_page::script_reference;
@@ -43,6 +46,22 @@ fn the_zone_page_is_fresh_and_its_examples_load() {
     });
     let loaded: Vec<_> =
         examples(&page).map(|text| ZoneFile::parse("zone.toml", text.as_bytes()).unwrap()).collect();
+    assert!(!loaded.is_empty());
+}
+
+#[test]
+fn the_pages_of_the_other_tables_are_fresh_and_their_examples_load() {
+    let pages = [
+        keep_fresh("accounts.md", |page| fill::<AccountsConfig>(page, "accounts")),
+        keep_fresh("lobbies.md", str::to_owned),
+        keep_fresh("matchmaking.md", |page| fill::<QueueConfig>(page, "queue")),
+        keep_fresh("friends.md", |page| fill::<FriendsConfig>(page, "friends")),
+        keep_fresh("leaderboards.md", |page| fill::<BoardConfig>(page, "leaderboard")),
+        keep_fresh("moderation.md", |page| fill::<ModerationConfig>(page, "moderation")),
+        keep_fresh("http.md", |page| fill::<WebConfig>(&fill::<HostConfig>(page, "host"), "web")),
+    ];
+    let texts = pages.iter().flat_map(|page| examples(page));
+    let loaded: Vec<_> = texts.map(|text| ZoneFile::parse("zone.toml", text.as_bytes()).unwrap()).collect();
     assert!(!loaded.is_empty());
 }
 

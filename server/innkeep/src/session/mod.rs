@@ -3,6 +3,7 @@
 //! A [`Session`] lasts as long as its connection. The login that it makes, or resumes, is a [`Peer`].
 
 mod link;
+mod login;
 mod outflow;
 mod peer;
 mod rate;
@@ -29,6 +30,7 @@ use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
 pub use link::{Outlet, Writes};
+use login::Proving;
 pub use peer::Peer;
 use peer::Standing;
 use receipts::Receipts;
@@ -51,6 +53,7 @@ pub struct Session {
     /// The rest of a binary frame, which waits while a login, resume or logout is under way.
     unread: Bytes,
     fresh_start: Option<Box<FreshStart>>,
+    proving: Option<Box<Proving>>,
     receipts: Receipts,
 }
 
@@ -67,8 +70,8 @@ impl Session {
     fn open(zones: Zones, link: Link, is_test: bool) -> Self {
         let link = Arc::new(link);
         let peer = Arc::new(Peer::new(Some(link.clone()), is_test));
-        let (login, unread, fresh_start, receipts) = Default::default();
-        Self { zones, capacity: None, link, peer, login, unread, fresh_start, receipts }
+        let (login, unread, fresh_start, proving, receipts) = Default::default();
+        Self { zones, capacity: None, link, peer, login, unread, fresh_start, proving, receipts }
     }
 
     /// Has it refuse a login, but not a resume, while the server is overloaded. Test players still get in.
@@ -103,6 +106,7 @@ impl Session {
     pub fn poll_ready(&mut self, cx: &mut Context) -> Poll<()> {
         while self.link.watch(cx.waker()) {
             self.try_fresh_start();
+            self.poll_proof(cx);
             if self.is_waiting() {
                 break;
             }
@@ -199,7 +203,7 @@ impl Session {
     pub fn expel(&self, why: Refusal) {
         self.close(why);
         let Some((zone, user)) = &self.login else { return };
-        zone.direct(|directory| {
+        zone.direct_for(*user, &self.peer, |directory| {
             let outflow = &self.peer.state.lock().outflow;
             if outflow.link.is_none() || outflow.is_on(&self.link) {
                 directory.logout(*user, LeaveReason::Kicked, None);
@@ -218,17 +222,19 @@ impl Session {
     /// The connection is over. `on_purpose` if the client closed it, as against losing it.
     pub fn end(&mut self, on_purpose: bool) {
         self.link.cut();
+        self.proving = None;
         let Some((zone, user)) = self.login.as_ref() else { return };
         let detach = || {
             let outflow = &mut self.peer.state.lock().outflow;
             outflow.link.take_if(|link| Arc::ptr_eq(link, &self.link)).is_some()
         };
         // Under the zone's lock, so that a resume comes wholly before or after.
-        zone.direct(|directory| {
+        let was_live = zone.direct_for(*user, &self.peer, |directory| {
             if detach() {
                 directory.drop_link(*user, on_purpose);
             }
         });
+        was_live.unwrap_or_else(|| _ = detach());
     }
 
     fn check_size(&self, bytes: usize) -> Result<(), Refusal> {

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use innkeep_core::config::Limits;
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::{Dialect, Event, LeaveReason, Outgoing};
+use innkeep_core::protocol::{Dialect, Event, LeaveReason, OpSet, Outgoing};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use parking_lot::Mutex;
@@ -56,6 +56,9 @@ pub(super) struct State {
     /// When the connection last had no login, so that a refused one buys it no time.
     anonymous_since: Option<Instant>,
     pub limits: Limits,
+    pub rights: OpSet,
+    /// Since the last request other than a `ping`, as far as the zone counts them.
+    pub quiet_seconds: u32,
     /// When the latest login began, and its zone's meters, which count its last words too.
     login: Option<(SystemTime, Arc<Meters>)>,
     /// Of the latest link.
@@ -119,6 +122,8 @@ impl Peer {
             standing: Standing::Anonymous { since },
             anonymous_since: Some(since),
             limits,
+            rights: OpSet::default(),
+            quiet_seconds: 0,
             login: None,
             origin: link.as_ref().map_or(unknown, |link| (link.address, link.dialect)),
             traffic: Traffic::default(),
@@ -240,6 +245,18 @@ impl Peer {
 
     pub fn set_limits(&self, limits: Limits) {
         self.state.lock().limits = limits;
+    }
+
+    pub fn set_rights(&self, rights: OpSet) {
+        self.state.lock().rights = rights;
+    }
+
+    /// Gives the count. Time without a connection is not idleness.
+    pub fn count_quiet_second(&self) -> u32 {
+        let mut state = self.state.lock();
+        let is_there = state.standing == Standing::LoggedIn && state.outflow.link.is_some();
+        state.quiet_seconds = if is_there { state.quiet_seconds + 1 } else { 0 };
+        state.quiet_seconds
     }
 
     pub fn ping_ms(&self) -> u32 {

@@ -1,19 +1,22 @@
 //! Takes one request: counts it, checks it, and passes it to the zone or straight to a room.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use innkeep_core::community::speech;
 use innkeep_core::config::Limits;
-use innkeep_core::directory::ZONE_ROOM;
-use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request, RequestId};
-use innkeep_core::refusal::{Code, Refusal, quoted};
+use innkeep_core::directory::{Directory, ZONE_ROOM};
+use innkeep_core::id::{RoomId, UserId};
+use innkeep_core::protocol::{Event, Incoming, LeaveReason, OpSet, Request, RequestId, RoomRequest};
+use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::value::Value;
 
 use super::peer::Standing;
 use super::rate::{Rate, Verdict};
-use super::resume::new_token;
-use super::{Receipts, Session};
+use super::{Peer, Session};
+use crate::accounts::{Prover, has_secrets};
 use crate::transport::lull;
-use crate::zone::Mail;
+use crate::zone::{Mail, Zone};
 
 impl Session {
     /// A transport's own frame asks nothing of the game, but a flood of them is still a flood.
@@ -55,11 +58,14 @@ impl Session {
         }
         state.outflow.unanswered += u32::from(id.is_some());
         state.outflow.stream.iter_mut().for_each(|stream| stream.taken += 1);
-        let (limits, standing) = (state.limits, state.standing);
+        if !matches!(request, Ok(Request::Ping { .. })) {
+            state.quiet_seconds = 0;
+        }
+        let (limits, standing, rights) = (state.limits, state.standing, state.rights);
         drop(state);
 
         let request = self.check_rate(&mut rate, limits, bytes).and(request);
-        let outcome = request.and_then(|request| self.dispatch(id, request, standing));
+        let outcome = request.and_then(|request| self.dispatch(id, request, standing, rights));
         if let Some(event) = outcome.transpose().and_then(|outcome| Event::answer(id, outcome)) {
             peer.send(event);
         }
@@ -80,6 +86,9 @@ impl Session {
             Verdict::Refused => Err(refusal()),
             Verdict::Flooding => {
                 self.close(refusal());
+                if let Some((zone, user)) = &self.login {
+                    zone.direct_for(*user, &self.peer, |directory| directory.note_flood(*user, &refusal()));
+                }
                 Err(refusal())
             }
         }
@@ -91,36 +100,77 @@ impl Session {
         id: RequestId,
         request: Request,
         standing: Standing,
+        rights: OpSet,
     ) -> Result<Option<Value>, Refusal> {
         match (request, self.login.as_ref().filter(|_| standing == Standing::LoggedIn)) {
-            (Request::Ping { received }, _) => return self.ping(received).map(Some),
-            (Request::Login { zone, name, data }, None) => {
+            (Request::Ping { received }, _) => self.ping(received).map(Some),
+            (Request::Login { zone, name, data, proof }, None) => {
                 match self.capacity.as_ref().map_or(Ok(()), |capacity| capacity.check_login()) {
-                    Ok(()) => self.log_in(id, &zone, name.as_deref(), data)?,
+                    Ok(()) => self.log_in(id, &zone, name, data, proof)?,
                     Err(refusal) => self.turn_away(id, refusal),
                 }
+                Ok(None)
             }
-            (Request::Login { .. } | Request::Resume(_), Some(_)) => return Err(logged_in_already()),
-            (_, None) => return Err(Code::NOT_LOGGED_IN.because("log in first")),
-            (Request::ToRoom { room, request }, Some(&(_, user))) => {
-                let bytes = request.size();
-                let mail = Mail::Request { peer: self.peer.clone(), user, id, request };
-                self.peer.offer(room.unwrap_or(ZONE_ROOM), mail, bytes)?;
+            (_, None) => Err(not_logged_in()),
+            (mut request, Some((zone, user))) => {
+                if let Some(op) = request.op().filter(|&op| op.may_speak() || !rights.contains(op)) {
+                    let heard = speech::filter(&zone.config().moderation, &mut request);
+                    self.direct(zone, *user, |directory| directory.screen(*user, op, heard))??;
+                }
+                self.pass_on(zone, *user, id, request)
             }
-            (Request::Join { target, options }, Some((zone, user))) => {
-                zone.direct(|directory| directory.join(*user, id, target, options));
-            }
-            (Request::Leave { room }, Some((zone, user))) => {
-                zone.direct(|directory| directory.leave(*user, id, room))
-            }
-            (Request::Rooms(filter), Some((zone, _))) => {
-                return Ok(Some(zone.direct(|directory| directory.list(&filter))));
-            }
-            (Request::Logout, Some((zone, user))) => {
-                self.peer.state.lock().standing = Standing::Changing;
-                zone.direct(|directory| {
-                    directory.logout(*user, LeaveReason::Left, Event::answer(id, Ok(Value::Null)))
+        }
+    }
+
+    fn direct<T>(
+        &self,
+        zone: &Arc<Zone>,
+        user: UserId,
+        ask: impl FnOnce(&mut Directory) -> T,
+    ) -> Result<T, Refusal> {
+        zone.direct_for(user, &self.peer, ask).ok_or_else(not_logged_in)
+    }
+
+    fn pass_on(
+        &self,
+        zone: &Arc<Zone>,
+        user: UserId,
+        id: RequestId,
+        request: Request,
+    ) -> Result<Option<Value>, Refusal> {
+        match request {
+            Request::ToRoom { request: RoomRequest::Service { op, fields }, .. } if has_secrets(op) => {
+                let is_account = self.direct(zone, user, |directory| {
+                    directory.login_of(user).is_some_and(|it| it.persona.is_account())
+                })?;
+                let (prover, peer) = (Prover::new(zone.clone(), self.link.address.ip()), self.peer.clone());
+                // In a task of its own, since a request that has been counted is owed an answer whatever becomes of the link.
+                tokio::spawn(async move {
+                    let sealed = prover.seal(user, is_account, op, fields).await;
+                    let offered = sealed.and_then(|fields| {
+                        offer(&peer, ZONE_ROOM, user, id, RoomRequest::Service { op, fields })
+                    });
+                    offered.unwrap_or_else(|refusal| peer.send(Event::refusal(id, refusal)));
                 });
+            }
+            Request::ToRoom { room, request } => {
+                offer(&self.peer, room.unwrap_or(ZONE_ROOM), user, id, request)?
+            }
+            Request::Join { target, options, pass } => {
+                self.direct(zone, user, |directory| directory.join_with(user, id, target, options, pass))?;
+            }
+            Request::Leave { room } => {
+                self.direct(zone, user, |directory| directory.leave(user, id, room))?
+            }
+            Request::Rooms(filter) => {
+                return self.direct(zone, user, |directory| directory.list_for(user, &filter))?.map(Some);
+            }
+            Request::Logout => self.direct(zone, user, |directory| {
+                self.peer.state.lock().standing = Standing::Changing;
+                directory.logout(user, LeaveReason::Left, Event::answer(id, Ok(Value::Null)));
+            })?,
+            Request::Login { .. } | Request::Resume(_) | Request::Ping { .. } => {
+                return Err(logged_in_already());
             }
         }
         Ok(None)
@@ -141,17 +191,21 @@ impl Session {
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
         Ok(Value::map([("time", Value::Int(time)), ("received", taken)]))
     }
+}
 
-    fn log_in(&mut self, id: RequestId, zone: &str, name: Option<&str>, data: Value) -> Result<(), Refusal> {
-        let unknown = || Code::NOT_FOUND.because(format!("there is no zone {}", quoted(zone)));
-        let zone = self.zones.get(zone).ok_or_else(unknown)?;
-        let (token, key) = new_token(self.peer.is_test);
-        self.peer.state.lock().outflow.token = Some(token);
-        let user = zone.login(&self.peer, id, name, data, key);
-        let user = user.inspect_err(|_| self.peer.state.lock().outflow.token = None)?;
-        (self.login, self.receipts) = (Some((zone, user)), Receipts::default());
-        Ok(())
-    }
+fn offer(
+    peer: &Arc<Peer>,
+    room: RoomId,
+    user: UserId,
+    id: RequestId,
+    request: RoomRequest,
+) -> Result<(), Refusal> {
+    let bytes = request.size();
+    peer.offer(room, Mail::Request { peer: peer.clone(), user, id, request }, bytes)
+}
+
+fn not_logged_in() -> Refusal {
+    Code::NOT_LOGGED_IN.because("log in first")
 }
 
 fn logged_in_already() -> Refusal {

@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -128,7 +128,8 @@ impl Session {
         self.take_over(peer, || {
             zone.direct(|directory| {
                 directory.resume(user, true)?;
-                let name = directory.login_of(user).map(|login| login.name.clone());
+                let login = directory.login_of(user).ok_or_else(expired)?;
+                let standing = login.persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
                 let (mut state, stream) = (peer.state.lock(), rand::random_range(1..=i32::MAX as u32));
                 let rooms = state.rooms.iter().map(|&(room, _)| room).filter(|&room| room != ZONE_ROOM);
                 state.outflow.unseen = rooms.collect();
@@ -142,12 +143,12 @@ impl Session {
                 let reply = Value::map([
                     ("received", Value::Int(0)),
                     ("stream", stream.into()),
-                    ("user", Value::map([("id", user.into()), ("name", name.into())])),
+                    ("user", Value::map([("id", user.into()), ("name", login.name.clone().into())])),
                     ("resume", token.into()),
                     ("limits", limits),
                     ("rooms", Value::List(state.outflow.unseen.iter().map(|&room| room.into()).collect())),
                 ]);
-                self.reply(id, reply);
+                self.reply(id, reply.with(standing));
                 Ok(())
             })
         })

@@ -41,6 +41,10 @@ pub struct Settings {
     /// Host names by which the dashboard may be reached, besides `localhost` and IP addresses.
     #[schemars(title = "Dashboard host names")]
     pub admin_hosts: Vec<String>,
+    /// The header in which a reverse proxy gives a player's address, such as `X-Forwarded-For`. Set it only if
+    /// nothing but that proxy can reach the game address.
+    #[schemars(title = "Proxy's address header")]
+    pub address_header: Option<String>,
     /// Whether owners may change scripts and run snippets through the dashboard and its API. Once it is off,
     /// it cannot be turned on from there.
     pub script_editing: bool,
@@ -94,6 +98,7 @@ impl Default for Settings {
             listen: "127.0.0.1:8080".into(),
             admin_listen: None,
             admin_hosts: Vec::new(),
+            address_header: None,
             script_editing: true,
             log_level: LogLevel::Info,
             log_format: LogFormat::Text,

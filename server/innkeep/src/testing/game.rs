@@ -9,7 +9,7 @@ use innkeep_core::config::Name;
 use innkeep_core::directory::{Directory, Handover, Ids, Order, Plan};
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::Outgoing;
-use innkeep_core::room::{Answer, Comeback, Input, Now, Opening, Room};
+use innkeep_core::room::{Answer, Call, Comeback, Input, Now, Opening, Room};
 use innkeep_core::snapshot::Header;
 use parking_lot::Mutex;
 use rand::rngs::ChaCha12Rng;
@@ -121,12 +121,14 @@ impl Game {
                 self.carry_out(order);
             } else if let Some((due, room)) = self.next_due().filter(|&(due, _)| due <= end) {
                 self.clock = self.clock.max(due);
+                self.directory.set_time(self.clock, START + self.clock);
                 match room {
                     Some(room) => drop(self.visit(room, Room::advance)),
                     None => self.directory.wake_due(self.clock),
                 }
             } else {
                 self.clock = end;
+                self.directory.set_time(self.clock, START + self.clock);
                 if !self.flush_all() && self.next_due().is_none_or(|(due, _)| due > end) {
                     return;
                 }
@@ -172,6 +174,13 @@ impl Game {
                     player.views.clear();
                 }
             }
+            Order::Share(users, outgoing) => {
+                users.into_iter().for_each(|user| self.deliver(user, outgoing.clone()))
+            }
+            Order::Fetch { room, call, .. } => {
+                self.directory.answer_call(room, call, Call::failure("unreachable", "a test has no network"))
+            }
+            Order::Rights(..) | Order::Answer(..) => {}
             Order::Warn(message) => self.journal.warn(self.clock, message),
             Order::LoggedIn(_) | Order::Recall(_) | Order::Seat(..) | Order::Unseat(..) => {}
         }

@@ -1,5 +1,6 @@
 //! A fake player's request, on its way to the directory or a room, and its reply.
 
+use innkeep_core::community::speech;
 use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::id::UserId;
 use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request};
@@ -36,10 +37,15 @@ pub fn request<'a>(
         return Err(Code::TOO_LARGE.because(cause).into());
     }
     let Incoming { id, request, .. } = Incoming::from_json(&frame);
-    match request? {
-        Request::Join { target, options } => {
+    let mut request = request?;
+    if let Some(op) = request.op() {
+        let heard = speech::filter(&game.directory.plan().config.moderation, &mut request);
+        game.directory.screen(user, op, heard)?;
+    }
+    match request {
+        Request::Join { target, options, pass } => {
             game.player(user).is_joining = true;
-            game.directory.join(user, id, target, options);
+            game.directory.join_with(user, id, target, options, pass);
         }
         Request::Leave { room } => game.directory.leave(user, id, room),
         Request::ToRoom { room, request } => {

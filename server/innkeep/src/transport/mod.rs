@@ -6,12 +6,13 @@ mod listener;
 pub mod lull;
 mod websocket;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{ConnectInfo, State};
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::{Extensions, HeaderMap};
 use axum::response::Response;
 use axum::routing::get;
 pub use capacity::Capacity;
@@ -99,6 +100,22 @@ impl Gateway {
         })
     }
 
+    /// The player's, behind a proxy too. Of a list only the last counts, since a client can send the others itself.
+    pub fn address_of(&self, extensions: &Extensions, headers: &HeaderMap) -> SocketAddr {
+        let header = self
+            .0
+            .settings
+            .current()
+            .address_header
+            .as_ref()
+            .and_then(|name| headers.get_all(name).iter().next_back());
+        let last = header.and_then(|header| header.to_str().ok()?.rsplit(',').next()).map(str::trim);
+        let forwarded =
+            last.and_then(|last| last.parse().ok().or_else(|| Some(SocketAddr::new(last.parse().ok()?, 0))));
+        let own = extensions.get().map(|&ConnectInfo(address)| address);
+        forwarded.or(own).unwrap_or((Ipv4Addr::UNSPECIFIED, 0).into())
+    }
+
     pub fn capacity(&self) -> &Arc<Capacity> {
         &self.0.capacity
     }
@@ -111,10 +128,7 @@ impl Gateway {
     }
 }
 
-async fn upgrade(
-    State(gateway): State<Gateway>,
-    ConnectInfo(address): ConnectInfo<SocketAddr>,
-    handshake: Handshake,
-) -> Response {
+async fn upgrade(State(gateway): State<Gateway>, handshake: Handshake, request: Request) -> Response {
+    let address = gateway.address_of(request.extensions(), request.headers());
     gateway.accept(handshake, address, Session::new, std::future::pending())
 }

@@ -4,6 +4,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use innkeep_core::config::Name;
+use innkeep_core::protocol::{Event, LeaveReason};
+use innkeep_core::refusal::Code;
 use innkeep_core::snapshot::Header;
 use innkeep_core::store::StoreError;
 use innkeep_core::value::Value;
@@ -55,17 +57,21 @@ impl Clock {
 }
 
 impl Zone {
-    /// Wakes sleeping rooms for their timers, and keeps the clock on disk, until the zone ends.
+    /// Sounds the directory's alarms, ends idle logins and keeps the clock on disk, until the zone ends.
     pub(super) async fn keep_time(self: Arc<Self>) {
         let mut keeping = interval_at(Instant::now() + KEEP_EVERY, KEEP_EVERY);
         keeping.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut sweeping = interval_at(Instant::now(), Duration::from_secs(1));
+        sweeping.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let alarm = self.state.lock().alarm;
+            let ends_idlers = self.config().idle_seconds.is_some();
             tokio::select! {
                 () = sleep_until(self.clock.instant_of(alarm.unwrap_or_default())), if alarm.is_some() => {
                     self.direct(|directory| directory.wake_due(self.clock.now()));
                 }
                 () = self.alarm_changed.notified() => {}
+                _ = sweeping.tick(), if ends_idlers => self.end_idle_logins(),
                 _ = keeping.tick() => {
                     if self.state.lock().directory.has_persistent_rooms() {
                         self.save_clock().await;
@@ -74,6 +80,20 @@ impl Zone {
                 () = self.ending.cancelled() => return self.save_clock().await,
             }
         }
+    }
+
+    /// For once a second.
+    fn end_idle_logins(self: &Arc<Self>) {
+        let state = &mut *self.lock();
+        let Some(limit) = state.directory.plan().config.idle_seconds.filter(|_| !self.clock.is_stopped())
+        else {
+            return;
+        };
+        for (&user, _) in state.peers.iter().filter(|(_, peer)| peer.count_quiet_second() > limit.0) {
+            let bye = Code::IDLE.because(format!("you have done nothing for {} s", limit.0));
+            state.directory.logout(user, LeaveReason::Idle, Some(Event::Bye(bye)));
+        }
+        self.carry_out_orders(state);
     }
 
     /// A store that fails is reported by everything else that uses it.

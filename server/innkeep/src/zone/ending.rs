@@ -73,6 +73,8 @@ impl Zone {
         {
             let mut state = self.state.lock();
             self.is_halted.store(true, Ordering::Relaxed);
+            state.askers.dismiss();
+            self.logouts.notify_waiters();
             state.mailboxes.drain().for_each(|(_, mailbox)| mailbox.tell(Mail::Halt));
         }
         self.ending.cancel();

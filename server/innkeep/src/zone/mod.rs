@@ -10,6 +10,7 @@ mod mailbox;
 mod meters;
 mod orders;
 mod placement;
+mod questions;
 mod room_key;
 mod room_task;
 mod running;

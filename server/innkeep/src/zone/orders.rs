@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use innkeep_core::directory::Order;
+use innkeep_core::directory::{Order, ZONE_ROOM};
 use innkeep_core::id::UserId;
 use innkeep_core::refusal::quoted;
 use innkeep_core::room::Input;
@@ -67,9 +67,33 @@ impl Zone {
                     ));
                 }
             }
+            Order::Tell(room, Input::Ask(ticket, question)) => {
+                let bytes = question.size();
+                let offered =
+                    state.mailboxes.get(&room)?.offer(Mail::Input(Input::Ask(ticket, question)), bytes);
+                match (offered.err()?, ticket) {
+                    (refusal, Some(ticket)) => state.askers.answer(ticket, Err(refusal)),
+                    (refusal, None) => self.warn(format_args!(
+                        "what a script asked of the zone was not done: {}",
+                        refusal.message
+                    )),
+                }
+            }
             Order::Tell(room, input) => state.mailboxes.get(&room)?.tell(Mail::Input(input)),
             Order::Update(room, setup) => state.mailboxes.get(&room)?.tell(Mail::Update(setup.into())),
-            Order::Forget(room) => drop(state.mailboxes.remove(&room)),
+            Order::Forget(room) => {
+                state.mailboxes.remove(&room);
+                if room == ZONE_ROOM {
+                    state.askers.dismiss();
+                }
+            }
+            Order::Answer(ticket, outcome) => state.askers.answer(ticket, outcome),
+            Order::Fetch { room, call, request } => self.fetch(state, room, call, request),
+            Order::Rights(user, rights) => state.peers.get(&user)?.set_rights(rights),
+            Order::Share(users, outgoing) => users
+                .iter()
+                .filter_map(|user| state.peers.get(user))
+                .for_each(|peer| _ = peer.send_if_logged_in(&outgoing)),
             Order::Seat(user, room) => {
                 let peer = state.peers.get(&user)?;
                 peer.add_room(room, state.mailboxes.get(&room)?.clone());
@@ -77,16 +101,19 @@ impl Zone {
             }
             Order::Recall(user) => {
                 let peer = self.recall(state, user)?;
+                peer.set_rights(state.directory.rights(user));
                 state.peers.insert(user, peer.into());
             }
             Order::Unseat(user, room) => state.peers.get(&user)?.remove_room(room),
             Order::Send(user, event) => state.peers.get(&user)?.send(event),
             Order::LoggedIn(user) => {
                 let peer = state.peers.get(&user)?;
+                peer.set_rights(state.directory.rights(user));
                 peer.logged_in(state.directory.plan().config.limits);
                 debug!(zone = %self.name, %user, "logged in from {}", peer.address());
             }
             Order::LoggedOut(user, last_word) => {
+                self.logouts.notify_waiters();
                 state.peers.remove(&user)?.logged_out(last_word);
                 debug!(zone = %self.name, %user, "logged out");
             }

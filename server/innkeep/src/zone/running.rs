@@ -9,15 +9,13 @@ use std::time::{Duration, SystemTime};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
-use innkeep_core::directory::{Directory, Effect, Plan};
+use innkeep_core::directory::{Applicant, Directory, Effect, Plan};
 use innkeep_core::extension::Extension;
-use innkeep_core::id::{ResumeKey, RoomId, UserId};
-use innkeep_core::protocol::RequestId;
+use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::refusal::Refusal;
 use innkeep_core::replay::Archive;
 use innkeep_core::store::StoreError;
-use innkeep_core::value::Value;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -25,9 +23,12 @@ use tracing::{info, warn};
 
 use super::clock::Clock;
 use super::loading::Saved;
+use super::questions::Askers;
 use super::troubles::Troubles;
 use super::{Facilities, Mailbox, Meters};
+use crate::accounts::Throttle;
 use crate::session::Peer;
+use crate::web::Fetcher;
 
 const WARNINGS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(100).unwrap();
 
@@ -38,6 +39,10 @@ pub struct Zone {
     pub(super) facilities: Arc<Facilities>,
     pub(super) state: Mutex<State>,
     pub(crate) meters: Arc<Meters>,
+    pub(crate) throttle: Throttle,
+    /// Notified as each login ends.
+    pub(crate) logouts: Notify,
+    pub(super) fetcher: Fetcher,
     pub(super) troubles: Troubles,
     pub(super) archive: Arc<dyn Archive>,
     pub(super) clock: Clock,
@@ -54,6 +59,7 @@ pub(super) struct State {
     pub directory: Directory,
     pub mailboxes: HashMap<RoomId, Mailbox>,
     pub peers: HashMap<UserId, Arc<Peer>>,
+    pub askers: Askers,
     /// The members of rooms that are being restored, until their tasks fetch them.
     pub seated: HashMap<RoomId, HashMap<UserId, Arc<Peer>>>,
     /// Those of saved logins, while the zone starts.
@@ -119,6 +125,7 @@ impl Zone {
             directory: Directory::restore(name.clone(), plan, ids, headers, handover),
             mailboxes: HashMap::new(),
             peers: HashMap::new(),
+            askers: Askers::default(),
             seated: HashMap::new(),
             streams,
             alarm: None,
@@ -129,6 +136,9 @@ impl Zone {
             name: name.clone(),
             state: Mutex::new(state),
             meters: Arc::default(),
+            throttle: Throttle::default(),
+            logouts: Notify::new(),
+            fetcher: Fetcher::default(),
             troubles: Troubles::default(),
             archive: facilities.recorder.archive(name),
             clock,
@@ -170,28 +180,44 @@ impl Zone {
         self.state.lock().directory.plan().config.clone()
     }
 
+    /// With the directory told the time.
+    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        state.directory.set_time(self.clock.now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+        state
+    }
+
     /// Puts something to the directory, and does what comes of it before anyone else gets a turn.
     pub fn direct<T>(self: &Arc<Self>, ask: impl FnOnce(&mut Directory) -> T) -> T {
-        let mut state = self.state.lock();
+        let mut state = self.lock();
         let answer = ask(&mut state.directory);
         self.carry_out_orders(&mut state);
         answer
     }
 
+    /// As [`Self::direct`], unless the peer's login is over: an account's id may belong to a newer one by now.
+    pub fn direct_for<T>(
+        self: &Arc<Self>,
+        user: UserId,
+        peer: &Arc<Peer>,
+        ask: impl FnOnce(&mut Directory) -> T,
+    ) -> Option<T> {
+        let mut state = self.lock();
+        let is_theirs = state.peers.get(&user).is_some_and(|current| Arc::ptr_eq(current, peer));
+        let answer = is_theirs.then(|| ask(&mut state.directory));
+        self.carry_out_orders(&mut state);
+        answer
+    }
+
+    /// As [`Directory::admit`].
     pub fn login(
         self: &Arc<Self>,
         peer: &Arc<Peer>,
-        id: RequestId,
-        name: Option<&str>,
-        data: Value,
-        key: ResumeKey,
-    ) -> Result<UserId, Refusal> {
-        let mut state = self.state.lock();
-        let user = match peer.is_test {
-            true => state.directory.login_for_testing(id, name, data, key),
-            false => state.directory.login(id, name, data, key),
-        };
-        if let Ok(user) = user {
+        applicant: Applicant,
+    ) -> Result<Option<UserId>, Refusal> {
+        let mut state = self.lock();
+        let user = state.directory.admit(applicant);
+        if let Ok(Some(user)) = user {
             peer.begin_login(self.meters.clone());
             state.peers.insert(user, peer.clone());
         }
@@ -200,7 +226,7 @@ impl Zone {
     }
 
     /// For trouble that a script can cause thousands of times a second, of which a sample will do.
-    pub(super) fn warn(&self, message: Arguments) {
+    pub fn warn(&self, message: Arguments) {
         if self.warnings.check().is_ok() {
             warn!(zone = %self.name, "{message}");
         }
@@ -212,7 +238,7 @@ impl Zone {
 
     /// Follows the game folder, as far as the zone's `reload` setting allows.
     pub(super) fn apply(self: &Arc<Self>, config: &Arc<ZoneConfig>, newest: &Extensions) {
-        let mut state = self.state.lock();
+        let mut state = self.lock();
         state.newest.clone_from(newest);
         let plan = state.plan_for(config);
         self.adopt(&mut state, plan);
@@ -237,7 +263,11 @@ impl Zone {
     fn adopt(self: &Arc<Self>, state: &mut State, plan: Plan) {
         let current = state.directory.plan();
         if current.config != plan.config {
-            state.peers.values().for_each(|peer| peer.set_limits(plan.config.limits));
+            for (&user, peer) in &state.peers {
+                peer.set_limits(plan.config.limits);
+                let role = state.directory.login_of(user).map(|login| login.persona.role);
+                peer.set_rights(plan.config.roles.allowed(role.unwrap_or_default()));
+            }
         } else if same_versions(&current.extensions, &plan.extensions) {
             return;
         }

@@ -1,15 +1,15 @@
 //! A request's map, checked field by field.
 
-use super::{JoinTarget, Request, Resume, RoomFilter, RoomRequest, bad};
+use super::{JoinTarget, Pass, Proof, Request, Resume, RoomFilter, RoomRequest, bad};
+use crate::community::expression::{Expression, Subject};
 use crate::fault::did_you_mean;
 use crate::id::RoomId;
+use crate::protocol::Op;
+use crate::protocol::form::{Kind, MAX_NAME_BYTES};
 use crate::refusal::{Code, Refusal, quoted};
 use crate::value::{Map, Text, Value};
 
-const OPS: [&str; 12] =
-    ["login", "resume", "join", "leave", "call", "input", "set", "relay", "chat", "rooms", "ping", "logout"];
-/// For the names of zones, rooms, commands and messages.
-const MAX_NAME_BYTES: usize = 256;
+const FOR_ALL_ROLES: [&str; 5] = ["login", "resume", "leave", "ping", "logout"];
 const MAX_CHAT_CHARS: usize = 4000;
 const MAX_LISTED_ROOMS: usize = 1000;
 
@@ -20,11 +20,12 @@ impl Fields {
     pub fn into_request(mut self) -> Result<Request, Refusal> {
         let op = self.required("op", Self::name)?;
         let request = match op.as_str() {
-            "login" => Request::Login {
-                zone: self.required("zone", Self::name)?,
-                name: self.text("name")?,
-                data: self.value_or_empty_map("data"),
-            },
+            "login" => self.login(Self::proof)?,
+            "register" if self.0.get("zone").is_some_and(|zone| !zone.is_null()) => self.login(|fields| {
+                fields
+                    .required("password", |fields, key| fields.of_kind(key, Kind::Password))
+                    .map(Proof::Register)
+            })?,
             "resume" => Request::Resume(Resume {
                 token: self.required("token", Self::text)?,
                 received: self.count("received")?,
@@ -32,9 +33,14 @@ impl Fields {
                     value.as_i64()?.try_into().ok()
                 })?,
             }),
-            "join" => {
-                Request::Join { target: self.join_target()?, options: self.value_or_empty_map("options") }
-            }
+            "join" => Request::Join {
+                target: self.join_target()?,
+                options: self.value_or_empty_map("options"),
+                pass: Pass {
+                    password: self.of_kind("password", Kind::Password)?,
+                    spectates: self.flag("spectate")?,
+                },
+            },
             "leave" => Request::Leave { room: self.required("room", Self::room)? },
             "call" => self.call()?,
             "input" => self.for_a_room(Self::input)?,
@@ -44,7 +50,7 @@ impl Fields {
             "rooms" => Request::Rooms(self.room_filter()?),
             "ping" => Request::Ping { received: self.count("received")? },
             "logout" => Request::Logout,
-            _ => return Err(bad(format!("there is no op {}{}", quoted(&op), did_you_mean(&op, OPS)))),
+            other => return self.service(other),
         };
         match self.0.iter().find(|(_, value)| !value.is_null()) {
             Some((key, _)) => Err(bad(format!("`{op}` has no field {}", quoted(key)))),
@@ -52,7 +58,55 @@ impl Fields {
         }
     }
 
+    fn service(mut self, name: &str) -> Result<Request, Refusal> {
+        let known = Op::ALL.iter().map(|op| op.name()).chain(FOR_ALL_ROLES);
+        let unknown = || bad(format!("there is no op {}{}", quoted(name), did_you_mean(name, known)));
+        let op = Op::named(name).ok_or_else(unknown)?;
+        self.0.retain(|_, value| !value.is_null());
+        let mut fields = Value::Map(self.0);
+        // A profile is a merge patch, where null deletes.
+        if op != Op::SetProfile {
+            fields.drop_nulls();
+        }
+        op.check(&fields)?;
+        let room = fields.get("room").parse().filter(|_| op.is_for_room());
+        Ok(Request::ToRoom { room, request: RoomRequest::Service { op, fields } })
+    }
+
+    fn login(&mut self, proof: fn(&mut Self) -> Result<Proof, Refusal>) -> Result<Request, Refusal> {
+        let (zone, name, proof) = (self.required("zone", Self::name)?, self.text("name")?, proof(self)?);
+        if name.is_none() && matches!(proof, Proof::Password(_) | Proof::Register(_)) {
+            return Err(bad("`password` goes with `name`"));
+        }
+        Ok(Request::Login { zone, name, data: self.value_or_empty_map("data"), proof })
+    }
+
+    fn proof(&mut self) -> Result<Proof, Refusal> {
+        let proofs = [
+            self.of_kind("password", Kind::Password)?.map(Proof::Password),
+            self.text("token")?.map(Proof::Token),
+            self.of_kind("device", Kind::Device)?.map(Proof::Device),
+            self.name("platform")?.map(Proof::Platform),
+        ];
+        let mut given = proofs.into_iter().flatten();
+        match (given.next(), given.next()) {
+            (proof, None) => Ok(proof.unwrap_or_default()),
+            _ => Err(bad("`login` takes only one of `password`, `token`, `device` and `platform`")),
+        }
+    }
+
+    fn of_kind(&mut self, key: &str, kind: Kind) -> Result<Option<Text>, Refusal> {
+        let text = self.text(key)?;
+        text.iter().try_for_each(|text| kind.check(key, &text.clone().into())).map(|()| text)
+    }
+
     fn join_target(&mut self) -> Result<JoinTarget, Refusal> {
+        if let Some(code) = self.name("code")? {
+            let is_alone = ["room", "type"].iter().all(|&key| self.0.get(key).is_none_or(Value::is_null));
+            return is_alone
+                .then_some(JoinTarget::Code(code))
+                .ok_or_else(|| bad("`code` stands in for `room` or `type`"));
+        }
         let create = self.flag("create")?;
         match (self.name("room")?, self.name("type")?, create) {
             (Some(room), None, false) => Ok(JoinTarget::Room(room)),
@@ -133,6 +187,7 @@ impl Fields {
             room_type: self.name("type")?,
             after: self.typed("after", "a room's id", |value| value.as_str()?.parse().ok())?,
             limit: limit.unwrap_or(MAX_LISTED_ROOMS),
+            search: Expression::optional(&self.value("where"), Subject::Room)?,
         })
     }
 

@@ -85,7 +85,10 @@ impl Room {
     fn run_input(&mut self, user: UserId, Queued { input, seen, .. }: Queued, period: Duration) {
         // The flush owes them an ack, even if nothing has changed.
         self.unsent.addressed.push(user);
-        let Some(input) = input else { return };
+        // It may have been waiting since they were a player.
+        let is_watching =
+            || self.config.max_spectators.0 > 0 && self.world.member(user).is_ok_and(|it| it.is_spectator);
+        let Some(input) = input.filter(|_| !is_watching()) else { return };
         let args = [self.this(), Handle::User(user).into(), input, Value::Float(period.as_secs_f64())];
         self.as_seen(user, seen, |room| room.notify("on_input", &args));
         if !self.deferred.is_empty() {

@@ -30,8 +30,8 @@ impl World {
     }
 
     /// Whoever has been here longest. One who is dropped can steer nothing, and so comes last.
-    fn heir_of(&self, leaver: UserId) -> Option<UserId> {
-        let others = || self.present().filter(|&user| user != leaver);
+    pub(in crate::room) fn heir_of(&self, leaver: UserId) -> Option<UserId> {
+        let others = || self.seated(false).filter(|&user| user != leaver);
         others().find(|user| self.members[user].connected).or_else(|| others().next())
     }
 }

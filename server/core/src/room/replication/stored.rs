@@ -47,16 +47,6 @@ stored_struct!(Course { since, axes });
 stored_struct!(Axis { start, speed, precision });
 stored_enum!(Audience { 0 => Everyone, 1 => Owner, 2 => Others, 3 => Once, 4 => Nobody, 5 => OwnTeam, 6 => Team(name) });
 
-impl<T: Stored> Stored for Arc<T> {
-    fn write(&self, out: &mut Vec<u8>) {
-        (**self).write(out);
-    }
-
-    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
-        from.take().map(Self::new)
-    }
-}
-
 impl Stored for Shown {
     fn write(&self, out: &mut Vec<u8>) {
         (**self).write(out);

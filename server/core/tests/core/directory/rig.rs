@@ -173,7 +173,9 @@ impl Zone {
                     self.online.remove(&user);
                     last_word.iter().for_each(|event| self.hear(event));
                 }
-                Order::Seat(..) | Order::Unseat(..) | Order::Warn(_) => {}
+                Order::Share(users, outgoing) => users.iter().for_each(|_| self.hear(&outgoing.event)),
+                Order::Seat(..) | Order::Unseat(..) | Order::Warn(_) | Order::Rights(..) => {}
+                Order::Fetch { .. } | Order::Answer(..) => panic!("no room here has a script"),
             }
         }
     }

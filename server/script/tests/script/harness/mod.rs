@@ -207,7 +207,9 @@ impl Game {
                     Event::answer(id, Ok(Value::Null)),
                 );
             }
-            Request::Join { target, options } => self.directory.join(self.users[name], id, target, options),
+            Request::Join { target, options, pass } => {
+                self.directory.join_with(self.users[name], id, target, options, pass)
+            }
             Request::Leave { room } => self.directory.leave(self.users[name], id, room),
             Request::ToRoom { room, request } => {
                 self.tell(room.unwrap_or(ZONE_ROOM), Input::Request { user: self.users[name], id, request });
@@ -512,6 +514,10 @@ impl Game {
             }
             Order::Send(user, event) | Order::LoggedOut(user, Some(event)) => self.deliver(user, &event),
             Order::LoggedIn(_) | Order::Recall(_) | Order::Seat(..) | Order::LoggedOut(_, None) => {}
+            Order::Share(users, outgoing) => {
+                users.into_iter().for_each(|user| self.deliver(user, &outgoing.event))
+            }
+            Order::Rights(..) | Order::Fetch { .. } | Order::Answer(..) => {}
             Order::Warn(message) => self.log.push(format!("Warn: {message}")),
         }
     }

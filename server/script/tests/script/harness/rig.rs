@@ -99,7 +99,13 @@ pub fn setup(zone: &str, path: &str, script: &str) -> Setup {
         || innkeep_core::config::RoomConfig { extension: config.extension.clone(), ..Default::default() };
     let room = config.rooms.get("hall").cloned().unwrap_or_else(|| of_zone().into());
     let extension = room.extension.as_ref().and_then(|name| extensions.get(name)).cloned();
-    Setup { config: room, limits: config.limits, extension, resume_seconds: config.resume_seconds.0 }
+    Setup {
+        config: room,
+        limits: config.limits,
+        extension,
+        resume_seconds: config.resume_seconds.0,
+        zone: config.clone(),
+    }
 }
 
 pub struct Rig {
@@ -126,6 +132,7 @@ impl Rig {
             options: Value::empty_map(),
             data: Value::Null,
             epoch: Duration::from_secs(60),
+            ..Opening::default()
         };
         let now = Now { room: Duration::ZERO, utc: EPOCH };
         let room = Room::open(opening, store(&disk), Box::new(StepBudget::default()), [7; 32], now);
@@ -217,6 +224,7 @@ impl Rig {
             has_key: false,
             options: Value::empty_map(),
             data: Value::Null,
+            ..Arrival::default()
         };
         self.room.handle(self.now(), Input::Join(arrival.into()));
         self.tell(Input::Flush);

@@ -130,7 +130,13 @@ impl Cabinet {
         let extension = Languages.load(files, zone.limits, EPOCH).unwrap();
         self.versions.lock().unwrap().push((extension.version, files.clone()));
         let config = zone.rooms["hall"].clone();
-        Setup { config, limits: zone.limits, extension: Some(extension.into()), resume_seconds: 2 }
+        Setup {
+            config,
+            limits: zone.limits,
+            extension: Some(extension.into()),
+            resume_seconds: 2,
+            zone: zone.clone(),
+        }
     }
 }
 
@@ -163,6 +169,7 @@ impl Live {
             options: Value::empty_map(),
             data: Value::Null,
             epoch: Duration::ZERO,
+            ..Opening::default()
         };
         let (store, now) = (database.store("test"), Now { room: Duration::ZERO, utc: EPOCH });
         let room = Recorded::open(opening, store, meter, [7; 32], now, Arc::new(cabinet.clone()));
@@ -189,6 +196,7 @@ impl Live {
             has_key: false,
             options: Value::empty_map(),
             data: Value::Null,
+            ..Arrival::default()
         })));
     }
 

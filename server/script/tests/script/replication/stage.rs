@@ -146,6 +146,7 @@ impl Stage {
             has_key: false,
             options: Value::empty_map(),
             data: Value::Null,
+            ..Arrival::default()
         };
         self.tell(Input::Join(arrival.into()));
     }

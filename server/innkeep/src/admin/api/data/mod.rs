@@ -11,6 +11,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::StatusCode;
 use cpu_time::ThreadTime;
+use innkeep_core::community::is_reserved;
 use innkeep_core::store::StoreError;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -174,6 +175,9 @@ fn known_zone(context: &Context, zone: &str) -> Result<(), ApiError> {
 }
 
 fn check_name(field: &str, text: &str) -> Result<(), ApiError> {
+    if field == "collection" && is_reserved(text) {
+        return Err(ApiError::invalid(field, "This collection is the server's own."));
+    }
     let max_bytes = if field == "collection" { MAX_COLLECTION_BYTES } else { MAX_KEY_BYTES };
     let too_long = || ApiError::invalid(field, format!("This may be {max_bytes} bytes long at most."));
     (text.len() <= max_bytes).then_some(()).ok_or_else(too_long)

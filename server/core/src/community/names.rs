@@ -10,12 +10,12 @@ const MAX_NAME_CHARS: usize = 64;
 
 /// Characters that show as nothing, or reorder the text around them. Joiners are left alone, as
 /// emoji and several scripts need them.
-fn is_invisible(c: char) -> bool {
+pub(super) fn is_invisible(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
 }
 
-pub(super) fn tidy(name: &str) -> Result<Text, Refusal> {
+pub fn tidy(name: &str) -> Result<Text, Refusal> {
     let name: Text = name.trim().nfc().take(MAX_NAME_CHARS + 1).collect();
     if folded(&name).is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(is_invisible) {
         return Err(Code::BAD_REQUEST
@@ -25,7 +25,10 @@ pub(super) fn tidy(name: &str) -> Result<Text, Refusal> {
 }
 
 /// Equal for names that differ only in case, normal form, joiners or direction marks.
-pub(super) fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
     let letters = name.chars().filter(|c| !matches!(c, '\u{200c}'..='\u{200f}'));
     letters.nfkd().default_case_fold().nfkc().collect()
 }
