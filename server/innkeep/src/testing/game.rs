@@ -9,8 +9,10 @@ use innkeep_core::config::Name;
 use innkeep_core::directory::{Directory, Handover, Ids, Order, Plan};
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::Outgoing;
-use innkeep_core::room::{Answer, Call, Comeback, Input, Now, Opening, Room};
+use innkeep_core::refusal::Refusal;
+use innkeep_core::room::{Answer, Call, Comeback, Input, Now, Opening, Question, Room, Ticket};
 use innkeep_core::snapshot::Header;
+use innkeep_core::value::Value;
 use parking_lot::Mutex;
 use rand::rngs::ChaCha12Rng;
 use rand::{RngExt, SeedableRng};
@@ -19,10 +21,12 @@ use super::allowance::Allowance;
 use super::journal::Journal;
 use super::player::{Link, Player};
 use super::scratch::{Disk, Scratch};
+use super::trial::Raised;
 use crate::budget::{CpuBudget, Throttle};
 
 /// `os.time()` as a test begins: the start of 2030, in UTC.
 pub const START: Duration = Duration::from_secs(1_893_456_000);
+const SECRETS_SALT: u64 = 0x5ec2e7;
 
 struct Awake {
     room: Room,
@@ -31,15 +35,19 @@ struct Awake {
 }
 
 pub struct Game {
-    name: Name,
+    pub name: Name,
     pub directory: Directory,
     pub players: BTreeMap<UserId, Player>,
     pub journal: Journal,
     pub clock: Duration,
     /// To the last intervention.
     pub answer: Option<Answer>,
+    /// For tokens and join codes, which so change no room's chances.
+    pub secrets: ChaCha12Rng,
+    /// To the last question.
+    verdict: Option<Result<Value, Refusal>>,
     rooms: BTreeMap<RoomId, Awake>,
-    disk: Arc<Mutex<Disk>>,
+    pub disk: Arc<Mutex<Disk>>,
     last_id: Arc<AtomicU64>,
     seeds: ChaCha12Rng,
     /// Scripts can keep each other busy for ever, with posts or timers.
@@ -49,19 +57,35 @@ pub struct Game {
 impl Game {
     pub fn start(name: Name, plan: Plan, disk: Arc<Mutex<Disk>>, seed: u64, allowance: Allowance) -> Self {
         let last_id = Arc::default();
-        Self {
+        let mut game = Self {
             directory: Directory::new(name.clone(), plan, ids(&last_id)),
             name,
             players: BTreeMap::new(),
             journal: Journal::default(),
             clock: Duration::ZERO,
             answer: None,
+            secrets: ChaCha12Rng::seed_from_u64(seed.rotate_left(32) ^ SECRETS_SALT),
+            verdict: None,
             rooms: BTreeMap::new(),
             disk,
             last_id,
             seeds: ChaCha12Rng::seed_from_u64(seed),
             allowance,
-        }
+        };
+        game.prime_directory();
+        game
+    }
+
+    fn prime_directory(&mut self) {
+        self.directory.seed(self.secrets.random());
+        self.directory.set_time(self.clock, START + self.clock);
+    }
+
+    /// Puts a question to the zone's room, from outside any login.
+    pub fn ask(&mut self, question: Question) -> Result<Value, Raised> {
+        self.directory.ask(Ticket(0), question)?;
+        self.settle();
+        Ok(self.verdict.take().ok_or("no answer came")??)
     }
 
     fn now(&self, epoch: Duration) -> Now {
@@ -180,9 +204,13 @@ impl Game {
             Order::Fetch { room, call, .. } => {
                 self.directory.answer_call(room, call, Call::failure("unreachable", "a test has no network"))
             }
-            Order::Rights(..) | Order::Answer(..) => {}
+            Order::Answer(_, verdict) => self.verdict = Some(verdict),
             Order::Warn(message) => self.journal.warn(self.clock, message),
-            Order::LoggedIn(_) | Order::Recall(_) | Order::Seat(..) | Order::Unseat(..) => {}
+            Order::LoggedIn(_)
+            | Order::Rights(..)
+            | Order::Recall(_)
+            | Order::Seat(..)
+            | Order::Unseat(..) => {}
         }
     }
 
@@ -223,6 +251,7 @@ impl Game {
         self.rooms.clear();
         let headers = self.disk.lock().rooms.values().flat_map(Header::read).collect();
         self.directory = Directory::restore(self.name.clone(), plan, ids(&self.last_id), headers, handover);
+        self.prime_directory();
     }
 }
 

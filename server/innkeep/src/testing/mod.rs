@@ -6,6 +6,7 @@ mod compare;
 mod game;
 mod journal;
 mod player;
+mod proof;
 mod report;
 mod request;
 mod scratch;

@@ -15,13 +15,15 @@ const MAX_UNREAD: usize = 100_000;
 #[derive(Default)]
 pub struct Player {
     pub name: Text,
+    /// The last that a reply had.
+    pub token: Option<Text>,
     /// In the order of joining.
     pub views: Vec<(RoomId, Value)>,
     /// The last that a patch had, since the room's welcome.
     pub acks: BTreeMap<RoomId, u64>,
     /// To the one request that is under way.
     pub reply: Option<Result<Value, Refusal>>,
-    /// Whether that is a `join`.
+    /// Whether that is one whose reply can be a welcome.
     pub is_joining: bool,
     pub link: Link,
     unread: VecDeque<Arc<Outgoing>>,
@@ -51,7 +53,7 @@ impl Player {
     fn read(&mut self, outgoing: Arc<Outgoing>) {
         match &outgoing.event {
             Event::Reply { ok, .. } => {
-                if take(&mut self.is_joining) {
+                if take(&mut self.is_joining) && !ok.get("view").is_null() {
                     self.enter(ok);
                 }
                 return self.reply = Some(Ok(ok.clone()));
@@ -64,6 +66,9 @@ impl Player {
             }
             Event::Joined(welcome) => drop(self.enter(welcome)),
             Event::Left { room, .. } => self.exit(*room),
+            Event::News(news) if news.get("ev").as_str() == Some("account") => {
+                self.name = news.get("name").as_text().unwrap_or_default();
+            }
             _ => {}
         }
         if self.unread.len() == MAX_UNREAD {

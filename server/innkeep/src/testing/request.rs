@@ -1,16 +1,22 @@
 //! A fake player's request, on its way to the directory or a room, and its reply.
 
 use innkeep_core::community::speech;
-use innkeep_core::directory::ZONE_ROOM;
-use innkeep_core::id::UserId;
-use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request};
+use innkeep_core::directory::{Applicant, ZONE_ROOM};
+use innkeep_core::id::{ResumeKey, RoomId, UserId};
+use innkeep_core::protocol::{Event, Incoming, LeaveReason, Op, Request, RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use innkeep_core::value::Value;
+use rand::RngExt;
 
-use super::game::Game;
+use super::game::{Game, START};
 use super::player::{Link, Player};
+use super::proof;
 use super::trial::Raised;
+use crate::accounts::has_secrets;
+
+/// A player has one request under way at a time.
+const ID: RequestId = Some(0);
 
 pub fn check_connected(game: &mut Game, user: UserId) -> Result<(), Raised> {
     let Player { name, link, .. } = game.player(user);
@@ -22,13 +28,11 @@ pub fn check_connected(game: &mut Game, user: UserId) -> Result<(), Raised> {
 }
 
 /// By way of JSON, so that it is checked as a client's is.
-pub fn request<'a>(
-    game: &mut Game,
-    user: UserId,
+fn parse<'a>(
+    game: &Game,
     op: &str,
     fields: impl IntoIterator<Item = (&'a str, Value)>,
-) -> Result<Value, Raised> {
-    check_connected(game, user)?;
+) -> Result<Request, Raised> {
     let frame = Value::map(fields.into_iter().chain([("op", op.into()), ("id", Value::Int(0))]));
     let frame = serde_json::to_string(&frame).map_err(|error| error.to_string())?;
     let limit = game.directory.plan().config.limits.message_bytes.as_usize();
@@ -36,31 +40,88 @@ pub fn request<'a>(
         let cause = format!("that frame has {} bytes, and the limit is {limit}", frame.len());
         return Err(Code::TOO_LARGE.because(cause).into());
     }
-    let Incoming { id, request, .. } = Incoming::from_json(&frame);
-    let mut request = request?;
-    if let Some(op) = request.op() {
+    Ok(Incoming::from_json(&frame).request?)
+}
+
+/// `op` is `login` or `register`. An account's player is the same one at every login, with what it has not read.
+pub fn log_in<'a>(
+    game: &mut Game,
+    op: &str,
+    fields: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Result<UserId, Raised> {
+    let fields = fields.into_iter().chain([("zone", game.name.as_str().into())]);
+    let Request::Login { name, data, proof, .. } = parse(game, op, fields)? else {
+        unreachable!("both ops log in when they have a zone");
+    };
+    let key = ResumeKey::of(&game.secrets.random::<u64>().to_string());
+    let mut applicant = Applicant { id: ID, name, data, key, ..Applicant::default() };
+    applicant.claim = proof::claim(game, &applicant, proof)?;
+    let user = match game.directory.admit(applicant.clone())? {
+        Some(user) => user,
+        None => {
+            game.settle();
+            game.directory.admit(applicant)?.ok_or("the account's last login has not ended")?
+        }
+    };
+    game.player(user).link = Link::Up;
+    let welcome = reply(game, user)?;
+    let player = game.player(user);
+    player.name = welcome.get("user").get("name").as_text().unwrap_or_default();
+    player.token = welcome.get("token").as_text().or(player.token.take());
+    Ok(user)
+}
+
+pub fn request<'a>(
+    game: &mut Game,
+    user: UserId,
+    op: &str,
+    fields: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Result<Value, Raised> {
+    check_connected(game, user)?;
+    let mut request = parse(game, op, fields)?;
+    let op = request.op();
+    if let Some(op) = op {
         let heard = speech::filter(&game.directory.plan().config.moderation, &mut request);
-        game.directory.screen(user, op, heard)?;
+        game.directory.screen(user, op, heard).inspect_err(|_| game.settle())?;
     }
+    game.player(user).is_joining =
+        matches!(op, Some(Op::Join | Op::CreateRoom | Op::QuickJoin | Op::AnswerInvitation));
     match request {
-        Request::Join { target, options, pass } => {
-            game.player(user).is_joining = true;
-            game.directory.join_with(user, id, target, options, pass);
+        Request::Join { target, options, pass } => game.directory.join_with(user, ID, target, options, pass),
+        Request::Leave { room } => {
+            game.directory.leave(user, ID, room);
+            return reply(game, user).inspect(|_| game.player(user).exit(room));
         }
-        Request::Leave { room } => game.directory.leave(user, id, room),
-        Request::ToRoom { room, request } => {
-            let room = room.unwrap_or(ZONE_ROOM);
-            if game.visit(room, |room, _| room.has_member(user)) != Some(true) {
-                return Err(Refusal::not_a_member().into());
-            }
-            game.tell(room, Input::Request { user, id, request });
+        Request::ToRoom { request: RoomRequest::Service { op, fields }, .. } if has_secrets(op) => {
+            let fields = proof::seal(game, user, op, &fields)?;
+            offer(game, ZONE_ROOM, user, RoomRequest::Service { op, fields })?;
+            let reply = reply(game, user)?;
+            let player = game.player(user);
+            player.token = reply.get("token").as_text().or(player.token.take());
+            return Ok(reply);
         }
-        _ => game.directory.logout(user, LeaveReason::Left, Event::answer(id, Ok(Value::Null))),
+        Request::ToRoom { room, request } => offer(game, room.unwrap_or(ZONE_ROOM), user, request)?,
+        Request::Rooms(filter) => return Ok(game.directory.list_for(user, &filter)?),
+        Request::Logout => game.directory.logout(user, LeaveReason::Left, Event::answer(ID, Ok(Value::Null))),
+        Request::Login { .. } | Request::Resume(_) => {
+            return Err(Code::BAD_REQUEST.because("you are logged in already").into());
+        }
+        Request::Ping { .. } => {
+            return Ok(Value::map([("time", Value::Int((START + game.clock).as_millis() as i64))]));
+        }
     }
     reply(game, user)
 }
 
-pub fn reply(game: &mut Game, user: UserId) -> Result<Value, Raised> {
+fn offer(game: &mut Game, room: RoomId, user: UserId, request: RoomRequest) -> Result<(), Refusal> {
+    if game.visit(room, |room, _| room.has_member(user)) != Some(true) {
+        return Err(Refusal::not_a_member());
+    }
+    game.tell(room, Input::Request { user, id: ID, request });
+    Ok(())
+}
+
+fn reply(game: &mut Game, user: UserId) -> Result<Value, Raised> {
     game.settle();
     let player = game.player(user);
     player.is_joining = false;

@@ -1,6 +1,7 @@
 //! The test API, written once. Both bindings, the editor definitions and the manual derive from it.
 
 mod expect;
+mod logins;
 mod player;
 mod room;
 mod scripts;
@@ -24,7 +25,9 @@ pub struct Entry {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Entry> {
-    [test::CALLS, player::CALLS, steering::CALLS, room::CALLS, expect::CALLS].into_iter().flatten()
+    [logins::CALLS, test::CALLS, player::CALLS, steering::CALLS, room::CALLS, expect::CALLS]
+        .into_iter()
+        .flatten()
 }
 
 const NOTHING: Kind = Kind::Plain(Type::Nothing);
@@ -57,4 +60,10 @@ const fn property((owner, name): (Owner, &'static str), of: Kind, doc: &'static 
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// Those of a map, and none of anything else.
+fn fields(value: &Value) -> impl Iterator<Item = (&str, Value)> {
+    let map = if let Value::Map(map) = value { Some(map) } else { None };
+    map.into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone()))
 }

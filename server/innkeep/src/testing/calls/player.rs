@@ -9,7 +9,7 @@ use innkeep_script::testing::{Given, Kind, Owner, Param, Thing};
 use super::room::find;
 use super::steering::SEEN;
 use super::{ANY, BOOLEAN, DONE, Entry, MAP, MAYBE_ANY, MAYBE_TEXT, NOTHING, Outcome, TEXT};
-use super::{function, param, property, text};
+use super::{fields, function, param, property, text};
 use crate::testing::game::Game;
 use crate::testing::player::{Link, Player};
 use crate::testing::request::{check_connected, request};
@@ -72,9 +72,7 @@ pub(super) const CALLS: &[Entry] = &[
     function((PLAYER, "leave"), &[ROOM], NOTHING, "Leaves a room.", |trial, this, args| {
         let (game, user) = (trial.game()?, id_of(this));
         let room = seat(game, user, &args[0])?;
-        request(game, user, "leave", [("room", room.into())])?;
-        game.player(user).exit(room);
-        DONE
+        request(game, user, "leave", [("room", room.into())]).map(Into::into)
     }),
     function(
         (PLAYER, "cmd"),
@@ -141,6 +139,15 @@ pub(super) const CALLS: &[Entry] = &[
                 Err(()) => ("room", seat(game, user, &args[1])?.into()),
             };
             request(game, user, "chat", [("text", args[0].clone()), to]).map(Into::into)
+        },
+    ),
+    function(
+        (PLAYER, "request"),
+        &[param("op", TEXT), param("fields", Kind::Patch)],
+        ANY,
+        "Makes any request of the protocol, and gives its reply.",
+        |trial, this, args| {
+            request(trial.game()?, id_of(this), text(&args[0]), fields(&args[1])).map(Into::into)
         },
     ),
     function(

@@ -6,30 +6,21 @@ use innkeep_core::api::Type;
 use innkeep_core::config::Name;
 use innkeep_core::directory::Plan;
 use innkeep_core::fault::{did_you_mean, text_of};
-use innkeep_core::id::ResumeKey;
 use innkeep_core::refusal::quoted;
 use innkeep_core::value::Value;
 use innkeep_script::Source;
 use innkeep_script::testing::{Given, Kind, Owner, Param, Thing};
 
-use super::{DONE, Entry, MAYBE_ANY, MAYBE_TEXT, NOTHING, NUMBER, Outcome, TEXT, function, param, text};
+use super::{DONE, Entry, MAYBE_TEXT, NOTHING, NUMBER, TEXT, function, param, text};
 use crate::folder;
 use crate::testing::allowance::processor_time;
-use crate::testing::player::Player;
 use crate::testing::trial::{Raised, Trial};
 
-const TEST: Owner = Owner::Module("test");
+pub(super) const TEST: Owner = Owner::Module("test");
 const EDIT: &[Param] = &[param("old", MAYBE_TEXT), param("replacement", MAYBE_TEXT)];
 const MAX_SECONDS: f64 = 10.0 * 366.0 * 86_400.0;
 
 pub(super) const CALLS: &[Entry] = &[
-    function(
-        (TEST, "login"),
-        &[param("name", MAYBE_TEXT), param("data", MAYBE_ANY)],
-        Kind::Player,
-        "Logs a guest in, even to a zone that is closed to guests. `data` goes to `on_login`.",
-        login,
-    ),
     function(
         (TEST, "room"),
         &[param("name", TEXT)],
@@ -122,17 +113,6 @@ pub(super) const CALLS: &[Entry] = &[
         },
     ),
 ];
-
-fn login(trial: &mut Trial, _: Option<Thing>, args: &[Value]) -> Outcome {
-    let game = trial.game()?;
-    let data = if args[1].is_null() { Value::empty_map() } else { args[1].clone() };
-    let key = ResumeKey::of(&game.players.len().to_string());
-    let user = game.directory.login(Some(0), args[0].as_str(), data, key)?;
-    game.players.insert(user, Player::default());
-    let welcome = crate::testing::request::reply(game, user)?;
-    game.player(user).name = text(welcome.get("user").get("name")).into();
-    Ok(Given::Thing(Thing::Player(user)))
-}
 
 /// The plan with new versions of what the test is about: its extension, or else all that its zone uses.
 fn edited_plan(trial: &mut Trial, args: &[Value]) -> Result<Plan, Raised> {

@@ -1,0 +1,121 @@
+//! What `accounts::Prover` does for a server, without its waits and limits: a password's hash costs nothing here.
+
+use innkeep_core::community::accounts::{Claim, Lookup, Method, token_owner, token_secret};
+use innkeep_core::community::names::tidy;
+use innkeep_core::directory::Applicant;
+use innkeep_core::id::UserId;
+use innkeep_core::protocol::{Op, Proof};
+use innkeep_core::refusal::{Code, Refusal};
+use innkeep_core::room::Question;
+use innkeep_core::store::{Store, StoreError};
+use innkeep_core::value::{Text, Value};
+use rand::RngExt;
+use unicode_normalization::UnicodeNormalization;
+
+use super::game::{Game, START};
+use super::scratch::Scratch;
+use super::trial::Raised;
+
+type Records<'a> = Lookup<&'a dyn Fn(&str, &str) -> Result<Value, StoreError>>;
+
+pub fn claim(game: &mut Game, applicant: &Applicant, proof: Proof) -> Result<Claim, Raised> {
+    let config = game.directory.plan().config.clone();
+    let (accounts, typed) = (&config.accounts, applicant.name.as_deref().unwrap_or_default());
+    let by_link = |method: Method, platform: &str, id: &str, wish: Option<Text>| Claim {
+        method,
+        secret: method.link(platform, id),
+        wish: wish.or(applicant.name.clone()),
+        ..Claim::default()
+    };
+    let mut claim = match proof {
+        Proof::Guest => Claim::default(),
+        Proof::Register(password) => {
+            accounts.check_open().and(accounts.check_new_password(&password))?;
+            let name = tidy(typed)?;
+            if look(game, |records| records.by_name(&name))?.is_some() {
+                return Err(Refusal::name_taken(typed).into());
+            }
+            let (secret, new_token) = (hash(&password), Some(new_token(game)));
+            Claim { method: Method::Register, secret, new_token, ..Claim::default() }
+        }
+        Proof::Password(password) => {
+            let account = look(game, |records| records.by_name(typed))?;
+            let user = account.ok_or_else(Refusal::wrong_password)?;
+            let (secret, new_token) = (check_password(game, user, &password)?, Some(new_token(game)));
+            Claim { method: Method::Password, account, secret, new_token, ..Claim::default() }
+        }
+        Proof::Token(token) => {
+            let user = token_owner(&token).ok_or_else(Refusal::bad_token)?;
+            let now = (START + game.clock).as_secs() as i64;
+            if !look(game, |records| records.has_token(user, &token, accounts, now))? {
+                return Err(Refusal::bad_token().into());
+            }
+            Claim { method: Method::Token, account: Some(user), secret: token, ..Claim::default() }
+        }
+        Proof::Device(key) => accounts.check_devices().map(|()| by_link(Method::Device, "", &key, None))?,
+        Proof::Platform(platform) => {
+            let who =
+                game.ask(Question::Identify { platform: platform.clone(), data: applicant.data.clone() })?;
+            let id = who.get("id").as_text().or(who.get("id").as_i64().map(|id| id.to_string().into()));
+            let no_id =
+                || Raised::Broke(vec!["`on_identify` must return a map with an `id`, or fail".into()]);
+            let id = id.filter(|id| !id.is_empty()).ok_or_else(no_id)?;
+            by_link(Method::Platform, &platform, &id, who.get("name").as_text())
+        }
+    };
+    if claim.method.is_link() {
+        claim.account = look(game, |records| records.by_link(&claim.secret))?;
+    }
+    if claim.method == Method::Device && claim.account.is_none() {
+        accounts.check_open()?;
+    }
+    Ok(claim)
+}
+
+/// The fields for the zone's room, with no password or device key among them.
+pub fn seal(game: &mut Game, user: UserId, op: Op, fields: &Value) -> Result<Value, Raised> {
+    let is_account = game.directory.login_of(user).is_some_and(|login| login.persona.is_account());
+    let (accounts, password) = (&game.directory.plan().config.accounts, fields.get("password").as_str());
+    let (new_password, device) = match op {
+        Op::Register => (password, fields.get("device").as_str()),
+        _ => (fields.get("new_password").as_str(), None),
+    };
+    new_password.iter().try_for_each(|password| accounts.check_new_password(password))?;
+    let mut sealed = Value::map([("name", fields.get("name").clone())]);
+    if op == Op::Register {
+        if password.or(device).is_none() {
+            return Err(Code::BAD_REQUEST.because("`register` takes a `password` or a `device`").into());
+        }
+        device.map_or(Ok(()), |_| accounts.check_devices())?;
+        if !is_account {
+            accounts.check_open()?;
+        }
+    } else if !is_account {
+        return Ok(sealed);
+    } else if let Some(password) = password {
+        sealed = sealed.with([("hash", check_password(game, user, password)?.into())]);
+    }
+    if let Some(password) = new_password {
+        sealed = sealed.with([("new_hash", hash(password).into()), ("token", new_token(game).into())]);
+    }
+    Ok(sealed.with([("link", device.map(|key| Method::Device.link("", key)).into())]))
+}
+
+fn hash(password: &str) -> Text {
+    Method::Password.link("", &password.nfkc().collect::<String>())
+}
+
+/// Gives the hash that the password fits.
+fn check_password(game: &Game, user: UserId, password: &str) -> Result<Text, Raised> {
+    let kept = look(game, |records| records.password_hash(user))?;
+    Ok(kept.filter(|kept| *kept == hash(password)).ok_or_else(Refusal::wrong_password)?)
+}
+
+fn new_token(game: &mut Game) -> Text {
+    token_secret(game.secrets.random())
+}
+
+fn look<T>(game: &Game, read: impl FnOnce(Records) -> Result<T, StoreError>) -> Result<T, String> {
+    read(Lookup(&|collection, key| Scratch::new(&game.disk).get(collection, key)))
+        .map_err(|error| error.to_string())
+}
