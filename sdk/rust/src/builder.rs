@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::channel::Options;
 use crate::driver::{Driver, now};
+use crate::fields::Fields;
 use crate::session::Session;
 use crate::{Client, Error, Events, Result, Value, socket, wire};
 
@@ -17,6 +18,8 @@ const MIN_TIMEOUT: Duration = Duration::from_secs(3);
 const DEFAULT_RECONNECT_TIME: Duration = Duration::from_secs(120);
 
 /// How to log in, from [`Client::builder`].
+///
+/// Without `password`, `register`, `token`, `device` or `platform`, you are a guest. Of those, the last one counts.
 #[derive(Clone)]
 #[must_use = "it does nothing until `connect`"]
 pub struct Builder {
@@ -24,15 +27,36 @@ pub struct Builder {
     zone: String,
     name: Option<String>,
     data: Result<Value>,
+    proof: Proof,
     token: Option<String>,
     timeout: Duration,
     reconnect_for: Duration,
 }
 
+/// What shows who you are.
+#[derive(Clone)]
+enum Proof {
+    None,
+    Password(String),
+    NewPassword(String),
+    Token(String),
+    Device(String),
+    Platform(String),
+}
+
 impl Builder {
     pub(crate) fn new(url: String, zone: String) -> Self {
         let (timeout, reconnect_for) = (DEFAULT_TIMEOUT, DEFAULT_RECONNECT_TIME);
-        Self { url, zone, name: None, data: Ok(Value::Null), token: None, timeout, reconnect_for }
+        Self {
+            url,
+            zone,
+            name: None,
+            data: Ok(Value::Null),
+            proof: Proof::None,
+            token: None,
+            timeout,
+            reconnect_for,
+        }
     }
 
     /// Without one, the server picks a guest's name.
@@ -40,7 +64,34 @@ impl Builder {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// For the zone script's `on_login`.
+    /// Logs in to the account that has this password and the [`name`](Self::name).
+    pub fn password(self, password: impl Into<String>) -> Self {
+        Self { proof: Proof::Password(password.into()), ..self }
+    }
+
+    /// Makes an account with this password and the [`name`](Self::name), and logs in to it.
+    pub fn register(self, password: impl Into<String>) -> Self {
+        Self { proof: Proof::NewPassword(password.into()), ..self }
+    }
+
+    /// Logs in by an earlier client's [`token`](Client::token), or by a JWT from the game's own back end.
+    /// The `name` is not used.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { proof: Proof::Token(token.into()), ..self }
+    }
+
+    /// Logs in to the account of this key, which is made on first use. Make the key up once, of 16 to 256 random
+    /// characters, and keep it.
+    pub fn device(self, key: impl Into<String>) -> Self {
+        Self { proof: Proof::Device(key.into()), ..self }
+    }
+
+    /// Logs in as whoever the zone script's `on_identify` says. Put the platform's ticket in [`data`](Self::data).
+    pub fn platform(self, platform: impl Into<String>) -> Self {
+        Self { proof: Proof::Platform(platform.into()), ..self }
+    }
+
+    /// For the zone script's `on_login` and `on_identify`.
     pub fn data(self, data: impl Serialize) -> Self {
         Self { data: Value::from_serde(data), ..self }
     }
@@ -63,19 +114,36 @@ impl Builder {
 
     /// Connects and logs in, in one attempt. The client runs as a task of the present Tokio runtime.
     pub async fn connect(self) -> Result<(Client, Events)> {
-        let Self { url, zone, name, data, token, timeout, reconnect_for } = self;
+        let Self { url, zone, name, data, proof, token, timeout, reconnect_for } = self;
         if timeout < MIN_TIMEOUT {
             return Err(Error::new("bad_request", format!("the timeout must be at least {MIN_TIMEOUT:?}")));
         }
         let address = socket::address(&url)?;
-        let fields = [("zone", zone.as_str().into()), ("name", name.as_deref().into()), ("data", data?)];
-        let options = Options { login: wire::request("login", fields), token, timeout, reconnect_for };
-        let (session, events, arrived) = Session::new(options, now());
+        let fields = Fields::of("zone", zone).with("name", name).with_value("data", data);
+        let options = Options { login: proof.request(fields)?, token, timeout, reconnect_for };
+        let (mut session, events, arrived) = Session::new(options, now());
+        if let Proof::Token(token) = proof {
+            session.identity.token = Some(token);
+        }
         let session = Arc::new(Mutex::new(session));
         // Made first, so that the task ends if this future is dropped.
         let client = Client::new(session.clone());
         tokio::spawn(Driver::new(session).run(address));
         arrived.await.expect("a session tells of its arrival or its end")?;
         Ok((client, events))
+    }
+}
+
+impl Proof {
+    fn request(&self, fields: Fields) -> Result<Value> {
+        let (op, fields) = match self {
+            Self::None => ("login", fields),
+            Self::Password(password) => ("login", fields.with("password", password)),
+            Self::NewPassword(password) => ("register", fields.with("password", password)),
+            Self::Token(token) => ("login", fields.with("token", token).with("name", ())),
+            Self::Device(key) => ("login", fields.with("device", key)),
+            Self::Platform(platform) => ("login", fields.with("platform", platform)),
+        };
+        wire::try_request(op, fields)
     }
 }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::channel::Phase;
 use crate::driver::now;
+use crate::fields::Fields;
 use crate::session::{Answer, Effect, Session};
 use crate::wire::{self, Login};
-use crate::{Builder, Limits, Reply, Result, Room, Text, Traffic, User, Value};
+use crate::{Builder, Limits, Reply, Result, Room, Traffic, User, Value};
 
 /// A login to a zone. Clones share it, and any thread may use one, in the runtime or not.
 ///
@@ -39,61 +41,15 @@ pub enum State {
     Closed,
 }
 
-/// Which room to join.
-#[derive(Clone, Copy, Debug)]
-pub enum Target<'a> {
-    /// The room with this name or id.
-    Room(&'a str),
-    /// A room of this type that has a free seat, or else a new one.
-    Type(&'a str),
-    /// A new room of this type.
-    New(&'a str),
-}
-
-/// Which rooms to list. The default is the oldest 1,000.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RoomFilter<'a> {
-    /// Only those of this group.
-    pub group: Option<&'a str>,
-    /// Only those of this type.
-    pub room_type: Option<&'a str>,
-    /// The id of the last room on the page before.
-    pub after: Option<&'a str>,
-    /// From 1 to 1,000.
-    pub limit: Option<u32>,
-}
-
-/// A room in a list of them.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[non_exhaustive]
-pub struct RoomListing {
-    /// To join it by.
-    pub id: Text,
-    /// Its name.
-    pub name: Text,
-    /// A room that is always there has none.
-    #[serde(rename = "type")]
-    pub room_type: Option<Text>,
-    /// As the zone file gives it.
-    pub group: Option<Text>,
-    /// How many seats are taken.
-    pub users: u32,
-    /// How many there are.
-    pub max_users: u32,
-    /// Whether its script takes nobody new just now.
-    #[serde(default)]
-    pub locked: bool,
-}
-
 impl Client {
     /// `url` is the game address, such as `http://127.0.0.1:8080`. It may also be `ws`, and end in `/ws`.
     pub fn builder(url: impl Into<String>, zone: impl Into<String>) -> Builder {
         Builder::new(url.into(), zone.into())
     }
 
-    /// Who you are.
+    /// Who you are now.
     pub fn user(&self) -> User {
-        self.with_login(|login| login.user.clone())
+        self.session().identity.user()
     }
 
     /// As of the login.
@@ -135,47 +91,6 @@ impl Client {
         self.session().seats().get(id).map(|seat| Room::new(self.clone(), seat.ticket()))
     }
 
-    /// Joins a room by its name or id.
-    pub fn join(&self, room: &str) -> Reply<Room> {
-        self.join_with(Target::Room(room), ())
-    }
-
-    /// Joins a room of this type that has a free seat, or else a new one.
-    pub fn join_type(&self, room_type: &str) -> Reply<Room> {
-        self.join_with(Target::Type(room_type), ())
-    }
-
-    /// Joins a new room of this type.
-    pub fn create(&self, room_type: &str) -> Reply<Room> {
-        self.join_with(Target::New(room_type), ())
-    }
-
-    /// Joins with `options` for the script's `on_join`, and for `on_create` if this makes a room.
-    pub fn join_with(&self, target: Target, options: impl Serialize) -> Reply<Room> {
-        let (key, name, create) = match target {
-            Target::Room(name) => ("room", name, None),
-            Target::Type(name) => ("type", name, None),
-            Target::New(name) => ("type", name, Some(true)),
-        };
-        let request = Value::from_serde(options).map(|options| {
-            wire::request("join", [(key, name.into()), ("create", create.into()), ("options", options)])
-        });
-        self.request(request, Effect::Join, Answer::room)
-    }
-
-    /// Lists the zone's rooms, oldest first.
-    pub fn list_rooms(&self, filter: RoomFilter) -> Reply<Vec<RoomListing>> {
-        let fields = [
-            ("group", filter.group.into()),
-            ("type", filter.room_type.into()),
-            ("after", filter.after.into()),
-            ("limit", filter.limit.map(f64::from).into()),
-        ];
-        self.request(Ok(wire::request("rooms", fields)), Effect::None, |answer, client| {
-            answer.value(client)?.parse()
-        })
-    }
-
     /// Runs `cmd_NAME` in the zone's script, and gives what it returns. For no arguments, pass `()`.
     pub fn call(&self, cmd: &str, args: impl Serialize) -> Reply<Value> {
         let request =
@@ -183,7 +98,7 @@ impl Client {
         self.request(request, Effect::None, Answer::value)
     }
 
-    /// Sends private chat to a user of this zone.
+    /// Sends private chat to a user who is online, or to a friend who will get it at their next login.
     pub fn chat(&self, user_id: &str, text: &str) -> Reply<()> {
         let request = wire::request("chat", [("to", user_id.into()), ("text", text.into())]);
         self.request(Ok(request), Effect::None, Answer::nothing)
@@ -217,6 +132,26 @@ impl Client {
     ) -> Reply<T> {
         let answer = self.session().request(request, effect, now());
         Reply::new(answer, self.clone(), read)
+    }
+
+    /// A request whose reply changes something here.
+    pub(crate) fn ask_for<T>(
+        &self,
+        op: &str,
+        fields: Fields,
+        effect: Effect,
+        read: fn(Answer, &Client) -> Result<T>,
+    ) -> Reply<T> {
+        self.request(wire::try_request(op, fields), effect, read)
+    }
+
+    pub(crate) fn ask<T: DeserializeOwned>(&self, op: &str, fields: Fields) -> Reply<T> {
+        self.ask_for(op, fields, Effect::None, Answer::parsed)
+    }
+
+    /// A request whose reply says only that it is done.
+    pub(crate) fn tell(&self, op: &str, fields: Fields) -> Reply<()> {
+        self.ask_for(op, fields, Effect::None, Answer::nothing)
     }
 
     fn with_login<T>(&self, read: fn(&Login) -> T) -> T {

@@ -9,7 +9,10 @@ use futures_util::Stream;
 use serde::Deserialize;
 use tokio::sync::mpsc;
 
-use crate::{Entity, Error, Member, Text, User, Value};
+use crate::{
+    Entity, Error, Friend, Friendship, Invitation, InvitationEnd, ListChange, Member, Party, QueueChange,
+    Standing, Text, User, Value, Warning,
+};
 
 const MAX_UNREAD: usize = 65_536;
 
@@ -23,8 +26,8 @@ pub enum Event {
     Message(Message),
     /// In a room, or private. Your own comes too.
     Chat(Chat),
-    /// You have a seat that you did not ask for: a script moved you, or this client took a login over.
-    /// [`Client::room`](crate::Client::room) gives the room.
+    /// You have a seat that you did not ask for: a script moved you, a queue found a match, or this client took
+    /// a login over. [`Client::room`](crate::Client::room) gives the room.
     Joined {
         /// Its id.
         room: Text,
@@ -36,13 +39,32 @@ pub enum Event {
         /// Its id.
         room: Text,
     },
+    /// Your name, role or mute has changed.
+    Standing(Standing),
+    /// A list that you watch has changed.
+    Rooms(ListChange),
+    /// You are invited to a room or a party.
+    Invitation(Box<Invitation>),
+    /// An invitation from you, or to you, is over.
+    InvitationEnded(InvitationEnd),
+    /// Your party as it is now; none if you are out of it.
+    Party(Option<Party>),
+    /// You have entered a queue, or come out of it.
+    Queue(QueueChange),
+    /// Someone has asked to be your friend, become one or ceased to be.
+    Friend(Friendship),
+    /// A friend has logged in or out, or set their presence.
+    Presence(Friend),
+    /// Go on like this, and you will be kicked.
+    Warning(Warning),
     /// A request has failed whose reply nobody waits for, or a move left you with no seat.
     Error(Error),
     /// The link is lost, for this cause. Requests wait for the next.
     Reconnecting(Error),
     /// The link is back. What was missed follows.
     Resumed {
-        /// If so, some messages are lost for good, as after a crash of the server. Each view is then renewed.
+        /// If so, some messages are lost for good, as after a crash of the server. Each view and watched list
+        /// is then renewed.
         missed: bool,
     },
     /// Always the last event. It has no error if the game closed or dropped the client.
@@ -59,7 +81,7 @@ pub struct Change {
     pub time: f64,
     /// The number of your last input that has run, if that has changed.
     pub ack: Option<u64>,
-    /// The merge patch to `vars`, `users` and `entities`, in which null deletes a key.
+    /// The merge patch to `vars`, `users`, `entities` and `room`, in which null deletes a key.
     pub patch: Value,
     /// The ids of those who came into view. `patch` has their whole entries.
     pub users_joined: Vec<Text>,
@@ -97,6 +119,8 @@ pub struct Chat {
     pub from: User,
     /// What they said, or what the room's script made of it.
     pub text: String,
+    /// When, in seconds since 1970, if that was before you came: in a room's history, or while you were offline.
+    pub at: Option<u64>,
 }
 
 /// The end of a seat.
@@ -107,7 +131,7 @@ pub struct Departure {
     pub room: Text,
     /// Why.
     pub reason: Reason,
-    /// What the script gave to `kick`.
+    /// The reason that came with a kick.
     pub message: Option<String>,
 }
 
@@ -120,12 +144,14 @@ pub enum Reason {
     Left,
     /// To another room.
     Moved,
-    /// By a script or an operator.
+    /// By a script, an operator or the room's owner.
     Kicked,
     /// The room has closed.
     Closed,
     /// You were away for too long.
     Timeout,
+    /// You asked nothing of the room for its `idle_seconds`.
+    Idle,
     /// The client has ended with an error.
     Disconnected,
     /// The cause is unknown, as when a crash of the server takes the room with it.

@@ -3,14 +3,24 @@
 
 // From the game down to the socket: `client` and `room` are handles on a `session`, which matches replies and
 // keeps views. Its `channel` delivers messages once and in order over many links. None of those touches a
-// socket or sets a timer: the `driver` does.
+// socket or sets a timer: the `driver` does. Each feature around the match, from `accounts` to `moderation`, adds
+// its own calls to the two handles.
 
+mod accounts;
 mod builder;
 mod channel;
 mod client;
 mod driver;
 mod error;
 mod event;
+mod fields;
+mod friends;
+mod identity;
+mod leaderboards;
+mod lobby;
+mod matchmaking;
+mod moderation;
+mod paging;
 mod reply;
 mod room;
 mod seat;
@@ -20,15 +30,26 @@ mod value;
 mod view;
 mod wire;
 
+pub use accounts::{Account, PastLogin};
 pub use builder::Builder;
 pub use channel::Traffic;
-pub use client::{Client, RoomFilter, RoomListing, State, Target};
+pub use client::{Client, State};
 pub use error::{Error, Result};
 pub use event::{Change, Chat, Departure, Event, Events, Message, Reason};
+pub use friends::{Contact, Friend, Friends, Friendship, Tie};
+pub use identity::{Role, Standing};
+pub use leaderboards::{Leaderboard, Ranks, Score};
+pub use lobby::{Join, ListChange, NewRoom, RoomEdit, RoomFilter, RoomList, RoomListing, Target};
+pub use matchmaking::{
+    Accepted, Expression, Field, FoundUser, Invitation, InvitationEnd, Invite, MatchStatus, Outcome, Party,
+    Place, QueueChange, QueueState, QueueTicket, QuickJoin, RosterEntry,
+};
+pub use moderation::{Penalty, Report, Reported, Sanction, SanctionKind, Subject, Warning};
+pub use paging::{Page, Paging};
 pub use reply::Reply;
 pub use room::Room;
 pub use value::{Map, Text, Value};
-pub use view::{Entity, KindRules, Member, Rules, View};
+pub use view::{Entity, KindRules, Member, RoomInfo, Rules, View};
 /// For the server's tests, which hold its writer of `innkeep.v2` against this reader.
 #[doc(hidden)]
 pub use wire::compact;

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
 use crate::session::Answer;
@@ -59,6 +60,10 @@ impl Answer {
 
     pub(crate) fn value(self, _: &Client) -> Result<Value> {
         Ok(if let Self::Value(value) = self { value } else { Value::Null })
+    }
+
+    pub(crate) fn parsed<T: DeserializeOwned>(self, client: &Client) -> Result<T> {
+        self.value(client)?.parse()
     }
 
     pub(crate) fn room(self, client: &Client) -> Result<Room> {

@@ -10,7 +10,7 @@ use crate::channel::Kind;
 use crate::driver::now;
 use crate::seat::Ticket;
 use crate::session::{Answer, Effect};
-use crate::{Client, Error, Reply, Result, Value, View, wire};
+use crate::{Chat, Client, Error, Reply, Result, Value, View, wire};
 
 /// One seat in a room. Clones share it, and it lasts through resumes. Dropping it does not leave the room.
 ///
@@ -42,6 +42,13 @@ impl Room {
     /// Taking one copies nothing. If a patch comes while you hold it, the client copies the view once.
     pub fn view(&self) -> Arc<View> {
         self.ticket.view.borrow().clone()
+    }
+
+    /// The room's last lines of chat from before you came, oldest first, if it has a `chat_history`.
+    ///
+    /// After a resume that missed something, they are the last lines from before that.
+    pub fn history(&self) -> Vec<Chat> {
+        self.ticket.history.lock().clone()
     }
 
     /// Waits until the view is as wanted, and gives it. It fails if the seat ends first.
@@ -152,7 +159,15 @@ impl Room {
         Self { client, ticket }
     }
 
-    fn ask<const N: usize>(&self, op: &str, fields: [(&str, Result<Value>); N]) -> Reply<()> {
+    pub(crate) fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub(crate) fn ask<'a>(
+        &self,
+        op: &str,
+        fields: impl IntoIterator<Item = (&'a str, Result<Value>)>,
+    ) -> Reply<()> {
         self.client.request(self.request(op, fields), Effect::None, Answer::nothing)
     }
 
@@ -164,11 +179,13 @@ impl Room {
         )
     }
 
-    fn request<const N: usize>(&self, op: &str, fields: [(&str, Result<Value>); N]) -> Result<Value> {
+    fn request<'a>(
+        &self,
+        op: &str,
+        fields: impl IntoIterator<Item = (&'a str, Result<Value>)>,
+    ) -> Result<Value> {
         self.client.session().seat(&self.ticket)?;
-        let fields = fields.into_iter().chain([("room", Ok(self.id().into()))]);
-        let fields: Result<Vec<_>> = fields.map(|(key, value)| Ok((key, value?))).collect();
-        Ok(wire::request(op, fields?))
+        wire::try_request(op, fields.into_iter().chain([("room", Ok(self.id().into()))]))
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::event::Teller;
 use crate::wire::{Patch, Seating};
-use crate::{Event, Map, Rules, Text, Value, View};
+use crate::{Chat, Event, Map, Rules, Text, Value, View};
 
 pub struct Seat {
     ticket: Ticket,
@@ -25,12 +26,22 @@ pub struct Ticket {
     pub room: Text,
     pub name: Text,
     pub view: watch::Receiver<Arc<View>>,
+    pub history: Arc<Mutex<Vec<Chat>>>,
+}
+
+impl Ticket {
+    fn set_history(&self, lines: Vec<Chat>) {
+        *self.history.lock() =
+            lines.into_iter().map(|line| Chat { room: Some(self.room.clone()), ..line }).collect();
+    }
 }
 
 impl Seat {
-    pub fn new(Seating { room, name, view, time, rules }: Seating, seq: u64) -> Self {
+    pub fn new(Seating { room, name, view, time, rules, history }: Seating, seq: u64) -> Self {
         let (view, receiver) = watch::channel(Arc::new(View::new(view, time, rules)));
-        Self { ticket: Ticket { room, name, view: receiver }, view, seq, seen: None, is_stale: false }
+        let ticket = Ticket { room, name, view: receiver, history: Arc::default() };
+        ticket.set_history(history);
+        Self { ticket, view, seq, seen: None, is_stale: false }
     }
 
     pub fn ticket(&self) -> Ticket {
@@ -57,8 +68,9 @@ impl Seat {
     }
 
     /// Takes a whole new view as one patch, so that a game that follows the changes carries on.
-    pub fn renew(&mut self, Seating { room, view, time, rules, .. }: Seating, teller: &Teller) {
+    pub fn renew(&mut self, Seating { room, view, time, rules, history, .. }: Seating, teller: &Teller) {
         self.is_stale = false;
+        self.ticket.set_history(history);
         self.set_rules(rules, teller);
         let patch = self.view.borrow().to_value().diff(&view).unwrap_or(Value::Map(Map::new()));
         // The server has dropped the inputs that had not run.

@@ -1,29 +1,40 @@
-//! The protocol over a channel: numbers requests, matches their replies, keeps the seats and tells the events.
+//! The protocol over a channel: numbers requests, matches their replies, keeps seats and lists, and tells the events.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::task::Waker;
 use std::time::Instant;
 
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::channel::{Channel, FIRST_REQUEST_ID, Kind, News, Options, Phase};
 use crate::event::Teller;
+use crate::identity::Identity;
+use crate::lobby::lists::{Entries, Group, Lists};
 use crate::seat::{Seat, Ticket};
-use crate::wire::{self, Incoming, Seating};
+use crate::wire::{self, Incoming, Login, Seating};
 use crate::{Departure, Error, Event, Events, Reason, Result, Text, Value};
 
 /// What a reply changes here, as it is read and so before any later message is.
 pub enum Effect {
     None,
     Join,
+    /// A join, unless the invitation was to a party.
+    Accept,
     Leave(Ticket),
+    Watch(Group),
+    Unwatch(Group),
+    Register,
+    NewToken,
+    /// This token, or all.
+    Revoke(Option<String>),
     Logout,
 }
 
 pub enum Answer {
     Value(Value),
     Seat(Ticket),
+    List(Group, watch::Receiver<Entries>),
 }
 
 struct Pending {
@@ -41,12 +52,14 @@ pub struct Session {
     pub channel: Channel,
     /// Woken when a handle has given the channel something to do.
     pub driver: Waker,
+    pub identity: Identity,
     pending: BTreeMap<u64, Pending>,
     next_id: u64,
     seats: BTreeMap<Text, Seat>,
     /// The server numbers inputs from 0 at each seating, but a new seat starts here: an input that is still on
     /// its way from an earlier one would make the server ignore lower numbers.
     highest_seq: u64,
+    lists: Lists,
     teller: Teller,
     arrival: Option<Arrival>,
     is_logging_out: bool,
@@ -61,10 +74,12 @@ impl Session {
         let session = Self {
             channel: Channel::new(options, now),
             driver: Waker::noop().clone(),
+            identity: Identity::default(),
             pending: BTreeMap::new(),
             next_id: FIRST_REQUEST_ID,
             seats: BTreeMap::new(),
             highest_seq: 0,
+            lists: Lists::default(),
             teller,
             arrival: Some(Arrival { awaited: None, done }),
             is_logging_out: false,
@@ -137,7 +152,7 @@ impl Session {
         while let Some(news) = self.channel.poll_news().filter(|_| self.ending.is_none()) {
             match news {
                 News::Message(message) => self.receive(message),
-                News::Began { rooms, unsent } => self.begin(rooms.into_iter().collect(), &unsent),
+                News::Began { login, unsent, at } => self.begin(login, &unsent, at),
                 News::Dropped(_) | News::Ended(_) if self.is_logging_out => self.end(None),
                 News::Dropped(cause) => self.teller.tell(Event::Reconnecting(cause)),
                 News::Resumed => self.teller.tell(Event::Resumed { missed: false }),
@@ -160,6 +175,7 @@ impl Session {
         let why = cause.as_ref().map_or("the client was closed", Error::message).to_owned();
         self.ending = Some(why.clone());
         let unsent = self.channel.close();
+        self.lists = Lists::default();
         let reason = if cause.is_some() { Reason::Disconnected } else { Reason::Left };
         for (room, _) in take(&mut self.seats) {
             self.teller.tell(Event::Left(Departure { room, reason, message: None }));
@@ -184,12 +200,14 @@ impl Session {
         }
     }
 
-    fn check_running(&self) -> Result<()> {
+    pub fn check_running(&self) -> Result<()> {
         let closed = |why| Error::new(Error::DISCONNECTED, format!("this client is closed: {why}"));
         self.ending.as_ref().map_or(Ok(()), |why| Err(closed(why)))
     }
 
-    fn begin(&mut self, rooms: BTreeSet<Text>, unsent: &BTreeSet<u64>) {
+    fn begin(&mut self, login: Login, unsent: &BTreeSet<u64>, now: Instant) {
+        self.identity.note(login.welcome);
+        let rooms = BTreeSet::from_iter(login.rooms);
         if self.arrival.as_ref().is_none_or(|arrival| arrival.awaited.is_some()) {
             self.teller.tell(Event::Resumed { missed: true });
         }
@@ -204,6 +222,20 @@ impl Session {
         }
         if let Some(arrival) = &mut self.arrival {
             arrival.awaited = Some(rooms);
+        }
+        self.watch_again(now);
+    }
+
+    /// Changes may have been missed, and a crash makes the server forget who watched.
+    fn watch_again(&mut self, now: Instant) {
+        let is_asked_about = |group: &Group| {
+            let mut effects = self.pending.values().map(|pending| &pending.effect);
+            effects.any(|effect| matches!(effect, Effect::Watch(it) | Effect::Unwatch(it) if it == group))
+        };
+        for group in Vec::from_iter(self.lists.groups().filter(|group| !is_asked_about(group)).cloned()) {
+            let request = wire::request("watch_rooms", [("group", group.as_deref().into())]);
+            // With nobody to hear the reply, a refusal is told as an event.
+            self.request(Ok(request), Effect::Watch(group), now);
         }
     }
 
@@ -226,8 +258,15 @@ impl Session {
             Incoming::Rules { room, rules } if let Some(seat) = self.seats.get(&room) => {
                 seat.set_rules(rules, teller)
             }
-            Incoming::Message(message) => teller.tell(Event::Message(message)),
-            Incoming::Chat(chat) => teller.tell(Event::Chat(chat)),
+            Incoming::Standing(standing) => {
+                self.identity.standing.clone_from(&standing);
+                teller.tell(Event::Standing(standing));
+            }
+            Incoming::Rooms(change) => {
+                self.lists.apply(&change);
+                teller.tell(Event::Rooms(change));
+            }
+            Incoming::Event(event) => teller.tell(event),
             Incoming::Joined(seating) if let Some(seat) = self.seats.get_mut(&seating.room) => {
                 seat.renew(seating, teller)
             }
@@ -244,12 +283,34 @@ impl Session {
     fn settle(&mut self, Pending { effect, answer }: Pending, outcome: Result<Value>) {
         let outcome = match effect {
             Effect::None => outcome.map(Answer::Value),
-            Effect::Join => outcome.and_then(|ok| ok.parse()).map(|seating| Answer::Seat(self.sit(seating))),
+            Effect::Accept if outcome.as_ref().is_ok_and(|ok| ok["view"].is_null()) => {
+                outcome.map(Answer::Value)
+            }
+            Effect::Join | Effect::Accept => {
+                outcome.and_then(|ok| ok.parse()).map(|seating| Answer::Seat(self.sit(seating)))
+            }
             // Something else may have ended the seat meanwhile, which serves as well.
             Effect::Leave(ticket) if self.seat(&ticket).is_err() => Ok(Answer::Value(Value::Null)),
             Effect::Leave(Ticket { room, .. }) => outcome
                 .inspect(|_| self.depart(Departure { room, reason: Reason::Left, message: None }))
                 .map(Answer::Value),
+            Effect::Watch(group) => outcome.and_then(|ok| ok.parse()).map(|rooms| {
+                let (list, change) = self.lists.renew(group.clone(), rooms);
+                change.into_iter().for_each(|change| self.teller.tell(Event::Rooms(change)));
+                Answer::List(group, list)
+            }),
+            Effect::Unwatch(group) => outcome.inspect(|_| self.lists.forget(&group)).map(Answer::Value),
+            Effect::Register => outcome.and_then(|ok| {
+                self.identity.note(ok.parse()?);
+                Ok(Answer::Value(ok))
+            }),
+            Effect::NewToken => {
+                outcome.inspect(|ok| self.identity.token = ok["token"].parse().ok()).map(Answer::Value)
+            }
+            Effect::Revoke(token) => outcome.map(|ok| {
+                self.identity.token.take_if(|own| token.is_none_or(|token| token == *own));
+                Answer::Value(ok)
+            }),
             Effect::Logout => {
                 self.end(None);
                 Ok(Answer::Value(Value::Null))

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::Deserialize;
 
-use crate::{Change, Map, Text, Value};
+use crate::{Change, Map, Role, Text, Value};
 
 /// A room as this client sees it, at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub struct View {
     pub users: BTreeMap<Text, Member>,
     /// By entity id.
     pub entities: BTreeMap<Text, Entity>,
+    /// Its title, owner and join code.
+    pub room: RoomInfo,
     /// The room's clock at the last patch, in seconds.
     pub time: f64,
     /// The number of your last input that has run, or 0. Your own entities are as of that input.
@@ -25,6 +27,10 @@ pub struct View {
     /// How the room sends its entities.
     pub rules: Rules,
 }
+
+/// What members are told of a room that has a join code or a title. Of any other it is null, and says nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RoomInfo(Value);
 
 /// A user's entry in a view. It dereferences to the whole entry, as a [`Value`].
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +72,8 @@ impl View {
         self.entities.iter().filter(move |(_, entity)| entity.owner() == Some(user_id))
     }
 
-    /// A copy as one map of `vars`, `users` and `entities`, to [`parse`](Value::parse) into a type of your own.
+    /// A copy as one map of `vars`, `users`, `entities` and any `room`, to [`parse`](Value::parse) into a type of
+    /// your own.
     pub fn to_value(&self) -> Value {
         fn copy(entries: &BTreeMap<Text, impl Deref<Target = Value>>) -> Value {
             Value::Map(entries.iter().map(|(id, entry)| (id.clone(), Value::clone(entry))).collect())
@@ -75,6 +82,7 @@ impl View {
             ("vars", self.vars.clone()),
             ("users", copy(&self.users)),
             ("entities", copy(&self.entities)),
+            ("room", self.room.0.clone()),
         ])
     }
 
@@ -85,13 +93,24 @@ impl View {
         }
         let (users, entities) =
             (entries(whole.take("users"), Member), entries(whole.take("entities"), Entity));
-        Self { vars: whole.take("vars"), users, entities, time, ack: 0, rules }
+        Self {
+            vars: whole.take("vars"),
+            users,
+            entities,
+            room: RoomInfo(whole.take("room")),
+            time,
+            ack: 0,
+            rules,
+        }
     }
 
     pub(crate) fn apply(&mut self, room: Text, time: f64, patch: Value, ack: Option<u64>) -> Change {
         (self.time, self.ack) = (time, ack.unwrap_or(self.ack));
         if !patch["vars"].is_null() {
             self.vars.merge(&patch["vars"]);
+        }
+        if let Some(change) = patch.as_map().and_then(|patch| patch.get("room")) {
+            self.room.0.merge(change);
         }
         let (users_joined, users_left) = merge(&mut self.users, &patch["users"], Member, |user| &mut user.0);
         let (entities_added, entities_removed) =
@@ -121,10 +140,57 @@ fn merge<T>(
     (came, went)
 }
 
+impl RoomInfo {
+    /// What its owner or its script calls it.
+    pub fn title(&self) -> Option<&str> {
+        self.0["title"].as_str()
+    }
+
+    /// The id of the user who owns it.
+    pub fn owner(&self) -> Option<&str> {
+        self.0["owner"].as_str()
+    }
+
+    /// What others can [join it by](crate::Join::code).
+    pub fn code(&self) -> Option<&str> {
+        self.0["code"].as_str()
+    }
+
+    /// Whether it is kept out of lists and searches.
+    pub fn is_hidden(&self) -> bool {
+        self.0["hidden"] == true
+    }
+
+    /// Whether it takes no new players just now.
+    pub fn is_locked(&self) -> bool {
+        self.0["locked"] == true
+    }
+
+    /// Whether a join needs one.
+    pub fn has_password(&self) -> bool {
+        self.0["has_password"] == true
+    }
+
+    /// How many players fit.
+    pub fn max_users(&self) -> Option<u32> {
+        self.0["max_users"].parse().ok()
+    }
+}
+
 impl Member {
     /// The user's name.
     pub fn name(&self) -> &str {
         self["name"].as_str().unwrap_or_default()
+    }
+
+    /// Their role.
+    pub fn role(&self) -> Role {
+        self["role"].parse().unwrap_or_default()
+    }
+
+    /// Whether they only watch.
+    pub fn is_spectator(&self) -> bool {
+        self["spectator"] == true
     }
 
     /// Their vars in this room.

@@ -22,7 +22,7 @@ use self::receipts::Receipts;
 use crate::value::read_values;
 use crate::wire::compact::Expander;
 use crate::wire::{self, Incoming, Login, unreadable};
-use crate::{Error, Result, Text, Value};
+use crate::{Error, Result, Value};
 
 const GREETING_ID: u64 = 1;
 const PROBE_ID: u64 = 2;
@@ -85,8 +85,9 @@ enum Greeting {
 pub enum News {
     /// The counts start here: at the login, and at each fresh resume. Only the `unsent` requests will be answered.
     Began {
-        rooms: Vec<Text>,
+        login: Login,
         unsent: BTreeSet<u64>,
+        at: Instant,
     },
     Message(Incoming),
     Dropped(Error),
@@ -301,7 +302,7 @@ impl Channel {
             };
             self.outbox.restart();
             self.receipts.count = 0;
-            self.news.push_back(News::Began { rooms: login.rooms.clone(), unsent: self.outbox.unsent() });
+            self.news.push_back(News::Began { login: login.clone(), unsent: self.outbox.unsent(), at: now });
             self.login = Some(login);
         }
         (self.phase, self.greeting, self.backoff) = (Phase::Open, Greeting::Exact, None);

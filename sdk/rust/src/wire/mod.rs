@@ -5,7 +5,7 @@ pub mod compact;
 use serde::Deserialize;
 
 use self::compact::{COMPACT_PATCH, Expander};
-use crate::{Chat, Departure, Error, Message, Result, Rules, Text, Value};
+use crate::{Chat, Departure, Error, Event, ListChange, Message, Result, Role, Rules, Standing, Text, Value};
 
 pub(crate) const SUBPROTOCOL: &str = "innkeep.v2";
 
@@ -34,10 +34,25 @@ pub struct Limits {
     pub message_bytes: usize,
 }
 
-/// The answer to a `login` or a fresh `resume`.
+/// Who you are, in the answer to a `login`, a `register` or a fresh `resume`.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(crate) struct Welcome {
+    pub user: User,
+    #[serde(default)]
+    pub role: Role,
+    #[serde(default)]
+    pub account: bool,
+    #[serde(default)]
+    pub muted: bool,
+    pub mute_expires: Option<u64>,
+    pub token: Option<String>,
+}
+
+/// The answer to a greeting that starts the counts.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(crate) struct Login {
-    pub user: User,
+    #[serde(flatten)]
+    pub welcome: Welcome,
     pub resume: String,
     pub limits: Limits,
     #[serde(default)]
@@ -55,6 +70,8 @@ pub(crate) struct Seating {
     pub time: f64,
     #[serde(default)]
     pub rules: Rules,
+    #[serde(default)]
+    pub history: Vec<Chat>,
 }
 
 /// A `patch` event.
@@ -81,8 +98,10 @@ pub(crate) enum Incoming {
         room: Text,
         rules: Rules,
     },
-    Message(Message),
-    Chat(Chat),
+    Standing(Standing),
+    Rooms(ListChange),
+    /// One that changes nothing here, and is only for the game.
+    Event(Event),
     Joined(Seating),
     Left(Departure),
     Error(Error),
@@ -105,12 +124,12 @@ impl Incoming {
                 let time = second.parse::<f64>()? / 1000.0;
                 Self::Patch(Patch { room: first.parse()?, time, patch: third, ack: fourth.parse()? })
             }
-            Some(MESSAGE) => Self::Message(Message {
+            Some(MESSAGE) => Self::Event(Event::Message(Message {
                 room: first.into_text(),
                 name: second.parse()?,
                 data: third,
                 from: fourth.into_text(),
-            }),
+            })),
             _ => Self::Unknown,
         })
     }
@@ -121,10 +140,19 @@ impl Incoming {
         }
         Ok(match message["ev"].as_str() {
             Some("rules") => Self::Rules { room: message["room"].parse()?, rules: message["rules"].parse()? },
-            Some("chat") => Self::Chat(message.parse()?),
             Some("joined") => Self::Joined(message.parse()?),
             Some("left") => Self::Left(message.parse()?),
             Some("error") => Self::Error(message.parse()?),
+            Some("account") => Self::Standing(message.parse()?),
+            Some("rooms") => Self::Rooms(message.parse()?),
+            Some("chat") => Self::Event(Event::Chat(message.parse()?)),
+            Some("invitation") => Self::Event(Event::Invitation(message.parse()?)),
+            Some("invitation_ended") => Self::Event(Event::InvitationEnded(message.parse()?)),
+            Some("party") => Self::Event(Event::Party(message["party"].parse()?)),
+            Some("queue") => Self::Event(Event::Queue(message.parse()?)),
+            Some("friend") => Self::Event(Event::Friend(message.parse()?)),
+            Some("presence") => Self::Event(Event::Presence(message.parse()?)),
+            Some("warning") => Self::Event(Event::Warning(message.parse()?)),
             Some("bye") => Self::Bye(message.parse()?),
             _ => Self::Unknown,
         })
@@ -134,6 +162,15 @@ impl Incoming {
 /// A request, without the fields that are null.
 pub(crate) fn request<'a>(op: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     Value::map(fields.into_iter().chain([("op", op.into())]))
+}
+
+/// The same, unless a field could not be made.
+pub(crate) fn try_request<'a>(
+    op: &str,
+    fields: impl IntoIterator<Item = (&'a str, Result<Value>)>,
+) -> Result<Value> {
+    let fields: Result<Vec<_>> = fields.into_iter().map(|(key, value)| Ok((key, value?))).collect();
+    Ok(request(op, fields?))
 }
 
 pub(crate) fn with_id(mut request: Value, id: u64) -> Value {

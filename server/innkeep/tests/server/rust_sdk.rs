@@ -1,5 +1,9 @@
 //! The Rust client against the real binary: its requests, events and views.
 
+mod accounts;
+mod community;
+mod lobbies;
+mod matchmaking;
 mod resume;
 mod tunnel;
 
@@ -91,6 +95,14 @@ fn url(server: &Server) -> String {
 
 async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.expect("waited in vain")
+}
+
+async fn guests<const N: usize>(server: &Server, names: [&str; N]) -> [(Client, Events); N] {
+    let mut all = Vec::new();
+    for name in names {
+        all.push(guest(&url(server), name).connect().await.unwrap());
+    }
+    all.try_into().unwrap()
 }
 
 async fn seat(url: &str, name: &str, room: &str) -> (Client, Events, Room) {
