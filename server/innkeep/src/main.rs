@@ -7,6 +7,7 @@ mod budget;
 mod check;
 mod folder;
 mod history;
+mod import;
 mod load;
 mod log;
 mod metrics;
@@ -69,6 +70,8 @@ enum Command {
     Backup(backup::BackupArguments),
     /// Fill an empty data folder from a backup
     Restore(backup::RestoreArguments),
+    /// Turn a SmartFoxServer 2X .zone.xml into a zone file, and list what has no counterpart
+    ImportZone(import::Arguments),
     /// Look after the dashboard's accounts
     #[command(subcommand)]
     Admin(AdminCommand),
@@ -101,6 +104,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Load(arguments) => return load::run(arguments),
         Command::Backup(arguments) => return backup::run_backup(arguments),
         Command::Restore(arguments) => return backup::run_restore(arguments),
+        Command::ImportZone(arguments) => return import::run(arguments),
         Command::New { dir, lang } => new::run(&dir, lang)?,
         Command::Serve(flags) => serve::run(flags.clone(), Settings::load_for_command(&flags)?)?,
         Command::Admin(AdminCommand::ResetPassword { name, folders }) => {

@@ -11,6 +11,7 @@ mod files;
 mod game_tests;
 mod guards;
 mod harness;
+mod import;
 mod load;
 mod overload;
 mod protocol;
