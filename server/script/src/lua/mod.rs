@@ -1,6 +1,7 @@
 //! Lua, in its Luau dialect: files are compiled once, and each room runs them in a VM of its own.
 
 mod api;
+mod claims;
 mod errands;
 mod errors;
 mod export;
@@ -17,7 +18,7 @@ pub(crate) mod testing;
 mod values;
 mod vm;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use innkeep_core::api::Host;
@@ -33,6 +34,8 @@ struct Program {
     main: String,
     /// By path under `folder`.
     chunks: BTreeMap<String, Vec<u8>>,
+    /// The API's modules that it does without, since it has globals of those names.
+    claimed: BTreeSet<&'static str>,
 }
 
 impl Program {
@@ -56,9 +59,10 @@ impl Code for Compiled {
 
 pub(crate) fn compile(scripts: Scripts) -> Result<Box<dyn Code>, Vec<Fault>> {
     let Scripts { folder, main, texts } = scripts;
-    let mut program = Program { folder, main, chunks: BTreeMap::new() };
+    let mut program = Program { folder, main, chunks: BTreeMap::new(), claimed: BTreeSet::new() };
     let mut faults = Vec::new();
     for (path, text) in texts {
+        program.claimed.extend(claims::claimed_by(&text));
         match compile_file(&program.file(&path), &text) {
             Ok(bytecode) => drop(program.chunks.insert(path, bytecode)),
             Err(fault) => faults.push(fault),

@@ -19,7 +19,7 @@ enum Module {
 
 /// One VM's modules.
 pub struct Modules {
-    program: Arc<Program>,
+    pub(super) program: Arc<Program>,
     by_path: Mutex<BTreeMap<String, Module>>,
     /// The modules whose top level is running, outermost first.
     running: Mutex<Vec<String>>,
@@ -54,7 +54,7 @@ impl Modules {
     }
 
     fn resolve(&self, from: &str, name: &str) -> std::result::Result<String, String> {
-        let Program { folder, main, chunks } = &*self.program;
+        let Program { folder, main, chunks, .. } = &*self.program;
         let (stem, ending) = main.rsplit_once('.').unwrap_or((main, "lua"));
         if stem != "main" && !main.contains('/') {
             return Err(format!(

@@ -34,6 +34,7 @@ pub fn close(lua: &Lua, bridge: &Arc<Bridge>, modules: &Arc<Modules>) -> Result<
     let luau_time: Function = libraries.raw_get::<Table>("os")?.raw_get("time")?;
     handles::register(lua, bridge)?;
     api::install(lua, bridge, &libraries)?;
+    modules.program.claimed.iter().try_for_each(|&name| libraries.raw_remove(name))?;
     libraries.raw_set("require", modules.require_function(lua)?)?;
     libraries.raw_set("null", LuaValue::NULL)?;
 

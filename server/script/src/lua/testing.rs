@@ -20,22 +20,24 @@ pub(crate) struct Files {
     folder: String,
     /// By path under `folder`.
     chunks: BTreeMap<String, Vec<u8>>,
+    claimed: BTreeSet<&'static str>,
 }
 
 impl Files {
     pub fn new(folder: &str) -> Self {
-        Self { folder: folder.to_owned(), chunks: BTreeMap::new() }
+        Self { folder: folder.to_owned(), chunks: BTreeMap::new(), claimed: BTreeSet::new() }
     }
 
     pub fn add(&mut self, path: &str, text: &str) -> std::result::Result<(), Fault> {
         let file = format!("{}{path}", self.folder);
         self.chunks.insert(path.to_owned(), super::compile_file(&file, text)?);
+        self.claimed.extend(super::claims::claimed_by(text));
         check_reachable(&file, text)
     }
 
     pub fn run(&self, path: &str, test: Option<&str>) -> std::result::Result<Vec<Test>, Failure> {
-        let program =
-            Program { folder: self.folder.clone(), main: path.to_owned(), chunks: self.chunks.clone() };
+        let (chunks, claimed) = (self.chunks.clone(), self.claimed.clone());
+        let program = Program { folder: self.folder.clone(), main: path.to_owned(), chunks, claimed };
         let (file, program, lua) = (program.file(path), Arc::new(program), sandbox::new_vm());
         host::lend(&mut Roomless, || run(&lua, &program, test)).map_err(|error| {
             if errors::is_out_of_memory(&error) {
