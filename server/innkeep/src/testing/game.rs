@@ -10,7 +10,7 @@ use innkeep_core::directory::{Directory, Handover, Ids, Order, Plan};
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::Outgoing;
 use innkeep_core::refusal::Refusal;
-use innkeep_core::room::{Answer, Call, Comeback, Input, Now, Opening, Question, Room, Ticket};
+use innkeep_core::room::{Answer, Comeback, Input, Now, Opening, Question, Room, Ticket};
 use innkeep_core::snapshot::Header;
 use innkeep_core::value::Value;
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::allowance::Allowance;
 use super::journal::Journal;
+use super::outside::Outside;
 use super::player::{Link, Player};
 use super::scratch::{Disk, Scratch};
 use super::trial::Raised;
@@ -39,6 +40,7 @@ pub struct Game {
     pub directory: Directory,
     pub players: BTreeMap<UserId, Player>,
     pub journal: Journal,
+    pub outside: Outside,
     pub clock: Duration,
     /// To the last intervention.
     pub answer: Option<Answer>,
@@ -62,6 +64,7 @@ impl Game {
             name,
             players: BTreeMap::new(),
             journal: Journal::default(),
+            outside: Outside::default(),
             clock: Duration::ZERO,
             answer: None,
             secrets: ChaCha12Rng::seed_from_u64(seed.rotate_left(32) ^ SECRETS_SALT),
@@ -84,7 +87,7 @@ impl Game {
     /// Puts a question to the zone's room, from outside any login.
     pub fn ask(&mut self, question: Question) -> Result<Value, Raised> {
         self.directory.ask(Ticket(0), question)?;
-        self.settle();
+        self.wait_for(|game| game.verdict.is_some());
         Ok(self.verdict.take().ok_or("no answer came")??)
     }
 
@@ -135,6 +138,16 @@ impl Game {
         self.run_until(self.clock);
     }
 
+    /// Settles, and lets time pass only if what is wanted may be deferred to another server's answer.
+    pub fn wait_for(&mut self, mut has_come: impl FnMut(&mut Self) -> bool) {
+        self.settle();
+        while let Some(due) = self.outside.next_due()
+            && !(has_come(self) || self.journal.has_errors() || self.allowance.is_spent())
+        {
+            self.run_until(due);
+        }
+    }
+
     /// Stops early, at that moment, if a script has an error.
     pub fn run_until(&mut self, mut end: Duration) {
         while !self.allowance.is_spent() {
@@ -143,6 +156,8 @@ impl Game {
             }
             if let Some(order) = self.directory.poll_order() {
                 self.carry_out(order);
+            } else if let Some((room, call, answer)) = self.outside.take_due(self.clock) {
+                self.directory.answer_call(room, call, answer);
             } else if let Some((due, room)) = self.next_due().filter(|&(due, _)| due <= end) {
                 self.clock = self.clock.max(due);
                 self.directory.set_time(self.clock, START + self.clock);
@@ -160,13 +175,14 @@ impl Game {
         }
     }
 
-    /// Without a room if it is for one that sleeps.
+    /// Without a room if it is the directory's, or another server's answer.
     fn next_due(&self) -> Option<(Duration, Option<RoomId>)> {
         let awake = self
             .rooms
             .iter()
             .filter_map(|(&id, awake)| Some((awake.epoch + awake.room.next_wake()?, Some(id))));
-        awake.chain(self.directory.next_alarm().map(|due| (due, None))).min()
+        let others = [self.directory.next_alarm(), self.outside.next_due()];
+        awake.chain(others.into_iter().flatten().map(|due| (due, None))).min()
     }
 
     /// Returns whether that gave the directory anything to do.
@@ -201,8 +217,8 @@ impl Game {
             Order::Share(users, outgoing) => {
                 users.into_iter().for_each(|user| self.deliver(user, outgoing.clone()))
             }
-            Order::Fetch { room, call, .. } => {
-                self.directory.answer_call(room, call, Call::failure("unreachable", "a test has no network"))
+            Order::Fetch { room, call, request } => {
+                self.outside.fetch(&self.directory.plan().config, self.clock, room, call, request)
             }
             Order::Answer(_, verdict) => self.verdict = Some(verdict),
             Order::Warn(message) => self.journal.warn(self.clock, message),
@@ -249,6 +265,7 @@ impl Game {
 
     fn boot(&mut self, plan: Plan, handover: Option<Handover>) {
         self.rooms.clear();
+        self.outside.under_way.clear();
         let headers = self.disk.lock().rooms.values().flat_map(Header::read).collect();
         self.directory = Directory::restore(self.name.clone(), plan, ids(&self.last_id), headers, handover);
         self.prime_directory();

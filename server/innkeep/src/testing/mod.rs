@@ -5,6 +5,8 @@ pub mod calls;
 mod compare;
 mod game;
 mod journal;
+mod login;
+mod outside;
 mod player;
 mod proof;
 mod report;

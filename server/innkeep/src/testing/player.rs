@@ -88,6 +88,10 @@ impl Player {
         Some(room)
     }
 
+    pub fn keep_token(&mut self, reply: &Value) {
+        self.token = reply.get("token").as_text().or(self.token.take());
+    }
+
     pub fn exit(&mut self, room: RoomId) {
         self.views.retain(|(seat, _)| *seat != room);
     }

@@ -27,7 +27,7 @@ pub fn claim(game: &mut Game, applicant: &Applicant, proof: Proof) -> Result<Cla
         wish: wish.or(applicant.name.clone()),
         ..Claim::default()
     };
-    let mut claim = match proof {
+    Ok(match proof {
         Proof::Guest => Claim::default(),
         Proof::Register(password) => {
             accounts.check_open().and(accounts.check_new_password(&password))?;
@@ -57,17 +57,36 @@ pub fn claim(game: &mut Game, applicant: &Applicant, proof: Proof) -> Result<Cla
             let who =
                 game.ask(Question::Identify { platform: platform.clone(), data: applicant.data.clone() })?;
             let id = who.get("id").as_text().or(who.get("id").as_i64().map(|id| id.to_string().into()));
-            let no_id =
-                || Raised::Broke(vec!["`on_identify` must return a map with an `id`, or fail".into()]);
-            let id = id.filter(|id| !id.is_empty()).ok_or_else(no_id)?;
+            let Some(id) = id.filter(|id| !id.is_empty()) else {
+                game.journal.fail(game.clock, "`on_identify` must return a map with an `id`, or fail".into());
+                return Err(Refusal::script_error().into());
+            };
             by_link(Method::Platform, &platform, &id, who.get("name").as_text())
         }
+    })
+}
+
+pub fn claim_by_jwt(Applicant { name, data, .. }: &mut Applicant, claims: Value) -> Result<Claim, Raised> {
+    let subject = claims.get("sub").as_str().filter(|subject| !subject.is_empty());
+    let claim = Claim {
+        method: Method::Jwt,
+        secret: Method::Jwt.link("", subject.ok_or_else(Refusal::bad_token)?),
+        wish: claims.get("name").as_text().or(name.clone()),
+        role: claims.get("role").parse(),
+        ..Claim::default()
     };
+    let own = if matches!(data, Value::Map(_)) { std::mem::take(data) } else { Value::empty_map() };
+    *data = own.with([("claims", claims)]);
+    Ok(claim)
+}
+
+/// With the account that its link leads to, if it has both.
+pub fn linked(game: &Game, mut claim: Claim) -> Result<Claim, Raised> {
     if claim.method.is_link() {
         claim.account = look(game, |records| records.by_link(&claim.secret))?;
     }
     if claim.method == Method::Device && claim.account.is_none() {
-        accounts.check_open()?;
+        game.directory.plan().config.accounts.check_open()?;
     }
     Ok(claim)
 }

@@ -1,13 +1,12 @@
 //! A fake player's request, on its way to the directory or a room, and its reply.
 
 use innkeep_core::community::speech;
-use innkeep_core::directory::{Applicant, ZONE_ROOM};
-use innkeep_core::id::{ResumeKey, RoomId, UserId};
+use innkeep_core::directory::ZONE_ROOM;
+use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::{Event, Incoming, LeaveReason, Op, Request, RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use innkeep_core::value::Value;
-use rand::RngExt;
 
 use super::game::{Game, START};
 use super::player::{Link, Player};
@@ -16,7 +15,7 @@ use super::trial::Raised;
 use crate::accounts::has_secrets;
 
 /// A player has one request under way at a time.
-const ID: RequestId = Some(0);
+pub const ID: RequestId = Some(0);
 
 pub fn check_connected(game: &mut Game, user: UserId) -> Result<(), Raised> {
     let Player { name, link, .. } = game.player(user);
@@ -28,7 +27,7 @@ pub fn check_connected(game: &mut Game, user: UserId) -> Result<(), Raised> {
 }
 
 /// By way of JSON, so that it is checked as a client's is.
-fn parse<'a>(
+pub fn parse<'a>(
     game: &Game,
     op: &str,
     fields: impl IntoIterator<Item = (&'a str, Value)>,
@@ -41,34 +40,6 @@ fn parse<'a>(
         return Err(Code::TOO_LARGE.because(cause).into());
     }
     Ok(Incoming::from_json(&frame).request?)
-}
-
-/// `op` is `login` or `register`. An account's player is the same one at every login, with what it has not read.
-pub fn log_in<'a>(
-    game: &mut Game,
-    op: &str,
-    fields: impl IntoIterator<Item = (&'a str, Value)>,
-) -> Result<UserId, Raised> {
-    let fields = fields.into_iter().chain([("zone", game.name.as_str().into())]);
-    let Request::Login { name, data, proof, .. } = parse(game, op, fields)? else {
-        unreachable!("both ops log in when they have a zone");
-    };
-    let key = ResumeKey::of(&game.secrets.random::<u64>().to_string());
-    let mut applicant = Applicant { id: ID, name, data, key, ..Applicant::default() };
-    applicant.claim = proof::claim(game, &applicant, proof)?;
-    let user = match game.directory.admit(applicant.clone())? {
-        Some(user) => user,
-        None => {
-            game.settle();
-            game.directory.admit(applicant)?.ok_or("the account's last login has not ended")?
-        }
-    };
-    game.player(user).link = Link::Up;
-    let welcome = reply(game, user)?;
-    let player = game.player(user);
-    player.name = welcome.get("user").get("name").as_text().unwrap_or_default();
-    player.token = welcome.get("token").as_text().or(player.token.take());
-    Ok(user)
 }
 
 pub fn request<'a>(
@@ -95,10 +66,7 @@ pub fn request<'a>(
         Request::ToRoom { request: RoomRequest::Service { op, fields }, .. } if has_secrets(op) => {
             let fields = proof::seal(game, user, op, &fields)?;
             offer(game, ZONE_ROOM, user, RoomRequest::Service { op, fields })?;
-            let reply = reply(game, user)?;
-            let player = game.player(user);
-            player.token = reply.get("token").as_text().or(player.token.take());
-            return Ok(reply);
+            return reply(game, user).inspect(|reply| game.player(user).keep_token(reply));
         }
         Request::ToRoom { room, request } => offer(game, room.unwrap_or(ZONE_ROOM), user, request)?,
         Request::Rooms(filter) => return Ok(game.directory.list_for(user, &filter)?),
@@ -121,8 +89,8 @@ fn offer(game: &mut Game, room: RoomId, user: UserId, request: RoomRequest) -> R
     Ok(())
 }
 
-fn reply(game: &mut Game, user: UserId) -> Result<Value, Raised> {
-    game.settle();
+pub fn reply(game: &mut Game, user: UserId) -> Result<Value, Raised> {
+    game.wait_for(|game| game.player(user).reply.is_some());
     let player = game.player(user);
     player.is_joining = false;
     Ok(player.reply.take().ok_or("no reply came")??)

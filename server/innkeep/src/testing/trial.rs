@@ -21,6 +21,7 @@ use super::calls;
 use super::compare::Lists;
 use super::game::Game;
 use super::journal::Journal;
+use super::outside::Outside;
 use super::scratch::Disk;
 use crate::folder::Scan;
 
@@ -59,6 +60,8 @@ pub struct Trial<'a> {
     pub game: Option<Game>,
     /// What the test logged before that.
     pub prologue: Journal,
+    /// Likewise the answers that it has set up.
+    early_outside: Outside,
     pub disk: Arc<Mutex<Disk>>,
     /// The extensions that the test has edited.
     pub sources: BTreeMap<Name, Source>,
@@ -83,6 +86,7 @@ impl<'a> Trial<'a> {
             zone: setting.zone.clone(),
             game: None,
             prologue: Journal::default(),
+            early_outside: Outside::default(),
             disk: Arc::default(),
             sources: BTreeMap::new(),
             reloads: 0,
@@ -105,6 +109,7 @@ impl<'a> Trial<'a> {
                 let plan = Plan { config, extensions: scan.extensions.clone() };
                 let mut game = Game::start(name, plan, self.disk.clone(), *seed, self.whole_time.clone());
                 game.journal = std::mem::take(&mut self.prologue);
+                game.outside = std::mem::take(&mut self.early_outside);
                 game.settle();
                 game
             }
@@ -114,6 +119,10 @@ impl<'a> Trial<'a> {
 
     pub fn journal(&mut self) -> &mut Journal {
         self.game.as_mut().map_or(&mut self.prologue, |game| &mut game.journal)
+    }
+
+    pub fn outside(&mut self) -> &mut Outside {
+        self.game.as_mut().map_or(&mut self.early_outside, |game| &mut game.outside)
     }
 
     pub fn clock(&self) -> Duration {

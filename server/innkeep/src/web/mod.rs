@@ -7,7 +7,7 @@ use axum::http::HeaderMap;
 pub use fetch::Fetcher;
 use innkeep_core::config::SecretName;
 use innkeep_core::value::{Map, Value};
-pub use routes::router;
+pub use routes::{read_request, router, write_response};
 
 /// `None` also if it is empty. A key that was pasted or read from a file often has a line end behind it.
 pub fn secret(variable: &SecretName) -> Option<String> {
@@ -15,7 +15,7 @@ pub fn secret(variable: &SecretName) -> Option<String> {
 }
 
 /// What a script gets of a request's or a response's headers and body. It has `json` if the body is that.
-fn message(headers: &HeaderMap, body: Vec<u8>) -> Value {
+pub fn message(headers: &HeaderMap, body: Vec<u8>) -> Value {
     let joined = |name| {
         let values: Vec<_> =
             headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();

@@ -11,6 +11,7 @@ use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN, AUTHORIZATION,
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
 };
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Json, Response};
 use axum::routing::any;
@@ -54,7 +55,7 @@ async fn serve(
                 [(ACCESS_CONTROL_ALLOW_METHODS, "*"), (ACCESS_CONTROL_ALLOW_HEADERS, "*, authorization")];
             (StatusCode::NO_CONTENT, allowed).into_response()
         }
-        _ => ask(&zone, name, address, request).await.map_or_else(refuse, respond),
+        _ => write_response(ask(&zone, name, address, request).await),
     };
     // No cookie counts here, so any page may read what it could have asked for itself.
     let always = [
@@ -88,18 +89,27 @@ async fn ask(zone: &Arc<Zone>, name: Text, address: IpAddr, request: Request) ->
         .map_err(|_| Code::BAD_REQUEST.because(format!("the body did not come within {BODY_TIMEOUT:?}")))?;
     let body =
         body.map_err(|_| Code::TOO_LARGE.because(format!("a body has {MAX_BODY_BYTES} bytes at most")))?;
+    let request = read_request(&head, body.into(), address)?;
+    zone.ask(Question::Web { name, request, has_key }).await
+}
+
+/// What the handler gets.
+pub fn read_request(head: &Parts, body: Vec<u8>, address: IpAddr) -> Result<Value, Refusal> {
     let is_json =
         head.headers.get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/json"));
     if let Some(Err(error)) = (is_json && !body.is_empty()).then(|| serde_json::from_slice::<Value>(&body)) {
         return Err(Code::BAD_REQUEST.because(format!("the body is not valid JSON: {error}")));
     }
     let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-    let request = message(&head.headers, body.into()).with([
+    Ok(message(&head.headers, body).with([
         ("method", head.method.as_str().into()),
         ("query", Value::Map(query.map(|(key, value)| (key.into(), (*value).into())).collect())),
         ("address", address.to_canonical().to_string().as_str().into()),
-    ]);
-    zone.ask(Question::Web { name, request, has_key }).await
+    ]))
+}
+
+pub fn write_response(outcome: Result<Value, Refusal>) -> Response {
+    outcome.map_or_else(refuse, respond)
 }
 
 fn respond(result: Value) -> Response {

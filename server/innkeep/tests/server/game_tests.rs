@@ -1,5 +1,7 @@
 //! `innkeep test`, through the real binary. One table of cases runs in both languages.
 
+mod community;
+
 use crate::harness::Game;
 
 const ZONE: &str = "

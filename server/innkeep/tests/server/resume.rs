@@ -245,7 +245,7 @@ async fn a_fresh_resume_brings_whole_views_and_no_answer_to_an_earlier_request()
         let reply = page.resume_with(json!({ "token": ann.token })).await.unwrap();
         let expected = json!({
             "received": 0, "stream": reply["stream"], "resume": ann.token, "rooms": [hall, slow],
-            "user": { "id": ann.user_id, "name": format!("Ann {dialect:?}") },
+            "user": { "id": ann.user_id, "name": format!("Ann {dialect:?}") }, "role": "guest", "account": false,
             "limits": { "messages_per_second": 120, "message_bytes": 65536 },
         });
         assert_eq!(reply, expected);

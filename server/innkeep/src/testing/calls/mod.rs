@@ -1,6 +1,7 @@
 //! The test API, written once. Both bindings, the editor definitions and the manual derive from it.
 
 mod expect;
+mod http;
 mod logins;
 mod player;
 mod room;
@@ -8,7 +9,7 @@ mod scripts;
 mod steering;
 mod test;
 
-use innkeep_core::api::Type;
+use innkeep_core::api::{self, Type};
 use innkeep_core::value::Value;
 use innkeep_script::testing::{Call, Given, Kind, Owner, Param, Thing};
 pub(super) use scripts::of_scripts;
@@ -25,7 +26,7 @@ pub struct Entry {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Entry> {
-    [logins::CALLS, test::CALLS, player::CALLS, steering::CALLS, room::CALLS, expect::CALLS]
+    [logins::CALLS, test::CALLS, http::CALLS, player::CALLS, steering::CALLS, room::CALLS, expect::CALLS]
         .into_iter()
         .flatten()
 }
@@ -42,6 +43,11 @@ const DONE: Outcome = Ok(Given::Value(Value::Null));
 
 const fn param(name: &'static str, of: Kind) -> Param {
     Param { name, of }
+}
+
+/// A key of a [`Type::Record`] that may be left out.
+const fn option(name: &'static str, of: &'static Type) -> api::Param {
+    api::Param { name, of: Type::Optional(of) }
 }
 
 const fn function(

@@ -9,7 +9,7 @@ use innkeep_script::testing::{Given, Kind, Owner, Param, Thing};
 use super::room::find;
 use super::steering::SEEN;
 use super::{ANY, BOOLEAN, DONE, Entry, MAP, MAYBE_ANY, MAYBE_TEXT, NOTHING, Outcome, TEXT};
-use super::{fields, function, param, property, text};
+use super::{fields, function, option, param, property, text};
 use crate::testing::game::Game;
 use crate::testing::player::{Link, Player};
 use crate::testing::request::{check_connected, request};
@@ -18,6 +18,29 @@ use crate::testing::trial::{Raised, Trial};
 pub(super) const PLAYER: Owner = Owner::Player;
 pub(super) const ROOM: Param = param("room", Kind::Target);
 const OPTIONS: Param = param("options", Kind::Plain(Type::Optional(&Type::Map)));
+const PASS: Type = Type::Record(&[
+    option("password", &Type::Text),
+    option("spectate", &Type::Boolean),
+    option("code", &Type::Text),
+]);
+const EVENT_NAMES: [&str; 16] = [
+    "message",
+    "chat",
+    "joined",
+    "left",
+    "rules",
+    "error",
+    "bye",
+    "account",
+    "rooms",
+    "invitation",
+    "invitation_ended",
+    "party",
+    "queue",
+    "friend",
+    "presence",
+    "warning",
+];
 const EVENTS: Kind = Kind::Plain(Type::List(&Type::Map));
 
 pub(super) const CALLS: &[Entry] = &[
@@ -48,15 +71,20 @@ pub(super) const CALLS: &[Entry] = &[
     }),
     function(
         (PLAYER, "join"),
-        &[ROOM, OPTIONS],
+        &[ROOM, OPTIONS, param("pass", Kind::Plain(Type::Optional(&PASS)))],
         Kind::Room,
-        "Joins a room, or else a room of the type of that name. Without one: the zone's only room or type.",
+        "Joins a room, or else a room of the type of that name. Without one: the zone's only room or type. `pass` \
+         has any of `password`, `spectate` and, in place of the room, `code`.",
         |trial, this, args| {
             let game = trial.game()?;
+            let rest = fields(&args[2]).chain([("options", args[1].clone())]);
+            if !args[2].get("code").is_null() {
+                return join(game, id_of(this), rest.chain([("room", args[0].clone())]));
+            }
             let target = args[0].as_str().map_or_else(|| only_target(game), |name| Ok(name.to_owned()))?;
             let is_type = find(game, &target).is_err() && game.directory.plan().room_type(&target).is_some();
             let target = (if is_type { "type" } else { "room" }, target.as_str().into());
-            join(game, id_of(this), [target, ("options", args[1].clone())])
+            join(game, id_of(this), rest.chain([target]))
         },
     ),
     function(
@@ -145,7 +173,7 @@ pub(super) const CALLS: &[Entry] = &[
         (PLAYER, "request"),
         &[param("op", TEXT), param("fields", Kind::Patch)],
         ANY,
-        "Makes any request of the protocol, and gives its reply.",
+        "Makes any request of the protocol, such as `queue` or `add_friend`, and gives its reply.",
         |trial, this, args| {
             request(trial.game()?, id_of(this), text(&args[0]), fields(&args[1])).map(Into::into)
         },
@@ -173,12 +201,11 @@ pub(super) const CALLS: &[Entry] = &[
         (PLAYER, "events"),
         &[param("ev", MAYBE_TEXT)],
         EVENTS,
-        "Takes their unread events, as the protocol has them: all, or only `message`, `chat`, `joined`, `left`, \
-         `rules`, `error` or `bye`. The last 100,000 are kept.",
+        "Takes their unread events, as the protocol has them: all, or only those with this `ev`, such as `chat` or \
+         `invitation`. The last 100,000 are kept.",
         |trial, this, args| {
-            const KINDS: [&str; 7] = ["message", "chat", "joined", "left", "rules", "error", "bye"];
-            if args[0].as_str().is_some_and(|kind| !KINDS.contains(&kind)) {
-                return Err(format!("`ev` must be one of {}", KINDS.join(", ")).into());
+            if args[0].as_str().is_some_and(|name| !EVENT_NAMES.contains(&name)) {
+                return Err(format!("`ev` must be one of {}", EVENT_NAMES.join(", ")).into());
             }
             let is_wanted = |event: &Value| args[0].is_null() || *event.get("ev") == args[0];
             Ok(Value::List(trial.game()?.player(id_of(this)).take_events(is_wanted)).into())
@@ -265,7 +292,7 @@ fn own_part(trial: &mut Trial, user: UserId, key: &str) -> Outcome {
     Ok(view(trial.game()?, user, &Value::Null)?.get("users").get(&user.to_string()).get(key).clone().into())
 }
 
-fn join<const N: usize>(game: &mut Game, user: UserId, fields: [(&str, Value); N]) -> Outcome {
+fn join<'a>(game: &mut Game, user: UserId, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Outcome {
     let welcome = request(game, user, "join", fields)?;
     Ok(room_or_nothing(text(welcome.get("room")).parse().ok()))
 }

@@ -32,7 +32,7 @@ pub(super) const CALLS: &[Entry] = &[
         (TEST, "advance"),
         &[param("seconds", NUMBER)],
         NOTHING,
-        "Lets time pass, with every tick and timer in it. No other call takes any time.",
+        "Lets time pass, with every tick and timer in it. No other call takes any, unless its reply is deferred to a slow `answer_http`.",
         |trial, _, args| {
             let seconds = args[0].as_f64().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
             let seconds = seconds.ok_or("`seconds` must be from 0 to ten years' worth")?;
