@@ -11,6 +11,7 @@ use super::signature::{Access, Function, Owner, Param, Property, Type, param};
 use super::store::at_office;
 use super::user::{id, member};
 use super::{Handler, Staged, Stop};
+use crate::community::names::tidy;
 use crate::community::{Persona, Score};
 use crate::protocol::Op;
 use crate::room::{Act, Chore, Report};
@@ -41,6 +42,7 @@ const TERMS: &[Param] = &[
     ),
 ];
 const PARDON: &[Param] = &[ANYONE, param("options", Type::Optional(&Type::Record(&[ADDRESS])))];
+const NAMED: Type = Type::Record(&[param("id", Type::Text), param("name", Type::Text)]);
 const MAYBE_MAP: Type = Type::Optional(&Type::Map);
 
 pub(super) const PROPERTIES: &[Property] = &[
@@ -202,17 +204,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function {
         owners: LEADERBOARD,
         name: "submit",
-        params: &[BOARD, USER, param("score", Type::Number), param("data", Type::Data)],
+        params: &[
+            BOARD,
+            param("user", Type::Either(&SOMEONE, &NAMED)),
+            param("score", Type::Number),
+            param("data", Type::Data),
+        ],
         returns: Type::Map,
-        doc: "Gives a score to a user who is here, or to an account, and returns their entry.",
+        doc: "Gives a score to a user who is here, to an account, or to the `{id, name}` of a guest who has gone. \
+              Returns their entry.",
         run: |handler, _, args| {
-            let (user, score, data) =
-                (someone(&args[1])?, args[2].as_f64().unwrap_or_default(), take(&mut args[3]));
-            let board = text(&mut args[0]);
+            let given =
+                args[1].get("name").as_str().map(tidy).transpose().map_err(|refusal| refusal.message)?;
+            let user = someone(if given.is_some() { args[1].get("id") } else { &args[1] })?;
+            let (board, score, data) =
+                (text(&mut args[0]), args[2].as_f64().unwrap_or_default(), take(&mut args[3]));
             let entry = at_office(handler, |office, world| {
-                let name = match world.member(user) {
-                    Ok(member) => member.name.clone(),
-                    Err(_) => office.existing_account(user)?.name,
+                let name = match given.or_else(|| Some(world.member(user).ok()?.name.clone())) {
+                    Some(name) => name,
+                    None => office.existing_account(user)?.name,
                 };
                 office.submit_score(&board, Score { user, name, score, data })
             })?;

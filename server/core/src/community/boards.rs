@@ -286,3 +286,6 @@ impl<'b> Office<'b> {
             .try_for_each(|(name, periods_ago)| self.remove_score(name, user, periods_ago).map(drop))
     }
 }
+
+#[cfg(test)]
+mod tests;

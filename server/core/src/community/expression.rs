@@ -195,3 +195,67 @@ impl Test {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    fn test(expression: Json) -> Result<bool, Refusal> {
+        let user = json!({ "name": "Åsa Lind", "profile": { "level": 7, "tags": ["a", 2], "clan": { "name": "Owls" } } });
+        let user: Value = serde_json::from_value(user).unwrap();
+        let expression = Expression::parse(&serde_json::from_value(expression).unwrap(), Subject::User)?;
+        Ok(expression.holds(&|field| Cow::Borrowed(user.get(field))))
+    }
+
+    #[test]
+    fn each_form_tests_what_the_manual_says() {
+        for (holds, fails) in [
+            (json!(["profile.level", "==", 7.0]), json!(["profile.level", "==", "7"])),
+            (json!(["profile.none", "!=", 1]), json!(["profile.level", "!=", 7])),
+            (json!(["profile.level", "<", 7.5]), json!(["profile.level", "<", 7])),
+            (json!(["profile.level", "<=", 7]), json!(["profile.none", "<=", 7])),
+            (json!(["profile.clan.name", ">", "Ants"]), json!(["name", ">", 1])),
+            (json!(["profile.level", ">=", 7]), json!(["profile.level", ">=", "1"])),
+            (json!(["profile.level", "in", [1, 7]]), json!(["profile.level", "in", []])),
+            (json!(["name", "contains", "A\u{30a}SA"]), json!(["name", "contains", "asa"])),
+            (json!(["profile.tags", "contains", 2]), json!(["profile.tags", "contains", "A"])),
+            (json!(["name", "starts_with", "ås"]), json!(["name", "starts_with", "lind"])),
+            (json!(["name", "ends_with", "LIND"]), json!(["profile.level", "ends_with", "7"])),
+            (json!(["profile.clan", "exists"]), json!(["profile.clan.name.x", "exists"])),
+            (json!(["and"]), json!(["or"])),
+            (
+                json!(["or", ["id", "exists"], ["not", ["id", "exists"]]]),
+                json!(["and", ["name", "exists"], ["id", "exists"]]),
+            ),
+        ] {
+            assert_eq!((test(holds.clone()), test(fails.clone())), (Ok(true), Ok(false)), "{holds} {fails}");
+        }
+    }
+
+    #[test]
+    fn a_fault_is_named_and_a_limit_is_kept() {
+        for (expression, words) in [
+            (json!("name"), "is a list"),
+            (json!(["nmae", "exists"]), "did you mean `name`"),
+            (json!(["name.first", "exists"]), "no field"),
+            (json!(["name"]), "needs an operator"),
+            (json!(["name", "=", 1]), "no operator"),
+            (json!(["name", "<", [1]]), "wrong kind"),
+            (json!(["not"]), "one expression"),
+        ] {
+            let refusal = test(expression).unwrap_err();
+            assert!(refusal.code == Code::BAD_REQUEST && refusal.message.contains(words), "{refusal:?}");
+        }
+        let deep = |depth| (1..depth).fold(json!(["and"]), |inner, _| json!(["and", inner]));
+        let wide =
+            |parts: usize| Json::from_iter([json!("and")].into_iter().chain(vec![json!(["and"]); parts - 1]));
+        assert_eq!((test(deep(MAX_DEPTH)), test(wide(MAX_PARTS))), (Ok(true), Ok(true)));
+        for expression in
+            [deep(MAX_DEPTH + 1), wide(MAX_PARTS + 1), json!(["name", "==", "a".repeat(MAX_BYTES)])]
+        {
+            assert_eq!(test(expression).unwrap_err().code, Code::TOO_LARGE);
+        }
+    }
+}

@@ -96,7 +96,9 @@ impl Folded {
         let start =
             (found.start.saturating_sub(reach)..=found.start).rev().find(is_boundary).unwrap_or(found.start);
         let end = (found.end..=found.end + reach).find(is_boundary).unwrap_or(found.end);
-        self.origins[start]..self.origins[end]
+        // One character, such as ½, can fold to several words.
+        let last = self.origins[end - 1];
+        self.origins[start]..self.origins[end..].iter().copied().find(|&origin| origin > last).unwrap_or(last)
     }
 }
 
@@ -189,5 +191,72 @@ impl<const KEEPS_ACCENTS: bool> JsonSchema for WordList<KEEPS_ACCENTS> {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "array", "items": { "type": "string" } })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masked(words: &[&str], allowed: &[&str], text: &str) -> Text {
+        let config = serde_json::json!({ "words": words, "allowed_words": allowed });
+        serde_json::from_value::<ModerationConfig>(config).unwrap().mask(text).unwrap_or(text.into())
+    }
+
+    #[test]
+    fn a_word_is_caught_however_it_is_dressed() {
+        for (text, wanted) in [
+            ("darn", "****"),
+            ("Oh, DÁRN!", "Oh, ****!"),
+            ("da\u{301}rn it", "**** it"),
+            ("ｄａｒｎ", "****"),
+            ("d\u{200b}a\u{ad}r\u{200d}n", "****"),
+            ("darn99 x_darn_x", "****99 x_****_x"),
+            ("SON  of a\nGun.", "***  ** *\n***."),
+            ("STRASSE, Straße", "*******, ******"),
+            ("hecking heck", "******* ****"),
+            ("a$$", "***"),
+            ("你这个笨蛋啊", "你这个**啊"),
+            ("ДУРАК!", "*****!"),
+        ] {
+            assert_eq!(
+                masked(&["darn", "heck*", "son of a gun", "straße", "a$$", "笨蛋", "дурак"], &[], text),
+                wanted
+            );
+        }
+    }
+
+    #[test]
+    fn innocent_words_are_left_alone() {
+        let (words, allowed) =
+            (["ass", "heck*", "ano", "69", "a$$", "はか", "草"], ["heckle", "año", "草莓"]);
+        for text in
+            ["a classic assassin", "check", "Heckle", "AÑO", "an\u{303}o", "1969", "ばか", "草莓", "", "ǆ ﷺ"]
+        {
+            assert_eq!(masked(&words, &allowed, text), text);
+        }
+        assert_eq!(masked(&words, &allowed, "heckle hecks año ano 草莓草"), "heckle ***** año *** 草莓*");
+    }
+
+    #[test]
+    fn a_list_has_limits() {
+        for words in
+            [vec!["*".to_owned()], vec![" ".into()], vec!["a".repeat(101)], vec!["a".into(); MAX_WORDS + 1]]
+        {
+            assert!(Words::try_from(words).is_err());
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn no_caught_word_is_left(text in "[aAbß sﬃf1½笨\u{301}\u{200b}]{0,24}") {
+            let words = ["*ab*", "ss", "f*", "2", "笨"];
+            let once = masked(&words, &[], &text);
+            proptest::prop_assert!(!Folded::of(&once, false).text.contains("ab") && !once.contains('笨'), "{once}");
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! What the directory knows of one room.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::Presence;
 use crate::community::expression::Expression;
 use crate::config::{Name, RoomConfig};
 use crate::id::{RoomId, UserId};
+use crate::protocol::RequestId;
 use crate::room::Door;
 use crate::value::{Text, Value};
 
@@ -19,8 +20,8 @@ pub struct Listing {
     pub seats: BTreeSet<UserId>,
     /// Those of them that are spectators', or may be about to be.
     pub spectators: BTreeSet<UserId>,
-    /// Those of these that count as players' too, with how many switches the room has yet to answer.
-    pub(super) switching: BTreeMap<UserId, u32>,
+    /// Those of these that count as players' too, with the switches that the room has yet to answer.
+    pub(super) switching: BTreeMap<UserId, VecDeque<Option<RequestId>>>,
     /// Players' seats that are held for users whose join has not had its turn.
     pub(super) promised: BTreeSet<UserId>,
     pub presence: Presence,

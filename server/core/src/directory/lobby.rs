@@ -195,7 +195,7 @@ impl Directory {
         }
         let data = options.get("data");
         let room = self.open_of_type(room_type, Value::empty_map(), data.clone(), founding)?;
-        self.usher(room, from, users.into_iter().map(|user| (user, Value::Null)).collect(), data);
+        self.usher(room, from, &Vec::from_iter(users), |join| join.data = data.clone());
         Ok(self.whole_entry(room))
     }
 

@@ -131,6 +131,11 @@ impl Login {
 }
 
 impl Directory {
+    /// For an account that an operator makes.
+    pub fn new_user_id(&mut self) -> Result<UserId, Refusal> {
+        self.next_id().map(UserId)
+    }
+
     /// Begins a guest's login. It ends in [`Order::LoggedIn`] or [`Order::LoggedOut`].
     pub fn login(
         &mut self,

@@ -164,3 +164,79 @@ fn deal(entries: &[Entry], group: &[usize], size: usize, count: usize) -> Option
     found.sort_unstable();
     Some(found)
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    fn patient(sizes_and_skills: &[(usize, f64)]) -> Vec<Entry> {
+        sizes_and_skills
+            .iter()
+            .map(|&(size, skill)| Entry { size, skill, window: 100.0, is_impatient: false })
+            .collect()
+    }
+
+    fn teams(entries: &[Entry], full: usize, teams: usize) -> Vec<Vec<(usize, u32)>> {
+        let found = find_matches(entries, Rules { least: 2, full, teams }).into_iter();
+        found
+            .map(|found| found.into_iter().map(|(index, team)| (index, team.unwrap_or(0))).collect())
+            .collect()
+    }
+
+    #[test]
+    fn the_oldest_get_their_nearest_and_teams_are_even() {
+        assert_eq!(teams(&patient(&[(1, 0.0); 5]), 2, 0), [[(0, 0), (1, 0)], [(2, 0), (3, 0)]]);
+        assert_eq!(teams(&patient(&[(1, 0.0), (1, 90.0), (1, 10.0), (1, 500.0)]), 2, 0), [[(0, 0), (2, 0)]]);
+        assert_eq!(
+            teams(&patient(&[(1, 40.0), (1, 30.0), (1, 20.0), (1, 10.0)]), 4, 2),
+            [[(0, 1), (1, 2), (2, 2), (3, 1)]]
+        );
+        assert_eq!(teams(&patient(&[(1, 5.0), (1, 5.0), (2, 5.0)]), 4, 2), [[(0, 2), (1, 2), (2, 1)]]);
+        let awkward = patient(&[(3, 1.0), (3, 1.0), (2, 1.0), (2, 1.0), (2, 1.0)]);
+        assert_eq!(teams(&awkward, 12, 2), [[(0, 1), (1, 1), (2, 2), (3, 2), (4, 2)]]);
+    }
+
+    #[test]
+    fn every_match_keeps_every_rule() {
+        let (mut rng, mut made) = (ChaCha8Rng::seed_from_u64(1), 0);
+        for round in 0..500 {
+            let teams = rng.random_range(0..4);
+            let full = teams.max(1) * rng.random_range(1..6);
+            let rules = Rules { least: rng.random_range(1..=full), full, teams };
+            let entry = |_| Entry {
+                size: rng.random_range(1..4).min(rng.random_range(1..4)),
+                skill: rng.random_range(-100.0..400.0),
+                window: rng.random_range(0.0..300.0),
+                is_impatient: rng.random_bool(0.2),
+            };
+            let (entries, mut is_taken): (Vec<_>, _) = ((0..40).map(entry).collect(), [false; 40]);
+            for found in find_matches(&entries, rules) {
+                let each = || found.iter().map(|&(index, _)| &entries[index]);
+                let size: usize = each().map(|entry| entry.size).sum();
+                assert!(
+                    size == full || (rules.least..full).contains(&size) && each().any(|it| it.is_impatient),
+                    "{round}"
+                );
+                let narrowest = each().map(|entry| entry.window).fold(f64::MAX, f64::min);
+                assert!(each().all(|a| each().all(|b| a.skill - b.skill <= narrowest)), "{round}");
+                let mut sizes = vec![0; teams];
+                for &(index, team) in &found {
+                    assert!(
+                        !std::mem::replace(&mut is_taken[index], true) && team.is_some() == (teams > 0),
+                        "{round}"
+                    );
+                    team.into_iter().for_each(|team| sizes[team as usize - 1] += entries[index].size);
+                }
+                assert!(
+                    sizes.iter().all(|a| sizes.iter().all(|b| a.abs_diff(*b) <= 1)),
+                    "{round}: {sizes:?}"
+                );
+                made += 1;
+            }
+        }
+        assert!(made > 2000, "only {made} matches were made");
+    }
+}

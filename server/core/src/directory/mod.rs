@@ -285,7 +285,6 @@ impl Directory {
             Report::Move { user, to, data } => self.relay(room, Held::Move { user, to, data }),
             Report::Post { to, name, data } => self.relay(room, Held::Post { to, name, data }),
             Report::Profile(user, profile) => self.share_profile(user, profile),
-            Report::Missed(user, event) => self.orders.push_back(Order::Send(user, event)),
             Report::Door(door) => self.set_door(room, *door),
             Report::Switched(user, is_spectator) => self.switched(user, room, is_spectator),
             Report::Persona(user, name, persona) => self.set_persona(user, name, persona),

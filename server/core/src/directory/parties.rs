@@ -8,13 +8,17 @@ use super::Directory;
 use crate::community::mention;
 use crate::id::UserId;
 use crate::refusal::{Code, Refusal};
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 #[derive(Default)]
 pub(super) struct Parties {
     /// The leader comes first.
     members: BTreeMap<u64, Vec<UserId>>,
     by_user: HashMap<UserId, u64>,
+}
+
+fn spell(id: u64) -> Text {
+    format_compact!("p.{id}")
 }
 
 impl Parties {
@@ -32,7 +36,7 @@ impl Parties {
     }
 
     pub fn id_of(&self, user: UserId) -> Value {
-        self.by_user.get(&user).map(|id| format_compact!("p.{id}")).into()
+        self.by_user.get(&user).map(|&id| spell(id)).into()
     }
 
     /// The user's party, or else the user alone.
@@ -48,6 +52,11 @@ impl Parties {
 }
 
 impl Directory {
+    /// Each one's id, and its members with the leader first.
+    pub fn parties(&self) -> impl Iterator<Item = (Text, &[UserId])> {
+        self.parties.members.iter().map(|(&id, members)| (spell(id), &members[..]))
+    }
+
     pub(super) fn check_recruit(&self, leader: UserId, user: UserId) -> Result<(), Refusal> {
         let (company, limit) = (self.parties.led_by(leader)?, self.plan.config.friends.max_party);
         if company.contains(&user) {

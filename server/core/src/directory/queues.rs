@@ -18,7 +18,7 @@ const SEARCH_GAP: Duration = Duration::from_millis(200);
 
 /// One player, or a party.
 #[derive(Clone, Debug)]
-pub(super) struct Ticket {
+pub struct Ticket {
     queue: Name,
     /// Each with their skill.
     players: Vec<(UserId, f64)>,
@@ -48,6 +48,15 @@ pub struct QueueSummary {
     pub matches: u64,
     /// Of the players of those matches.
     pub mean_wait: Duration,
+}
+
+/// For an operator.
+pub struct TicketSummary {
+    pub users: Vec<UserId>,
+    pub skill: f64,
+    pub window: f64,
+    pub properties: Value,
+    pub waited: Duration,
 }
 
 impl Ticket {
@@ -141,13 +150,13 @@ impl Directory {
     }
 
     fn tell_ticket(&mut self, ticket: &Ticket, state: &str, why: Option<&Refusal>) {
+        ticket.users().for_each(|user| self.tell_place(user, &ticket.queue, state, why));
+    }
+
+    pub(super) fn tell_place(&mut self, user: UserId, queue: &Name, state: &str, why: Option<&Refusal>) {
         let message = why.map(|why| why.message.as_str()).into();
-        let fields = Value::map([
-            ("queue", ticket.queue.as_str().into()),
-            ("state", state.into()),
-            ("message", message),
-        ]);
-        ticket.users().for_each(|user| self.send_news(user, "queue", fields.clone()));
+        let fields = [("queue", queue.as_str().into()), ("state", state.into()), ("message", message)];
+        self.send_news(user, "queue", Value::map(fields));
     }
 
     /// For `status`.
@@ -163,12 +172,27 @@ impl Directory {
         let (matches, players, waited) = self.queues.made.get(queue).copied().unwrap_or_default();
         let mut summary =
             QueueSummary { matches, mean_wait: waited.div_f64(players.max(1) as f64), ..Default::default() };
-        for ticket in self.queues.tickets.values().filter(|ticket| ticket.queue == *queue) {
+        for ticket in self.tickets(queue) {
             summary.tickets += 1;
             summary.players += ticket.players.len();
             summary.longest_wait = summary.longest_wait.max(self.clock.saturating_sub(ticket.since));
         }
         summary
+    }
+
+    /// The oldest first.
+    pub fn tickets(&self, queue: &Name) -> impl Iterator<Item = &Ticket> {
+        self.queues.tickets.values().filter(move |ticket| ticket.queue == *queue)
+    }
+
+    pub fn ticket_summary(&self, ticket: &Ticket, config: &QueueConfig) -> TicketSummary {
+        let Entry { skill, window, .. } = ticket.entry(config, self.clock);
+        let (users, waited) = (ticket.users().collect(), self.clock.saturating_sub(ticket.since));
+        TicketSummary { users, skill, window, properties: ticket.properties.clone(), waited }
+    }
+
+    pub fn queue_of(&self, user: UserId) -> Option<&Name> {
+        self.queues.by_user.get(&user).map(|number| &self.queues.tickets[number].queue)
     }
 
     pub fn party_count(&self) -> usize {
@@ -252,12 +276,11 @@ impl Directory {
             *waited += self.clock.saturating_sub(ticket.since) * ticket.players.len() as u32;
         }
         let news = Event::news("queue", told.with([("state", "matched".into()), ("room", room.into())]));
-        self.orders.push_back(Order::Share(players().map(|(user, ..)| user).collect(), Outgoing::new(news)));
-        self.usher(
-            room,
-            ZONE_ROOM,
-            players().map(|(user, _, team)| (user, team.into())).collect(),
-            &Value::Null,
-        );
+        let (users, mut teams) =
+            (Vec::from_iter(players().map(|(user, ..)| user)), players().map(|(.., team)| team));
+        self.orders.push_back(Order::Share(users.clone(), Outgoing::new(news)));
+        self.usher(room, ZONE_ROOM, &users, |join| {
+            (join.team, join.queue) = (teams.next().flatten().into(), Some(queue.clone()));
+        });
     }
 }

@@ -194,7 +194,10 @@ impl Directory {
     pub(super) fn remove_listing(&mut self, room: RoomId) {
         let was_listed = self.is_listed(room);
         self.unlist(room);
-        let Some(listing) = self.rooms.remove(&room) else { return };
+        let Some(mut listing) = self.rooms.remove(&room) else { return };
+        for user in Vec::from_iter(listing.switching.keys().copied()) {
+            self.orders.extend(listing.refuse_switches(user));
+        }
         self.doors.remove(room, &listing.door);
         if listing.room_type.is_none() && (was_listed || listing.is_closing) {
             self.open_missing_rooms(true);

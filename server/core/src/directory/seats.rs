@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use compact_str::ToCompactString;
 
 use super::logins::Stage;
-use super::{Directory, Login, Order, ZONE_ROOM};
-use crate::config::RoomConfig;
+use super::{Directory, Listing, Login, Order, ZONE_ROOM};
+use crate::config::{Name, RoomConfig};
 use crate::id::{RoomId, UserId};
 use crate::protocol::{Event, JoinTarget, LeaveReason, Pass, RequestId, RoomFilter};
 use crate::refusal::{Code, Refusal};
@@ -32,7 +32,9 @@ pub(super) struct Join {
     /// `Some(None)` for a script's invitation.
     pub invited_by: Option<Option<UserId>>,
     pub has_key: bool,
-    team: Value,
+    pub team: Value,
+    /// The one whose match this is.
+    pub queue: Option<Name>,
     /// The room in whose `promised` the user is.
     promise: Option<RoomId>,
     attempts: u8,
@@ -53,7 +55,7 @@ impl Aim {
 
 impl Join {
     pub fn new(aim: Aim, asker: Asker) -> Box<Self> {
-        let (data, pass, invited_by, has_key, team, promise, attempts) = Default::default();
+        let (data, pass, invited_by, has_key, team, queue, promise, attempts) = Default::default();
         Self {
             aim,
             options: Value::empty_map(),
@@ -63,6 +65,7 @@ impl Join {
             invited_by,
             has_key,
             team,
+            queue,
             promise,
             attempts,
         }
@@ -104,6 +107,14 @@ pub(super) enum Doing {
     },
 }
 
+impl Listing {
+    /// For one whose seat has gone.
+    pub(super) fn refuse_switches(&mut self, user: UserId) -> impl Iterator<Item = Order> + use<> {
+        let requests = self.switching.remove(&user).into_iter().flatten().flatten();
+        requests.map(move |request| Order::Send(user, Event::refusal(request, Refusal::not_a_member())))
+    }
+}
+
 impl Login {
     /// Whether its seat in `room` is only reserved.
     pub(super) fn is_joining(&self, room: RoomId) -> bool {
@@ -123,13 +134,18 @@ impl Directory {
     }
 
     /// Moves users to a room that has just opened. Nobody can take their seats while they finish what they are doing.
-    pub(super) fn usher(&mut self, room: RoomId, from: RoomId, users: Vec<(UserId, Value)>, data: &Value) {
-        self.rooms
-            .entry(room)
-            .and_modify(|listing| listing.promised.extend(users.iter().map(|&(user, _)| user)));
-        for (user, team) in users {
+    pub(super) fn usher(
+        &mut self,
+        room: RoomId,
+        from: RoomId,
+        users: &[UserId],
+        mut brief: impl FnMut(&mut Join),
+    ) {
+        self.rooms.entry(room).and_modify(|listing| listing.promised.extend(users));
+        for &user in users {
             let mut join = Join::new(Aim::at(room), Asker::Script(from));
-            (join.data, join.team, join.promise) = (data.clone(), team, Some(room));
+            join.promise = Some(room);
+            brief(&mut join);
             self.enqueue(user, Errand::Join(join));
         }
     }
@@ -157,11 +173,16 @@ impl Directory {
             .get(&user)
             .is_some_and(|login| login.seats.contains(&room) && !login.is_joining(room));
         let listing = self.rooms.get_mut(&room).filter(|_| is_seated).ok_or_else(Refusal::not_a_member)?;
-        if !listing.switching.contains_key(&user) && listing.spectators.contains(&user) != spectates {
+        if !listing.switching.contains_key(&user) {
+            if listing.spectators.contains(&user) == spectates {
+                let reply = request.and_then(|request| Event::answer(request, Ok(Value::Null)));
+                self.orders.extend(reply.map(|reply| Order::Send(user, reply)));
+                return Ok(());
+            }
             listing.check_seat(spectates)?;
         }
         listing.spectators.insert(user);
-        *listing.switching.entry(user).or_default() += 1;
+        listing.switching.entry(user).or_default().push_back(request);
         self.note_vacancy(room);
         self.tell(room, Input::Switch { user, request, spectates });
         Ok(())
@@ -169,10 +190,12 @@ impl Directory {
 
     pub(super) fn switched(&mut self, user: UserId, room: RoomId, is_spectator: bool) {
         let Some(listing) = self.rooms.get_mut(&room) else { return };
-        match listing.switching.remove(&user) {
-            Some(1) if !is_spectator => drop(listing.spectators.remove(&user)),
-            Some(left @ 2..) => drop(listing.switching.insert(user, left - 1)),
-            _ => {}
+        let Some(mut waiting) = listing.switching.remove(&user) else { return };
+        waiting.pop_front();
+        if !waiting.is_empty() {
+            listing.switching.insert(user, waiting);
+        } else if !is_spectator {
+            listing.spectators.remove(&user);
         }
         self.note_vacancy(room);
     }
@@ -251,6 +274,9 @@ impl Directory {
     fn give_up(&mut self, user: UserId, errand: &Errand, refusal: Refusal) {
         self.break_promise(user, errand);
         let asker = match errand {
+            Errand::Join(join) if let Some(queue) = &join.queue => {
+                return self.tell_place(user, queue, "failed", Some(&refusal));
+            }
             Errand::Join(join) => join.asker,
             Errand::Leave(_, id) => Asker::Client(*id),
         };
@@ -371,7 +397,7 @@ impl Directory {
         if let Some(listing) = self.rooms.get_mut(&room) {
             listing.seats.remove(&user);
             listing.spectators.remove(&user);
-            listing.switching.remove(&user);
+            self.orders.extend(listing.refuse_switches(user));
         }
         self.orders.push_back(Order::Unseat(user, room));
         self.note_vacancy(room);

@@ -48,6 +48,7 @@ pub struct Inspection {
 pub struct MemberSight {
     pub user: UserId,
     pub name: Text,
+    pub is_spectator: bool,
     pub ping_ms: u32,
     /// `None` unless the script has `on_input`.
     pub queued_inputs: Option<usize>,
@@ -95,6 +96,7 @@ impl Room {
         let members = members.map(|(&user, member)| MemberSight {
             user,
             name: member.name.clone(),
+            is_spectator: member.is_spectator,
             ping_ms: member.ping_ms,
             queued_inputs: takes_input.then(|| controls.queued(user)),
             speed_violations: Some(controls.speed_violations(user))

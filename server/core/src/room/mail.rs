@@ -128,8 +128,6 @@ pub enum Report {
     Door(Box<Door>),
     /// Whether they are a spectator, now that an [`Input::Switch`] has been made or refused.
     Switched(UserId, bool),
-    /// An answer for one whom the room can no longer reach.
-    Missed(UserId, Event),
     /// From the zone's room.
     Persona(UserId, Text, Arc<Persona>),
     /// From the zone's room: this login is to end, with this `bye`.

@@ -70,10 +70,8 @@ impl Room {
     }
 
     pub(super) fn switch_seat(&mut self, user: UserId, request: Option<RequestId>, spectates: bool) {
-        let Some(spectated) = self.world.members.get(&user).map(|member| member.is_spectator) else {
-            let refusal = request.map(|request| Event::refusal(request, Refusal::not_a_member()));
-            return self.unsent.reports.extend(refusal.map(|refusal| Report::Missed(user, refusal)));
-        };
+        // The directory answers for one who has gone.
+        let Some(spectated) = self.world.members.get(&user).map(|member| member.is_spectator) else { return };
         let set = |room: &mut Self, spectates| {
             room.world.member_mut(user).into_iter().for_each(|member| member.is_spectator = spectates);
         };

@@ -2,6 +2,7 @@
 //! threads meet once in a while happen here all the time.
 
 mod links;
+mod lobby;
 mod rig;
 
 use innkeep_core::directory::{Directory, ZONE_ROOM};

@@ -5,11 +5,13 @@ use serde_json::Value as Json;
 
 use crate::harness::{Game, on_script_stack};
 
-const TABLES: [&[Case]; 6] = [
+const TABLES: [&[Case]; 8] = [
     crate::behaviours::ALL,
     crate::navigation::ALL,
     crate::cases::ALL,
+    crate::community::ALL,
     crate::control::ALL,
+    crate::lobbies::ALL,
     crate::replication::ALL,
     crate::space::ALL,
 ];
@@ -39,6 +41,24 @@ tick_rate = 10
 extension = "game"
 exclusive = "match"
 tick_rate = 0
+
+[room_types.den]
+extension = "game"
+ownable = true
+max_users = 2
+max_spectators = 1
+tick_rate = 0
+
+[queues.den]
+
+[leaderboards.laps]
+order = "low"
+
+[moderation]
+words = ["darn"]
+
+[hosts.shop]
+url = "https://shop.example"
 "#;
 
 const DATA_FILES: [(&str, &str); 3] = [

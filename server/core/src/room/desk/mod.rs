@@ -5,6 +5,7 @@ mod accounts;
 mod friends;
 mod login;
 mod moderation;
+mod operator;
 
 use std::collections::BTreeMap;
 
@@ -54,6 +55,12 @@ pub enum Chore {
     /// `user` and `other`.
     Befriend,
     Unfriend,
+    /// `user`, which is an unused id; `name`, which is tidy; `role` and `new_hash`.
+    CreateAccount,
+    /// `user`.
+    ReadAccount,
+    /// `board`, `limit` and `periods_ago?`.
+    RemoveTopScores,
 }
 
 impl Question {
@@ -70,6 +77,7 @@ stored_enum!(Question { 0 => Act(act), 1 => Identify { platform, data }, 2 => We
 stored_struct!(Act { chore, fields, by });
 stored_enum!(Chore {
     0 => Request(op), 1 => FindAccounts, 2 => SetPassword, 3 => RemoveScore, 4 => Befriend, 5 => Unfriend,
+    6 => CreateAccount, 7 => ReadAccount, 8 => RemoveTopScores,
 });
 
 #[derive(Default)]
@@ -349,6 +357,13 @@ impl Room {
                 let periods_ago = fields.get("periods_ago").as_i64().unwrap_or(0);
                 office.remove_score(text(fields, "board"), user()?, periods_ago).map(Value::from)
             }),
+            Chore::CreateAccount => {
+                self.transact(|office, world| operator::create_account(office, world, fields))
+            }
+            Chore::ReadAccount => {
+                self.transact(|office, world| operator::read_account(office, world, fields))
+            }
+            Chore::RemoveTopScores => self.transact(|office, _| operator::remove_top_scores(office, fields)),
             Chore::Befriend => self.befriend(user()?, named_user(fields, "other")?).map(|()| Value::Null),
             Chore::Unfriend => self.end_tie(user()?, named_user(fields, "other")?).map(|()| Value::Null),
         }

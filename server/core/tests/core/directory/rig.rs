@@ -31,8 +31,9 @@ impl Disk {
 }
 
 impl Store for Disk {
+    /// Everyone here is a guest of whom nothing is stored.
     fn get(&mut self, _: &str, _: &str) -> Result<Value, StoreError> {
-        unreachable!()
+        Ok(Value::Null)
     }
     fn set(&mut self, _: &str, _: &str, _: &Value) -> Result<(), StoreError> {
         unreachable!()
@@ -87,6 +88,8 @@ pub struct Zone {
     pub answers: Vec<usize>,
     /// The room and name of each post that a room has been handed.
     pub posts: Vec<(RoomId, Text)>,
+    /// The events that belong to no room.
+    pub news: Vec<Value>,
     clock: Duration,
     last_id: Arc<AtomicU64>,
 }
@@ -108,8 +111,8 @@ impl Zone {
     pub fn new(text: &str, seed: u64) -> Self {
         let (rng, last_id) = (ChaCha8Rng::seed_from_u64(seed), Arc::default());
         let directory = Directory::new(Name::new("z").unwrap(), plan(text), ids(&last_id));
-        let (rooms, disk, online, answers, posts, clock) = Default::default();
-        let mut zone = Self { rng, directory, rooms, disk, online, answers, posts, clock, last_id };
+        let (rooms, disk, online, answers, posts, news, clock) = Default::default();
+        let mut zone = Self { rng, directory, rooms, disk, online, answers, posts, news, clock, last_id };
         zone.carry_out();
         zone
     }
@@ -133,6 +136,8 @@ impl Zone {
     fn hear(&mut self, event: &Event) {
         if let Event::Reply { re, .. } | Event::Refused { re, .. } = *event {
             self.answers[re as usize] += 1;
+        } else if let Event::News(news) = event {
+            self.news.push(news.clone());
         }
     }
 
@@ -223,6 +228,7 @@ impl Zone {
 
     pub fn pass(&mut self, seconds: u64) {
         self.clock += Duration::from_secs(seconds);
+        self.directory.wake_due(self.clock);
     }
 
     pub fn stop(&mut self) -> Handover {

@@ -3,6 +3,7 @@
 //! Players are known by name. In all that they receive, the id of a user or a room is written as
 //! its name in angle brackets: `<Ann>`, `<hall>`.
 
+mod outside;
 pub mod rig;
 
 use std::collections::BTreeMap;
@@ -10,11 +11,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use innkeep_core::budget::Budget;
+use innkeep_core::community::speech;
 use innkeep_core::config::{Name, ZoneFile};
 use innkeep_core::directory::{Directory, Ids, Order, Plan, ZONE_ROOM};
 use innkeep_core::extension::Version;
 use innkeep_core::id::{ResumeKey, RoomId, UserId};
 use innkeep_core::protocol::{Event, Incoming, LeaveReason, Request};
+use innkeep_core::refusal::Refusal;
 use innkeep_core::room::{Answer, Input, Intervention, Now, Room, Ticket};
 use innkeep_core::snapshot::Header;
 use innkeep_core::value::{Glimpse, Key, Value, merge};
@@ -147,6 +150,7 @@ pub struct Game {
     now: Duration,
     log: Vec<String>,
     answers: Vec<Answer>,
+    verdict: Option<Result<Value, Refusal>>,
     database: Database,
     _data: TempDir,
 }
@@ -168,6 +172,7 @@ impl Game {
             now: Duration::ZERO,
             log: Vec::new(),
             answers: Vec::new(),
+            verdict: None,
             database: Database::open(data.path(), 1 << 20).unwrap(),
             _data: data,
         };
@@ -192,13 +197,13 @@ impl Game {
             request["room"] = json!(self.seat(name).0);
         }
         let Incoming { id, request, .. } = Incoming::from_json(&request.to_string());
-        match request.expect("a well-formed request") {
+        let mut request = request.expect("a well-formed request");
+        speech::filter(&self.directory.plan().config.moderation, &mut request);
+        match request {
             Request::Login { data, .. } => {
                 let user =
                     self.directory.login(id, Some(name), data, ResumeKey::of(name)).expect("a free name");
-                self.users.insert(name.to_owned(), user);
-                self.names.insert(user.to_string(), name.to_owned());
-                self.clients.insert(user, Client::default());
+                self.meet(name, user);
             }
             Request::Logout => {
                 self.directory.logout(
@@ -216,6 +221,16 @@ impl Game {
             }
             other => panic!("no script sees {other:?}"),
         }
+        self.reply(name)
+    }
+
+    fn meet(&mut self, name: &str, user: UserId) {
+        self.users.insert(name.to_owned(), user);
+        self.names.insert(user.to_string(), name.to_owned());
+        self.clients.insert(user, Client::default());
+    }
+
+    fn reply(&mut self, name: &str) -> Json {
         self.settle();
         for _ in 0..100 {
             if let Some(reply) = self.client(name).replies.pop() {
@@ -407,7 +422,7 @@ impl Game {
         self.clients.get_mut(&self.users[name]).unwrap()
     }
 
-    fn seat(&self, name: &str) -> &(RoomId, Value) {
+    pub fn seat(&self, name: &str) -> &(RoomId, Value) {
         self.clients[&self.users[name]].views.last().unwrap_or_else(|| panic!("{name} is in no room"))
     }
 
@@ -517,7 +532,9 @@ impl Game {
             Order::Share(users, outgoing) => {
                 users.into_iter().for_each(|user| self.deliver(user, &outgoing.event))
             }
-            Order::Rights(..) | Order::Fetch { .. } | Order::Answer(..) => {}
+            Order::Fetch { room, call, request } => self.echo(room, call, request),
+            Order::Answer(_, verdict) => self.verdict = Some(verdict),
+            Order::Rights(..) => {}
             Order::Warn(message) => self.log.push(format!("Warn: {message}")),
         }
     }
