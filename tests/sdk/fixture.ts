@@ -9,6 +9,7 @@ import {
   type ClientState,
   type ConnectOptions,
   type Dialect,
+  type TokenStorage,
   type Unsubscribe,
 } from "../../sdk/typescript/src/index.js";
 import { test as base, type Server } from "../server.js";
@@ -72,6 +73,15 @@ export function statesOf(client: Client): string[] {
 
 export async function reaches(client: Client, state: ClientState): Promise<void> {
   while (client.state !== state) await next((fn) => client.on("state", fn));
+}
+
+export function storageOf(items = new Map<string, string>()): TokenStorage & { items: Map<string, string> } {
+  return {
+    items,
+    getItem: (key) => items.get(key) ?? null,
+    setItem: (key, value) => void items.set(key, value),
+    removeItem: (key) => void items.delete(key),
+  };
 }
 
 export async function refusal(request: Promise<unknown>): Promise<InnkeepError> {

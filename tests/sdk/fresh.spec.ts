@@ -1,16 +1,6 @@
 // Fresh resumes: after a gap, after a crash, and by a new client that has only the token.
 
-import type { TokenStorage } from "../../sdk/typescript/src/index.js";
-import { codeOf, expect, inBothDialects, next, reaches, statesOf, test } from "./fixture.js";
-
-function storageOf(items = new Map<string, string>()): TokenStorage & { items: Map<string, string> } {
-  return {
-    items,
-    getItem: (key) => items.get(key) ?? null,
-    setItem: (key, value) => void items.set(key, value),
-    removeItem: (key) => void items.delete(key),
-  };
-}
+import { codeOf, expect, inBothDialects, next, reaches, statesOf, storageOf, test } from "./fixture.js";
 
 inBothDialects(() => {
   test("after a gap the views are renewed, and no call is sent twice", async ({ login, tunnel }) => {
