@@ -56,7 +56,7 @@ export function enter(zone, play) {
   }
 }
 
-function wasReloaded() {
+export function wasReloaded() {
   const [visit] = performance.getEntriesByType("navigation");
   return visit instanceof PerformanceNavigationTiming && visit.type === "reload";
 }
@@ -65,13 +65,14 @@ function wasReloaded() {
  * The SDK reconnects by itself, and the game goes on where it was. This only keeps the player informed.
  * @param {Client} client
  */
-function showConnection(client) {
+export function showConnection(client) {
   const note = element("p", { id: "connection", ariaLive: "polite" });
   document.body.append(note);
   client.on("state", (state) => (note.textContent = state === "reconnecting" ? "Reconnecting…" : ""));
   client.on("close", (error) => {
-    if (error?.code === "replaced") showEnd("You are now playing in another tab.");
-    else showEnd(error?.code === "kicked" ? error : "The connection was lost.");
+    if (!error) return;
+    if (error.code === "replaced") showEnd("You are now playing in another tab.");
+    else showEnd(["kicked", "banned"].includes(error.code) ? error : "The connection was lost.");
   });
 }
 
@@ -90,7 +91,7 @@ export function showDeparture({ reason, message }) {
  * Covers a game that cannot go on, and offers to start again.
  * @param {unknown} reason
  */
-function showEnd(reason) {
+export function showEnd(reason) {
   const button = element("button", { className: "primary" }, "Join again");
   showDialog("Disconnected", [element("p", {}, explain(reason)), button], () => location.reload());
 }
@@ -110,7 +111,7 @@ export function explain(reason) {
  * @param {HTMLElement[]} contents
  * @param {() => void} onSubmit
  */
-function showDialog(title, contents, onSubmit) {
+export function showDialog(title, contents, onSubmit) {
   const back = element("a", { href: "/" }, "All examples");
   const form = element("form", {}, element("h2", {}, title), ...contents, back);
   form.addEventListener("submit", (event) => {

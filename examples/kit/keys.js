@@ -22,7 +22,7 @@ function scrolls({ code }) {
  */
 export function isForPage(event) {
   const { target } = event;
-  if (target instanceof HTMLInputElement) return target.type === "text" || scrolls(event);
+  if (target instanceof HTMLInputElement) return ["text", "password"].includes(target.type) || scrolls(event);
   return target instanceof HTMLButtonElement && scrolls(event);
 }
 

@@ -16,7 +16,7 @@ test("the index leads to each example, which fits a phone and needs no other hos
   page.on("response", (response) => response.status() >= 400 && missing.push(response.url()));
 
   await page.goto(url);
-  for (const name of ["Tag", "Arena", "Dungeon", "Crazy Eights", "Chat"]) {
+  for (const name of ["Tag", "Arena", "Dungeon", "Race", "Crazy Eights", "Chat"]) {
     await page.getByRole("link", { name }).click();
     await giveName(page, "W".repeat(20));
     await expect(page.getByRole("dialog")).toHaveCount(0);
