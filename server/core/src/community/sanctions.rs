@@ -123,6 +123,13 @@ impl Office<'_> {
         Ok(found.iter().flatten().map(Sanction::entry).collect())
     }
 
+    /// Whether this one, on the user's address, would take the place of a longer that is not there for their sake.
+    pub fn cuts_short(&mut self, new: &Sanction, user: UserId) -> Outcome<bool> {
+        let (key, own) = (new.key(), self.in_force(&new.kind.key(user, false))?);
+        let is_theirs = own.is_some_and(|own| own.companions.contains(&key));
+        Ok(!is_theirs && self.in_force(&key)?.is_some_and(|old| old.end() > new.end()))
+    }
+
     pub fn impose(&mut self, sanction: &Sanction) -> Outcome<()> {
         let mut sanction = sanction.clone();
         sanction

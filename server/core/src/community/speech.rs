@@ -20,7 +20,13 @@ impl Op {
     /// Whether it may have anything for [`filter`] to look at.
     pub fn may_speak(self) -> bool {
         let names_a_room = matches!(self, Self::CreateRoom | Self::EditRoom | Self::RemoveUser);
-        self.counts_as_chat() || names_a_room || matches!(self, Self::SetPresence | Self::SetProfile)
+        let is_about_oneself = matches!(self, Self::SetPresence | Self::SetProfile);
+        self.counts_as_chat() || names_a_room || is_about_oneself || self.punishes()
+    }
+
+    /// Its reason reaches the player. That is not filtered, since it may have to quote them.
+    fn punishes(self) -> bool {
+        matches!(self, Self::Kick | Self::Mute | Self::Ban)
     }
 
     pub(crate) fn counts_as_chat(self) -> bool {
@@ -59,11 +65,12 @@ pub fn filter(config: &ModerationConfig, request: &mut Request) -> Heard {
         _ => &[],
     };
     let has_vars = op == Op::CreateRoom && fields.get("vars").is_some_and(|vars| *vars != Value::empty_map());
-    let said = keys.iter().find(|&&key| fields.get(key).is_some_and(|value| value.as_str() != Some("")));
+    let is_given = |key: &str| fields.get(key).is_some_and(|value| value.as_str() != Some(""));
+    let (said, has_reason) = (keys.iter().find(|key| is_given(key)), op.punishes() && is_given("reason"));
     match said.and_then(|&key| Some((key, mask_value(config, fields.get_mut(key)?)))) {
         Some(("title", true)) => Heard::Refused,
         Some((_, is_caught)) => verdict(config, is_caught),
-        None if op.counts_as_chat() || has_vars => Heard::Clean,
+        None if op.counts_as_chat() || has_vars || has_reason => Heard::Clean,
         None => Heard::Nothing,
     }
 }

@@ -36,7 +36,9 @@ impl Room {
         match (op, other) {
             (Op::RemoveUser, Some(other)) => {
                 self.world.front.door_mut().bar(other);
-                self.deferred.push_back(Deferred::Kick(other, fields.get("reason").as_text()));
+                let is_heard = !self.world.persona(other).is_some_and(|persona| persona.has_blocked(user));
+                let reason = fields.get("reason").as_text().filter(|_| is_heard);
+                self.deferred.push_back(Deferred::Kick(other, reason));
             }
             (Op::CloseRoom, _) => self.deferred.push_back(Deferred::Close),
             _ => {

@@ -5,7 +5,7 @@ use super::{Actor, friends, named_user, text};
 use crate::api::Effects;
 use crate::community::accounts::Method;
 use crate::community::names::tidy;
-use crate::community::{Persona, Role, Tie, to_value};
+use crate::community::{Penalty, Persona, Role, Tie, to_value};
 use crate::extension::Slot;
 use crate::id::{Handle, UserId};
 use crate::refusal::{Code, Refusal};
@@ -130,10 +130,14 @@ impl Room {
     ) -> Result<(), Refusal> {
         let name = self.transact(|office, _| {
             let name = office.existing_account(user)?.name;
-            actor
-                .player
-                .map_or(Ok(()), |_| office.check_password(user, fields.get("hash").as_str()))
-                .map(|()| name)
+            if actor.player.is_some() {
+                office.check_password(user, fields.get("hash").as_str())?;
+                // Or the same JWT or platform identity would come back as a new account, without the mute.
+                if office.sanction_on(Penalty::Mute, user, &Persona::default())?.is_some() {
+                    return Err(Code::MUTED.because("only an operator can delete a muted account").into());
+                }
+            }
+            Ok(name)
         })?;
         let mut effects = Effects::default();
         let outcome = self.also_run(&mut effects, "on_delete", &[self.this(), user.into()]).and_then(|()| {

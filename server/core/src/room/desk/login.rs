@@ -173,6 +173,12 @@ impl Room {
         let Some(Entering { claim, founds }) = self.desk.entering.remove(&user) else { return };
         let persona = self.world.persona(user).cloned().unwrap_or_default();
         let outcome = outcome.and_then(|_| {
+            // A ban may have come while the login waited.
+            if deferrals > 0 {
+                let account_role = persona.account_role.filter(|_| founds.is_none());
+                let so_far = Persona { account_role, ..(*persona).clone() };
+                self.within(&mut effects, |office, _| Ok(reviewed(office, user, &so_far)??))?;
+            }
             if !persona.is_account() {
                 return Ok((None, Vec::new()));
             }

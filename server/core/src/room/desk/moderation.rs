@@ -104,8 +104,12 @@ impl Room {
                 guests_only,
                 ..blank.clone()
             };
-            let mut made: Vec<_> =
-                network.map(|it| (it, false)).into_iter().chain(own).map(on_address).collect();
+            let mut made = Vec::from_iter(network.map(|it| on_address((it, false))));
+            if let Some((own, user)) = own.map(on_address).zip(user)
+                && !office.cuts_short(&own, user)?
+            {
+                made.push(own);
+            }
             if user.is_some() {
                 made.insert(
                     0,
