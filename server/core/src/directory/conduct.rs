@@ -141,21 +141,21 @@ impl Directory {
         self.tell(ZONE_ROOM, Input::Ask(None, Question::Act(ban).into()));
     }
 
-    /// For a try with a code or password. One that fails counts, whether or not there was a room behind it.
+    /// For a try with a code or password. One that fails counts, whether or not there was a room behind it, and so
+    /// does one whose outcome `is_miss`.
     pub(super) fn guess<T>(
         &mut self,
         user: UserId,
         attempt: impl FnOnce(&mut Self) -> Result<T, Refusal>,
+        is_miss: impl FnOnce(&Self, &Result<T, Refusal>) -> bool,
     ) -> Result<T, Refusal> {
         let (now, (per_second, burst)) = (self.clock, GUESS_RATE);
         if !self.record_of(user).guesses.take(now, per_second, burst) {
             return Err(Code::RATE_LIMITED.because("too many wrong codes or passwords; wait a moment"));
         }
         let outcome = attempt(self);
-        if !outcome
-            .as_ref()
-            .is_err_and(|refusal| [Code::NOT_FOUND, Code::WRONG_PASSWORD].contains(&refusal.code))
-        {
+        let is_wrong = |refusal: &Refusal| [Code::NOT_FOUND, Code::WRONG_PASSWORD].contains(&refusal.code);
+        if !outcome.as_ref().is_err_and(is_wrong) && !is_miss(self, &outcome) {
             self.record_of(user).guesses.give_back();
         }
         outcome

@@ -33,8 +33,15 @@ impl Listing {
 impl Directory {
     /// `None` if a script moves the user to a room that they are in already.
     pub(super) fn reserve(&mut self, user: UserId, join: &mut Join) -> Result<Option<RoomId>, Refusal> {
+        // A join by type tries its password on many rooms, and if it opens none, goes on without it.
+        let tries_many = matches!(join.aim, Aim::Named(JoinTarget::Type { create: false, .. }))
+            && join.pass.password.as_ref().is_some_and(|password| !password.is_empty());
+        let is_miss = |directory: &Self, outcome: &Result<Option<RoomId>, Refusal>| {
+            let listing = outcome.as_ref().ok().and_then(|room| directory.rooms.get(room.as_ref()?));
+            tries_many && !listing.is_some_and(|listing| listing.door.has_password(&listing.config))
+        };
         let room = match join.pass.password.is_some() || matches!(join.aim, Aim::Named(JoinTarget::Code(_))) {
-            true => self.guess(user, |directory| directory.choose(user, join))?,
+            true => self.guess(user, |directory| directory.choose(user, join), is_miss)?,
             false => self.choose(user, join)?,
         };
         room.into_iter().for_each(|room| self.occupy(user, room, join.pass.spectates));
