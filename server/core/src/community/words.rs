@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::names::is_invisible;
+use super::names::{is_invisible, is_silent};
 use crate::config::ModerationConfig;
 use crate::refusal::quoted;
 use crate::value::Text;
@@ -52,8 +52,7 @@ fn is_accent(c: char) -> bool {
 }
 
 fn is_ignored(c: char) -> bool {
-    is_invisible(c)
-        || matches!(c, '\u{200c}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0000}'..='\u{e0fff}')
+    is_invisible(c) || is_silent(c)
 }
 
 fn class(c: char) -> Class {

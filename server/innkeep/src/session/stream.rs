@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use bytes::{Buf, BufMut, Bytes};
+use innkeep_core::community::accounts::token_owner;
 use innkeep_core::protocol::{Compactor, Dialect, Event, Outgoing};
 use innkeep_core::refusal::{Code, Refusal};
 
@@ -24,6 +25,8 @@ pub(super) struct Stream {
     forgotten: u64,
     kept: VecDeque<Bytes>,
     kept_bytes: usize,
+    /// Messages up to the last that had an account's token in it. None of them is saved.
+    secret: u64,
     /// Not saved: after a restart, the first compact patch stands alone.
     compactor: Compactor,
 }
@@ -31,11 +34,16 @@ pub(super) struct Stream {
 impl Stream {
     pub fn new(id: u32, dialect: Dialect) -> Self {
         let (kept, compactor) = Default::default();
-        Self { id, dialect, taken: 0, forgotten: 0, kept, kept_bytes: 0, compactor }
+        Self { id, dialect, taken: 0, forgotten: 0, kept, kept_bytes: 0, secret: 0, compactor }
     }
 
     /// The stream's next message. A client reads every one or starts a new stream, so it may rest on the last.
     pub fn encode(&mut self, outgoing: &Outgoing) -> Bytes {
+        if let Event::Reply { ok, .. } = &outgoing.event
+            && ok.get("token").as_str().and_then(token_owner).is_some()
+        {
+            self.secret = self.sent() + 1;
+        }
         match (&outgoing.event, self.dialect) {
             (Event::Patch { patch, ack }, Dialect::Compact) => self.compactor.encode(patch, *ack),
             _ => outgoing.encoded(self.dialect).clone(),
@@ -108,8 +116,9 @@ impl Stream {
         if let Some(stream) = stream {
             bytes.put_u8(DIALECTS.iter().take_while(|&&dialect| dialect != stream.dialect).count() as u8);
             bytes.put_u32(stream.id);
-            [stream.taken, stream.forgotten, stream.sent()].into_iter().for_each(|n| bytes.put_u64(n));
-            for message in &stream.kept {
+            let forgotten = stream.forgotten.max(stream.secret);
+            [stream.taken, forgotten, stream.sent()].into_iter().for_each(|n| bytes.put_u64(n));
+            for message in stream.kept.iter().skip((forgotten - stream.forgotten) as usize) {
                 bytes.put_u32(message.len() as u32);
                 bytes.put_slice(message);
             }
