@@ -144,9 +144,12 @@ fn build(request: &Value, mut url: Url, host: &HostConfig) -> Result<Request<Vec
 }
 
 fn read(mut response: Response<Body>) -> Result<Value, Value> {
-    // The reader's limit is one that a body must stay below.
+    // The reader may refuse a body of just its limit, so it is given one byte more.
     let body =
         response.body_mut().with_config().limit(MAX_BODY_BYTES as u64 + 1).read_to_vec().map_err(failure)?;
+    if body.len() > MAX_BODY_BYTES {
+        return Err(failure(Error::BodyExceedsLimit(MAX_BODY_BYTES as u64)));
+    }
     let status = response.status();
     Ok(message(response.headers(), body)
         .with([("ok", status.is_success().into()), ("status", u32::from(status.as_u16()).into())]))

@@ -125,7 +125,9 @@ fn respond(result: Value) -> Response {
     *response.status_mut() =
         status.and_then(|status| StatusCode::from_u16(status as u16).ok()).unwrap_or_default();
     let content_type = custom.get("content_type").as_str().and_then(|text| HeaderValue::try_from(text).ok());
-    response.headers_mut().extend(content_type.map(|value| (CONTENT_TYPE, value)));
+    if let Some(content_type) = content_type {
+        response.headers_mut().insert(CONTENT_TYPE, content_type);
+    }
     response
 }
 
