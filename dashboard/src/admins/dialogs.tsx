@@ -14,12 +14,12 @@ export const ROLES: { value: Role; label: string; hint: string }[] = [
   {
     value: "viewer",
     label: "Viewer",
-    hint: "Watches figures, rooms, users and logs. Sees no state, secrets, scripts or stored data.",
+    hint: "Watches figures, rooms, users and logs. Sees no state, secrets, scripts, accounts or stored data.",
   },
   {
     value: "operator",
     label: "Operator",
-    hint: "Also sees those, configures zones, and repairs rooms and data.",
+    hint: "Also sees those, configures zones, moderates players, and repairs rooms and data.",
   },
   {
     value: "owner",

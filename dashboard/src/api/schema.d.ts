@@ -1292,6 +1292,128 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/zones/{zone}/accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a zone's accounts, by name */
+        get: operations["list_accounts"];
+        put?: never;
+        /**
+         * Create an account
+         * @description It works where players may not register. No handler runs, so neither does `on_register`.
+         */
+        post: operations["create_account"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/accounts/{account}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one account, with its logins, friends and sanctions */
+        get: operations["read_account"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete an account
+         * @description Its login ends. `on_delete` runs, and can refuse, which gives 409 with the code `script_refused`.
+         */
+        delete: operations["delete_account"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/accounts/{account}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export all that is kept of an account
+         * @description It is what the player's own `export_account` gives, with dates in seconds since 1970. `on_export` runs.
+         */
+        get: operations["export_account"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/accounts/{account}/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set an account's password
+         * @description Its tokens are revoked. Its device keys still work, and a login that is under way goes on.
+         */
+        put: operations["set_account_password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/accounts/{account}/role": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Give an account another role
+         * @description It counts at once for a player who is online.
+         */
+        put: operations["set_account_role"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/accounts/{account}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Revoke all of an account's tokens
+         * @description A login that is under way goes on.
+         */
+        delete: operations["revoke_account_tokens"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/zones/{zone}/catalogue": {
         parameters: {
             query?: never;
@@ -1304,6 +1426,113 @@ export interface paths {
          * @description It goes by the scripts that a new room would run.
          */
         get: operations["read_catalogue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/leaderboards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a zone's leaderboards, by name */
+        get: operations["list_leaderboards"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/leaderboards/{board}/scores": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the scores of one period, best first */
+        get: operations["list_scores"];
+        put?: never;
+        post?: never;
+        /**
+         * Remove every score of one period
+         * @description Goes down from the top in batches, so it is not one transaction, and what is submitted meanwhile may go
+         *     or stay. Answered once all is on disk.
+         */
+        delete: operations["reset_leaderboard"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/leaderboards/{board}/scores/{user}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove one player's score from one period */
+        delete: operations["remove_score"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/parties": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a zone's parties, the oldest first */
+        get: operations["list_parties"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/queues": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a zone's matchmaking queues, by name */
+        get: operations["list_queues"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/queues/{queue}/tickets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who waits in a queue, the longest first */
+        get: operations["list_tickets"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1327,6 +1556,87 @@ export interface paths {
          *     two handlers, which may be after the answer.
          */
         post: operations["reload_zone"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/reports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the players who have been reported */
+        get: operations["list_reports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/reports/{user}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Dismiss all reports about a player
+         * @description A mute that they have led to stays. It is no error if there are none.
+         */
+        delete: operations["dismiss_reports"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/sanctions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the bans and mutes in force
+         * @description Bans come first.
+         */
+        get: operations["list_sanctions"];
+        put?: never;
+        /**
+         * Ban or mute a user or an address
+         * @description Gives the sanctions that it has made. One on a guest also falls on other guests from their address.
+         */
+        post: operations["impose_sanction"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/zones/{zone}/sanctions/lift": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Lift a ban or a mute
+         * @description A user's takes with it those on addresses that were made with it. It is no error if there is none.
+         */
+        post: operations["lift_sanction"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1357,6 +1667,31 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AccountDetail: {
+            account: components["schemas"]["PlayerAccount"];
+            friends: components["schemas"]["AccountTies"];
+            /** @description The last 50, newest first. */
+            logins: components["schemas"]["AccountLogin"][];
+            /** @description Whether it is logged in now, or has dropped and may resume. */
+            online: boolean;
+            /** @description What its next login starts with. */
+            profile: unknown;
+            /** @description Those in force that name the account, and not those on an address. */
+            sanctions: components["schemas"]["Sanction"][];
+        };
+        AccountLogin: {
+            address?: string | null;
+            at: components["schemas"]["Moment"];
+            /** @description `register`, `password`, `token`, `device`, `jwt` or `platform`. */
+            method: string;
+        };
+        AccountTies: {
+            blocked: components["schemas"]["PlayerMention"][];
+            friends: components["schemas"]["PlayerMention"][];
+            /** @description Those whose request waits for this account. */
+            incoming: components["schemas"]["PlayerMention"][];
+            outgoing: components["schemas"]["PlayerMention"][];
+        };
         ActiveState: {
             /**
              * Format: int32
@@ -1519,6 +1854,54 @@ export interface components {
         };
         /** @enum {string} */
         BackupStage: "preparing" | "writing" | "copying" | "checking" | "stopping_zones" | "loading" | "starting_zones";
+        /** @description A page of a list that is not counted. */
+        Batch_PlayerAccount: {
+            items: {
+                created: components["schemas"]["Moment"];
+                has_password: boolean;
+                /** @description Such as `u.7`. It is also the id of each of its logins. */
+                id: string;
+                /** @description Its latest login or logout, or else when it was made. */
+                last_seen: components["schemas"]["Moment"];
+                name: string;
+                role: components["schemas"]["PlayerRole"];
+            }[];
+            /** @description Pass this as `after` to go on; null at the end. A page may have it with few items or none. */
+            next: string | null;
+        };
+        /** @description A page of a list that is not counted. */
+        Batch_ReportedPlayer: {
+            items: {
+                name: string;
+                /** @description Each account counts once, as do all guests at one address. Counted up to 1,000. */
+                reporters: number;
+                /** @description The latest 50, newest first, and one for each reporter. */
+                reports: components["schemas"]["PlayerReport"][];
+                user: string;
+            }[];
+            /** @description Pass this as `after` to go on; null at the end. A page may have it with few items or none. */
+            next: string | null;
+        };
+        /** @description A page of a list that is not counted. */
+        Batch_Sanction: {
+            items: {
+                /** @description An IPv4 address, or an IPv6 /64. */
+                address?: string | null;
+                at: components["schemas"]["Moment"];
+                /** @description The name of a moderator or an admin, or what else made it. */
+                by: string;
+                expires?: components["schemas"]["Moment"] | null;
+                /** @description Whether accounts at the address are spared. */
+                guests_only: boolean;
+                kind: components["schemas"]["SanctionKind"];
+                /** @description Of that user, or of the one for whose sake the address has it. */
+                name?: string | null;
+                reason?: string | null;
+                user?: string | null;
+            }[];
+            /** @description Pass this as `after` to go on; null at the end. A page may have it with few items or none. */
+            next: string | null;
+        };
         BehaviourChange: {
             definition: components["schemas"]["BehaviourDefinition"];
             /** @description Saves even what does not load. */
@@ -2012,6 +2395,24 @@ export interface components {
             /** @description A room's id, to take only that seat. Without it the login ends. */
             room?: string | null;
         };
+        Leaderboard: {
+            /** @description `best`, `latest` or `total`. */
+            keep: string;
+            leader?: components["schemas"]["ScoreEntry"] | null;
+            name: string;
+            /** @description `high` or `low`: which scores are better. */
+            order: string;
+            /**
+             * Format: int32
+             * @description How far `periods_ago` goes.
+             */
+            past_periods: number;
+            /** @description `never`, `daily` or `weekly`. */
+            reset: string;
+            resets_at?: components["schemas"]["Moment"] | null;
+            /** @description In the current period. */
+            total: number;
+        };
         LiveMachine: components["schemas"]["MachineRow"] & {
             /** @description Its behaviour and then all that it can nest, in the version that this room runs. */
             definitions: components["schemas"]["RunningDefinition"][];
@@ -2131,6 +2532,31 @@ export interface components {
              */
             leave_radius: number | null;
         };
+        MatchQueue: {
+            /** Format: int64 */
+            longest_wait_seconds: number;
+            /**
+             * Format: int64
+             * @description Since the zone started.
+             */
+            matches: number;
+            /**
+             * Format: double
+             * @description Of the players of those matches.
+             */
+            mean_wait_ms: number;
+            name: string;
+            players: number;
+            /** @description Where its matches are played. */
+            room_type: string;
+            /** @description Each is one player, or a party. */
+            tickets: number;
+        };
+        /**
+         * Format: date-time
+         * @description In whole seconds.
+         */
+        Moment: string;
         NewAdmin: {
             name: string;
             password: string;
@@ -2141,6 +2567,35 @@ export interface components {
             folder?: boolean;
             language: components["schemas"]["ExtensionLanguage"];
             name: string;
+        };
+        NewPlayerAccount: {
+            name: string;
+            /** @description From the zone's `min_password_length` to 1,024 bytes. */
+            password: string;
+            role?: components["schemas"]["PlayerRole"] | null;
+        };
+        NewPlayerPassword: {
+            /** @description From the zone's `min_password_length` to 1,024 bytes. */
+            password: string;
+        };
+        NewPlayerRole: {
+            role: components["schemas"]["PlayerRole"];
+        };
+        /** @description Give `user`, `address` or both. It replaces one of its kind that they have. */
+        NewSanction: {
+            address?: string | null;
+            kind: components["schemas"]["SanctionKind"];
+            /** @description The player sees it. */
+            reason?: string | null;
+            /**
+             * Format: int64
+             * @description Up to 100 years. Without it, for good.
+             */
+            seconds?: number | null;
+            /** @description The id of an account, or of a guest who is logged in. */
+            user?: string | null;
+            /** @description Also on the address that `user` last came from. */
+            with_address?: boolean | null;
         };
         NewZoneFile: {
             /** @description A zone whose file is copied, instead of `toml`. What it has stored is not. */
@@ -2153,6 +2608,42 @@ export interface components {
         };
         /** @enum {string} */
         OwnerLeavesRule: "remove" | "keep" | "pass";
+        Page_PlayerParty: {
+            items: {
+                /** @description Such as `p.9`. */
+                id: string;
+                /** @description The leader comes first. */
+                members: components["schemas"]["PlayerMention"][];
+                /** @description The one that it waits in. */
+                queue?: string | null;
+            }[];
+            /** @description How many there are on all pages together. */
+            total: number;
+        };
+        Page_QueueTicket: {
+            items: {
+                /** @description False while one of them has dropped, and the ticket is passed over. */
+                connected: boolean;
+                /** @description One, or a party with its leader first. */
+                players: components["schemas"]["PlayerMention"][];
+                /** @description A value for each of the queue's `match_on`. */
+                properties: unknown;
+                /**
+                 * Format: double
+                 * @description Their mean.
+                 */
+                skill: number;
+                /**
+                 * Format: double
+                 * @description How far skills in their match may differ by now.
+                 */
+                skill_window: number;
+                /** Format: int64 */
+                waited_seconds: number;
+            }[];
+            /** @description How many there are on all pages together. */
+            total: number;
+        };
         Page_Recording: {
             items: {
                 /** Format: int64 */
@@ -2184,19 +2675,26 @@ export interface components {
                 age_seconds: number;
                 /** @description It is empty and on disk, until a join, a post or its next timer. */
                 asleep: boolean;
+                /** @description The join code. It opens a hidden room, so it is null for a viewer. */
+                code?: string | null;
                 /** @description Null for a relay room. */
                 extension?: string | null;
+                group?: string | null;
                 /**
                  * Format: double
                  * @description Time in handlers since the room opened, or last came back from disk.
                  */
                 handler_ms: number;
+                has_password: boolean;
+                hidden: boolean;
                 /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
                 id: string;
                 /** @description False once it is closing, or its type has left the zone file. */
                 listed: boolean;
                 locked: boolean;
                 /** Format: int32 */
+                max_spectators: number;
+                /** @description Seats for players. */
                 max_users: number;
                 name: string;
                 /**
@@ -2206,17 +2704,25 @@ export interface components {
                 opened_at: string;
                 /** @description Whether a newer version has loaded. */
                 outdated: boolean;
+                /** @description A user's id. */
+                owner?: string | null;
+                /** @description Null unless the owner is logged in. */
+                owner_name?: string | null;
                 /** @description Whether it outlives being empty, and a crash. */
                 persistent: boolean;
                 /** @description Whether its inputs are kept for `innkeep replay`. */
                 recorded: boolean;
                 /** @description Null for a room that is always there. */
                 room_type?: string | null;
+                /** @description How many of `users` only watch. */
+                spectators: number;
                 /** @description Whether it is on disk and cannot come back. The problems say why. */
                 stranded: boolean;
+                /** @description What its owner or its script has called it. */
+                title?: string | null;
                 /** @description What has gone wrong in the last 30 seconds. */
                 troubles: components["schemas"]["RoomTroubleKind"][];
-                /** @description Seats that are taken or reserved. */
+                /** @description Seats that are taken or reserved, spectators' too. */
                 users: number;
                 /** @description The version of the extension that this room runs. */
                 version?: string | null;
@@ -2225,8 +2731,30 @@ export interface components {
             /** @description How many there are on all pages together. */
             total: number;
         };
+        Page_ScoreEntry: {
+            items: {
+                at: components["schemas"]["Moment"];
+                /** @description What the script gave with the score, or null. */
+                data?: unknown;
+                /** @description The player's. */
+                id: string;
+                /** @description As it was at their last submit. */
+                name: string;
+                /**
+                 * Format: int64
+                 * @description From 1.
+                 */
+                rank: number;
+                /** Format: double */
+                score: number;
+            }[];
+            /** @description How many there are on all pages together. */
+            total: number;
+        };
         Page_UserSummary: {
             items: {
+                /** @description False for a guest. */
+                account: boolean;
                 /** @description Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart. */
                 address: string;
                 /** Format: int64 */
@@ -2236,7 +2764,7 @@ export interface components {
                 /** @description False while the login waits for its client to resume. */
                 connected: boolean;
                 dialect: components["schemas"]["UserDialect"];
-                /** @description Such as `u.7`. It names one login. */
+                /** @description Such as `u.7`. A guest's names one login, and an account's never changes. */
                 id: string;
                 /** Format: date-time */
                 logged_in_at: string;
@@ -2250,6 +2778,7 @@ export interface components {
                  * @description To the client.
                  */
                 messages_out: number;
+                muted: boolean;
                 name: string;
                 /** Format: int64 */
                 online_seconds: number;
@@ -2258,6 +2787,8 @@ export interface components {
                  * @description The round trip, to within 3 ms.
                  */
                 ping_ms: number;
+                /** @description For this login. */
+                role: components["schemas"]["PlayerRole"];
                 rooms: components["schemas"]["UserSeat"][];
                 /** @description Whether this is a player of the playground. */
                 test: boolean;
@@ -2270,6 +2801,39 @@ export interface components {
             current_password: string;
             password: string;
         };
+        PlayerAccount: {
+            created: components["schemas"]["Moment"];
+            has_password: boolean;
+            /** @description Such as `u.7`. It is also the id of each of its logins. */
+            id: string;
+            /** @description Its latest login or logout, or else when it was made. */
+            last_seen: components["schemas"]["Moment"];
+            name: string;
+            role: components["schemas"]["PlayerRole"];
+        };
+        PlayerMention: {
+            id: string;
+            /** @description Null for a guest who has gone, and for a deleted account. */
+            name?: string | null;
+        };
+        PlayerParty: {
+            /** @description Such as `p.9`. */
+            id: string;
+            /** @description The leader comes first. */
+            members: components["schemas"]["PlayerMention"][];
+            /** @description The one that it waits in. */
+            queue?: string | null;
+        };
+        PlayerReport: {
+            at: components["schemas"]["Moment"];
+            from: components["schemas"]["Reporter"];
+            reason: string;
+        };
+        /**
+         * @description In the game, not in the dashboard. No account is a `guest`.
+         * @enum {string}
+         */
+        PlayerRole: "guest" | "player" | "moderator" | "admin";
         PresentFigures: {
             /** @description Of the last second. */
             figures: components["schemas"]["Figures"];
@@ -2321,6 +2885,26 @@ export interface components {
         };
         /** @enum {string} */
         ProblemSeverity: "error" | "warning" | "notice";
+        QueueTicket: {
+            /** @description False while one of them has dropped, and the ticket is passed over. */
+            connected: boolean;
+            /** @description One, or a party with its leader first. */
+            players: components["schemas"]["PlayerMention"][];
+            /** @description A value for each of the queue's `match_on`. */
+            properties: unknown;
+            /**
+             * Format: double
+             * @description Their mean.
+             */
+            skill: number;
+            /**
+             * Format: double
+             * @description How far skills in their match may differ by now.
+             */
+            skill_window: number;
+            /** Format: int64 */
+            waited_seconds: number;
+        };
         RealTimeRules: {
             /** @description The kinds of entity that have rules, by name. */
             entities: components["schemas"]["EntityRules"][];
@@ -2352,6 +2936,22 @@ export interface components {
              */
             written_at: string;
             zone: string;
+        };
+        RemovedScores: {
+            removed: number;
+        };
+        ReportedPlayer: {
+            name: string;
+            /** @description Each account counts once, as do all guests at one address. Counted up to 1,000. */
+            reporters: number;
+            /** @description The latest 50, newest first, and one for each reporter. */
+            reports: components["schemas"]["PlayerReport"][];
+            user: string;
+        };
+        Reporter: {
+            /** @description Null for a script. */
+            id?: string | null;
+            name: string;
         };
         /** @description Stands for the content that was read. A change names it, and is refused if the content is another by then. */
         Revision: string;
@@ -2456,7 +3056,9 @@ export interface components {
             profile: components["schemas"]["Excerpt"];
             /** @description Inputs that wait for a tick. Null unless the script has `on_input`. */
             queued_inputs?: number | null;
+            role: components["schemas"]["PlayerRole"];
             secret?: components["schemas"]["Excerpt"] | null;
+            spectator: boolean;
             /**
              * Format: int32
              * @description Writes that were refused as `too_fast`. Null if there are none, and no kind has a `max_speed`.
@@ -2478,19 +3080,26 @@ export interface components {
             age_seconds: number;
             /** @description It is empty and on disk, until a join, a post or its next timer. */
             asleep: boolean;
+            /** @description The join code. It opens a hidden room, so it is null for a viewer. */
+            code?: string | null;
             /** @description Null for a relay room. */
             extension?: string | null;
+            group?: string | null;
             /**
              * Format: double
              * @description Time in handlers since the room opened, or last came back from disk.
              */
             handler_ms: number;
+            has_password: boolean;
+            hidden: boolean;
             /** @description Such as `r.12`. A zone's own script is `z.` and the zone's name. */
             id: string;
             /** @description False once it is closing, or its type has left the zone file. */
             listed: boolean;
             locked: boolean;
             /** Format: int32 */
+            max_spectators: number;
+            /** @description Seats for players. */
             max_users: number;
             name: string;
             /**
@@ -2500,17 +3109,25 @@ export interface components {
             opened_at: string;
             /** @description Whether a newer version has loaded. */
             outdated: boolean;
+            /** @description A user's id. */
+            owner?: string | null;
+            /** @description Null unless the owner is logged in. */
+            owner_name?: string | null;
             /** @description Whether it outlives being empty, and a crash. */
             persistent: boolean;
             /** @description Whether its inputs are kept for `innkeep replay`. */
             recorded: boolean;
             /** @description Null for a room that is always there. */
             room_type?: string | null;
+            /** @description How many of `users` only watch. */
+            spectators: number;
             /** @description Whether it is on disk and cannot come back. The problems say why. */
             stranded: boolean;
+            /** @description What its owner or its script has called it. */
+            title?: string | null;
             /** @description What has gone wrong in the last 30 seconds. */
             troubles: components["schemas"]["RoomTroubleKind"][];
-            /** @description Seats that are taken or reserved. */
+            /** @description Seats that are taken or reserved, spectators' too. */
             users: number;
             /** @description The version of the extension that this room runs. */
             version?: string | null;
@@ -2563,6 +3180,46 @@ export interface components {
             zone: string;
             /** @description Whether the zone's own script runs it. */
             zone_script: boolean;
+        };
+        /** @description On a `user` or on an `address`. */
+        Sanction: {
+            /** @description An IPv4 address, or an IPv6 /64. */
+            address?: string | null;
+            at: components["schemas"]["Moment"];
+            /** @description The name of a moderator or an admin, or what else made it. */
+            by: string;
+            expires?: components["schemas"]["Moment"] | null;
+            /** @description Whether accounts at the address are spared. */
+            guests_only: boolean;
+            kind: components["schemas"]["SanctionKind"];
+            /** @description Of that user, or of the one for whose sake the address has it. */
+            name?: string | null;
+            reason?: string | null;
+            user?: string | null;
+        };
+        /** @enum {string} */
+        SanctionKind: "ban" | "mute";
+        /** @description Give `user`, `address` or both. */
+        SanctionLifting: {
+            address?: string | null;
+            kind: components["schemas"]["SanctionKind"];
+            user?: string | null;
+        };
+        ScoreEntry: {
+            at: components["schemas"]["Moment"];
+            /** @description What the script gave with the score, or null. */
+            data?: unknown;
+            /** @description The player's. */
+            id: string;
+            /** @description As it was at their last submit. */
+            name: string;
+            /**
+             * Format: int64
+             * @description From 1.
+             */
+            rank: number;
+            /** Format: double */
+            score: number;
         };
         ScriptApiItem: {
             doc: string;
@@ -2765,6 +3422,8 @@ export interface components {
         };
         /** @description Messages and bytes are those of all the login's connections, without the WebSocket's framing. */
         UserSummary: {
+            /** @description False for a guest. */
+            account: boolean;
             /** @description Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart. */
             address: string;
             /** Format: int64 */
@@ -2774,7 +3433,7 @@ export interface components {
             /** @description False while the login waits for its client to resume. */
             connected: boolean;
             dialect: components["schemas"]["UserDialect"];
-            /** @description Such as `u.7`. It names one login. */
+            /** @description Such as `u.7`. A guest's names one login, and an account's never changes. */
             id: string;
             /** Format: date-time */
             logged_in_at: string;
@@ -2788,6 +3447,7 @@ export interface components {
              * @description To the client.
              */
             messages_out: number;
+            muted: boolean;
             name: string;
             /** Format: int64 */
             online_seconds: number;
@@ -2796,6 +3456,8 @@ export interface components {
              * @description The round trip, to within 3 ms.
              */
             ping_ms: number;
+            /** @description For this login. */
+            role: components["schemas"]["PlayerRole"];
             rooms: components["schemas"]["UserSeat"][];
             /** @description Whether this is a player of the playground. */
             test: boolean;
@@ -2855,11 +3517,15 @@ export interface components {
             extensions: string[];
             /** @description Why the file cannot be saved from here, if so. */
             obstacle?: string | null;
+            /** @description A viewer's covers only what they are shown. */
             revision: components["schemas"]["Revision"];
             /** @description Null for viewers, and for a file that is too large. */
             toml: string | null;
             usage: components["schemas"]["ZoneFileUse"];
-            /** @description The keys that are written, without defaults; null if the file is not TOML. Viewers get no `settings`. */
+            /**
+             * @description The keys that are written, without defaults; null if the file is not TOML. Viewers get no `settings`,
+             *     `vars` or `password`.
+             */
             values: {
                 [key: string]: unknown;
             } | null;
@@ -2962,6 +3628,9 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type AccountDetail = components['schemas']['AccountDetail'];
+export type AccountLogin = components['schemas']['AccountLogin'];
+export type AccountTies = components['schemas']['AccountTies'];
 export type ActiveState = components['schemas']['ActiveState'];
 export type AdminAccount = components['schemas']['AdminAccount'];
 export type AdminChange = components['schemas']['AdminChange'];
@@ -2981,6 +3650,9 @@ export type BackupOrigin = components['schemas']['BackupOrigin'];
 export type BackupProgress = components['schemas']['BackupProgress'];
 export type BackupSchedule = components['schemas']['BackupSchedule'];
 export type BackupStage = components['schemas']['BackupStage'];
+export type BatchPlayerAccount = components['schemas']['Batch_PlayerAccount'];
+export type BatchReportedPlayer = components['schemas']['Batch_ReportedPlayer'];
+export type BatchSanction = components['schemas']['Batch_Sanction'];
 export type BehaviourChange = components['schemas']['BehaviourChange'];
 export type BehaviourCheck = components['schemas']['BehaviourCheck'];
 export type BehaviourDefinition = components['schemas']['BehaviourDefinition'];
@@ -3031,6 +3703,7 @@ export type FirstSteps = components['schemas']['FirstSteps'];
 export type HandlerFigures = components['schemas']['HandlerFigures'];
 export type KeptVersion = components['schemas']['KeptVersion'];
 export type KickRequest = components['schemas']['KickRequest'];
+export type Leaderboard = components['schemas']['Leaderboard'];
 export type LiveMachine = components['schemas']['LiveMachine'];
 export type LogRecord = components['schemas']['LogRecord'];
 export type LogSeverity = components['schemas']['LogSeverity'];
@@ -3044,15 +3717,29 @@ export type MapExtent = components['schemas']['MapExtent'];
 export type MapMember = components['schemas']['MapMember'];
 export type MapPoint = components['schemas']['MapPoint'];
 export type MapRange = components['schemas']['MapRange'];
+export type MatchQueue = components['schemas']['MatchQueue'];
+export type Moment = components['schemas']['Moment'];
 export type NewAdmin = components['schemas']['NewAdmin'];
 export type NewExtension = components['schemas']['NewExtension'];
+export type NewPlayerAccount = components['schemas']['NewPlayerAccount'];
+export type NewPlayerPassword = components['schemas']['NewPlayerPassword'];
+export type NewPlayerRole = components['schemas']['NewPlayerRole'];
+export type NewSanction = components['schemas']['NewSanction'];
 export type NewZoneFile = components['schemas']['NewZoneFile'];
 export type NewestBackupJob = components['schemas']['NewestBackupJob'];
 export type OwnerLeavesRule = components['schemas']['OwnerLeavesRule'];
+export type PagePlayerParty = components['schemas']['Page_PlayerParty'];
+export type PageQueueTicket = components['schemas']['Page_QueueTicket'];
 export type PageRecording = components['schemas']['Page_Recording'];
 export type PageRoomSummary = components['schemas']['Page_RoomSummary'];
+export type PageScoreEntry = components['schemas']['Page_ScoreEntry'];
 export type PageUserSummary = components['schemas']['Page_UserSummary'];
 export type PasswordChange = components['schemas']['PasswordChange'];
+export type PlayerAccount = components['schemas']['PlayerAccount'];
+export type PlayerMention = components['schemas']['PlayerMention'];
+export type PlayerParty = components['schemas']['PlayerParty'];
+export type PlayerReport = components['schemas']['PlayerReport'];
+export type PlayerRole = components['schemas']['PlayerRole'];
 export type PresentFigures = components['schemas']['PresentFigures'];
 export type PrintedLevel = components['schemas']['PrintedLevel'];
 export type PrintedLine = components['schemas']['PrintedLine'];
@@ -3061,8 +3748,12 @@ export type ProblemKind = components['schemas']['ProblemKind'];
 export type ProblemRoom = components['schemas']['ProblemRoom'];
 export type ProblemRooms = components['schemas']['ProblemRooms'];
 export type ProblemSeverity = components['schemas']['ProblemSeverity'];
+export type QueueTicket = components['schemas']['QueueTicket'];
 export type RealTimeRules = components['schemas']['RealTimeRules'];
 export type Recording = components['schemas']['Recording'];
+export type RemovedScores = components['schemas']['RemovedScores'];
+export type ReportedPlayer = components['schemas']['ReportedPlayer'];
+export type Reporter = components['schemas']['Reporter'];
 export type Revision = components['schemas']['Revision'];
 export type Role = components['schemas']['Role'];
 export type RoomClosing = components['schemas']['RoomClosing'];
@@ -3080,6 +3771,10 @@ export type RoomTroubleKind = components['schemas']['RoomTroubleKind'];
 export type RuleAudience = components['schemas']['RuleAudience'];
 export type RunningDefinition = components['schemas']['RunningDefinition'];
 export type RunningVersion = components['schemas']['RunningVersion'];
+export type Sanction = components['schemas']['Sanction'];
+export type SanctionKind = components['schemas']['SanctionKind'];
+export type SanctionLifting = components['schemas']['SanctionLifting'];
+export type ScoreEntry = components['schemas']['ScoreEntry'];
 export type ScriptApiItem = components['schemas']['ScriptApiItem'];
 export type ScriptApiKind = components['schemas']['ScriptApiKind'];
 export type SeenBehaviour = components['schemas']['SeenBehaviour'];
@@ -4749,13 +5444,14 @@ export interface operations {
     list_rooms: {
         parameters: {
             query?: {
-                /** @description Part of a name or an id, in any case. */
+                /** @description Part of a name, a title or an id, in any case. */
                 q?: string;
                 zone?: string;
                 extension?: string;
                 /** @description The version that the room runs. */
                 version?: string;
                 type?: string;
+                group?: string;
                 outdated?: boolean;
                 asleep?: boolean;
                 sort?: "opened" | "name" | "zone" | "users" | "extension" | "handler_time";
@@ -5982,6 +6678,264 @@ export interface operations {
             };
         };
     };
+    list_accounts: {
+        parameters: {
+            query?: {
+                /** @description The start of a name, in any case, or a whole id. */
+                q?: string;
+                /** @description The `next` of the page before. */
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch_PlayerAccount"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    create_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPlayerAccount"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlayerAccount"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountDetail"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    export_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_account_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPlayerPassword"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_account_role: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPlayerRole"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    revoke_account_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     read_catalogue: {
         parameters: {
             query?: never;
@@ -5999,6 +6953,239 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Catalogue"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_leaderboards: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Leaderboard"][];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_scores: {
+        parameters: {
+            query?: {
+                /** @description 1 is the last day or week. */
+                periods_ago?: number;
+                /** @description How many scores to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+                board: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ScoreEntry"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    reset_leaderboard: {
+        parameters: {
+            query?: {
+                /** @description 1 is the last day or week. */
+                periods_ago?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+                board: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovedScores"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    remove_score: {
+        parameters: {
+            query?: {
+                /** @description 1 is the last day or week. */
+                periods_ago?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+                board: string;
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_parties: {
+        parameters: {
+            query?: {
+                /** @description How many to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_PlayerParty"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_queues: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MatchQueue"][];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_tickets: {
+        parameters: {
+            query?: {
+                /** @description How many to skip. */
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+                queue: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_QueueTicket"];
                 };
             };
             /** @description A refusal */
@@ -6030,6 +7217,169 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["FileFault"][];
                 };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_reports: {
+        parameters: {
+            query?: {
+                /** @description The `next` of the page before. */
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch_ReportedPlayer"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    dismiss_reports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_sanctions: {
+        parameters: {
+            query?: {
+                /** @description The `next` of the page before. */
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch_Sanction"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    impose_sanction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSanction"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sanction"][];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    lift_sanction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                zone: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SanctionLifting"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal */
             "4XX": {

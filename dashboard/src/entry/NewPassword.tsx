@@ -3,11 +3,17 @@
 import { ApiError } from "../api/client";
 import { Field } from "../ui/Form";
 
-export function NewPassword({ label, autoFocus }: { label: string; autoFocus?: boolean }) {
+interface Props {
+  label: string;
+  hint?: string;
+  autoFocus?: boolean;
+}
+
+export function NewPassword({ label, hint = "At least 8 characters.", autoFocus }: Props) {
   const kind = { type: "password", autoComplete: "new-password" };
   return (
     <>
-      <Field {...{ label, autoFocus }} name="password" hint="At least 8 characters." {...kind} />
+      <Field {...{ label, hint, autoFocus }} name="password" {...kind} />
       <Field label="Repeat password" name="repeated" {...kind} />
     </>
   );

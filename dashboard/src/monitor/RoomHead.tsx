@@ -4,23 +4,39 @@ import { Link } from "wouter";
 
 import type { RoomDetail } from "../api/schema";
 import { bytes, count, duration, figure } from "../ui/format";
-import { extensionLink, sourceLink, zoneLink } from "../ui/links";
+import { extensionLink, sourceLink, userLink, zoneLink } from "../ui/links";
 import { Notice, Stats } from "../ui/Status";
 import { withParams } from "../ui/useParams";
 import { age } from "./age";
 import { TROUBLES } from "./badges";
 
 export function Lineage({ room }: { room: RoomDetail }) {
-  const { id, zone, room_type, extension, version, is_zone_script } = room;
+  const { id, zone, room_type, group, title, owner, code, extension, version, is_zone_script } = room;
   return (
     <span className="monitor-lineage">
       {!is_zone_script && <span className="mono">{id}</span>}
+      {title && <q dir="auto">{title}</q>}
       <span>
         Zone <Link href={zoneLink(zone)}>{zone}</Link>
       </span>
       {room_type && (
         <span>
           Type <Link href={withParams("/rooms", { zone, type: room_type })}>{room_type}</Link>
+        </span>
+      )}
+      {group && (
+        <span>
+          Group <Link href={withParams("/rooms", { zone, group })}>{group}</Link>
+        </span>
+      )}
+      {owner && (
+        <span>
+          Owner <Link href={userLink(owner)}>{room.owner_name ?? owner}</Link>
+        </span>
+      )}
+      {code && (
+        <span>
+          Code <span className="mono">{code}</span>
         </span>
       )}
       {extension ? (
@@ -65,12 +81,16 @@ export function Troubles({ room }: { room: RoomDetail }) {
 
 export function Figures({ room }: { room: RoomDetail }) {
   const { members, max_users, age_seconds, tick_rate, memory_bytes, memory_limit_bytes, handler_ms } = room;
+  const { spectators, max_spectators } = room;
+  const watching = { label: "Spectators", value: count(spectators), note: `of ${count(max_spectators)}` };
+  const isWatched = spectators + max_spectators > 0;
   const ofAll = [
     {
-      label: room.is_zone_script ? "Users" : "Members",
-      value: count(members.total),
+      label: room.is_zone_script ? "Users" : isWatched ? "Players" : "Members",
+      value: count(Math.max(0, members.total - spectators)),
       note: `of ${count(max_users)}`,
     },
+    ...(isWatched ? [watching] : []),
     { label: "Age", value: age(age_seconds) },
     { label: "Ticks", value: tick_rate > 0 ? count(tick_rate) : "None", note: tick_rate > 0 && "a second" },
   ];

@@ -25,7 +25,7 @@ import {
 } from "./listing";
 import "./monitor.css";
 
-const FILTERS = ["q", "zone", "extension", "version", "type", "outdated"];
+const FILTERS = ["q", "zone", "extension", "version", "type", "group", "outdated"];
 const ORDERS = {
   name: "asc",
   zone: "asc",
@@ -42,7 +42,7 @@ export function Rooms() {
   const rooms = $api.useQuery(
     "get",
     "/api/rooms",
-    { params: { query: { ...query, extension, version, type, outdated } } },
+    { params: { query: { ...query, extension, version, type, group: given("group"), outdated } } },
     { placeholderData: keepPreviousData },
   );
   const extensions =
@@ -58,6 +58,7 @@ export function Rooms() {
             {room.name}
           </Link>
           <span className="mono muted">{room.id}</span>
+          {room.title && <q dir="auto">{room.title}</q>}
           <RoomBadges room={room} />
         </span>
       ),
@@ -80,9 +81,13 @@ export function Rooms() {
       title: "Users",
       kind: "number",
       sort: sortBy("users"),
-      cell: ({ users, max_users }) => (
+      cell: ({ users, max_users, spectators }) => (
         <>
-          {count(users)} <span className="muted">/ {count(max_users)}</span>
+          {count(users - spectators)}{" "}
+          <span className="muted">
+            / {count(max_users)}
+            {spectators > 0 && ` + ${count(spectators)} watching`}
+          </span>
         </>
       ),
     },
@@ -123,6 +128,7 @@ export function Rooms() {
           </label>
           <FilterChip name="version" label="Version" />
           <FilterChip name="type" label="Type" />
+          <FilterChip name="group" label="Group" />
           <span className="muted monitor-total">{rooms.data && plural(rooms.data.total, "room")}</span>
         </div>
         <Loaded query={rooms}>

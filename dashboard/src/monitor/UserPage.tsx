@@ -1,6 +1,6 @@
 // One login: its connection, its rooms and its traffic.
 
-import { Braces, Megaphone, UserRoundX, UserX } from "lucide-react";
+import { Ban, Braces, Megaphone, MicOff, UserRoundX, UserX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 
@@ -9,8 +9,10 @@ import { POLL_MS } from "../api/queries";
 import type { UserDetail, UserSeat } from "../api/schema";
 import { useCan } from "../api/session";
 import { RecentLog } from "../logs/RecentLog";
+import { ROLE_NAMES } from "../players/Player";
+import { Impose } from "../players/sanctionDialogs";
 import { bytes, count, dateTime, plural } from "../ui/format";
-import { roomLink, zoneLink } from "../ui/links";
+import { accountLink, roomLink, zoneLink } from "../ui/links";
 import { Loaded, useLastError } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
 import { Empty, Page, Section } from "../ui/Page";
@@ -51,7 +53,7 @@ export function UserPage({ id }: { id: string }) {
       <div className="card">
         {isGone ? (
           <Empty icon={UserRoundX} title="This user is not online" action={log}>
-            An id names one login. Someone who has come back has a new one.
+            A guest’s id names one login, so one who has come back has a new one. An account keeps its id.
           </Empty>
         ) : (
           <Loaded query={query}>{() => null}</Loaded>
@@ -65,13 +67,24 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
   const { id, name, zone } = user;
   const [dialog, setDialog] = useState<ReactNode>(null);
   const onClose = () => setDialog(null);
-  const actions = useCan("operator") && !isGone && (
+  const isOperator = useCan("operator");
+  const account = isOperator ? <Link href={accountLink(zone, id)}>See their account</Link> : "Yes";
+  const actions = isOperator && !isGone && (
     <>
       <button onClick={() => setDialog(<Announce {...{ user, onClose }} />)}>
         <Megaphone /> Announce
       </button>
+      <button onClick={() => setDialog(<Impose {...{ zone, user, onClose }} kind="mute" />)}>
+        <MicOff /> Mute
+      </button>
       <button className="danger" onClick={() => setDialog(<Kick {...{ user, onClose }} />)}>
         <UserX /> Kick
+      </button>
+      <button
+        className="danger"
+        onClick={() => setDialog(<Impose {...{ zone, user, onClose }} kind="ban" />)}
+      >
+        <Ban /> Ban
       </button>
     </>
   );
@@ -116,6 +129,8 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
               facts={{
                 Id: <span className="mono">{id}</span>,
                 Zone: <Link href={zoneLink(zone)}>{zone}</Link>,
+                Role: ROLE_NAMES[user.role],
+                Account: user.account ? account : "None",
                 Address: <span className="mono">{user.address}</span>,
                 Dialect: user.dialect === "json" ? "JSON" : "Binary",
                 "Logged in": dateTime(user.logged_in_at),

@@ -1,13 +1,14 @@
 // The users who are logged in to any zone.
 
 import { keepPreviousData } from "@tanstack/react-query";
-import { Megaphone, UsersRound, UserX } from "lucide-react";
+import { Ban, Megaphone, MicOff, UsersRound, UserX } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 
 import { $api } from "../api/client";
 import type { UserSummary } from "../api/schema";
 import { useCan } from "../api/session";
+import { Impose } from "../players/sanctionDialogs";
 import { bytes, count, plural } from "../ui/format";
 import { roomLink, userLink, zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
@@ -57,10 +58,21 @@ export function Users() {
             onSelect: () => setDialog(<Announce {...{ user, onClose }} />),
           },
           {
+            label: "Mute",
+            icon: MicOff,
+            onSelect: () => setDialog(<Impose {...{ user, onClose }} zone={user.zone} kind="mute" />),
+          },
+          {
             label: "Kick",
             icon: UserX,
             danger: true,
             onSelect: () => setDialog(<Kick {...{ user, onClose }} />),
+          },
+          {
+            label: "Ban",
+            icon: Ban,
+            danger: true,
+            onSelect: () => setDialog(<Impose {...{ user, onClose }} zone={user.zone} kind="ban" />),
           },
         ]}
       />

@@ -1,6 +1,7 @@
 // What is notable about a room or a user, at a glance.
 
-import type { RoomSummary, RoomTroubleKind } from "../api/schema";
+import type { PlayerRole, RoomSummary, RoomTroubleKind } from "../api/schema";
+import { RoleBadge } from "../players/Player";
 import { Badge } from "../ui/Status";
 
 export const TROUBLES: Record<RoomTroubleKind, string> = {
@@ -25,14 +26,29 @@ export function RoomBadges({ room }: { room: RoomSummary }) {
       {room.asleep && !room.stranded && <Badge>Asleep</Badge>}
       {room.recorded && <Badge tone="info">Recorded</Badge>}
       {room.locked && <Badge>Locked</Badge>}
+      {room.hidden && <Badge>Hidden</Badge>}
+      {room.has_password && <Badge>Password</Badge>}
       {!room.listed && !room.id.startsWith("z.") && <Badge>Takes nobody new</Badge>}
     </>
   );
 }
 
-export function UserBadges({ user }: { user: { test: boolean; connected: boolean } }) {
+interface Standing {
+  role: PlayerRole;
+  test: boolean;
+  connected: boolean;
+  account?: boolean;
+  muted?: boolean;
+  spectator?: boolean;
+}
+
+export function UserBadges({ user }: { user: Standing }) {
   return (
     <>
+      {user.account && user.role === "player" && <Badge>Account</Badge>}
+      <RoleBadge role={user.role} />
+      {user.spectator && <Badge>Spectator</Badge>}
+      {user.muted && <Badge tone="warn">Muted</Badge>}
       {!user.connected && <Badge tone="warn">Dropped</Badge>}
       {user.test && <Badge tone="info">Test player</Badge>}
     </>

@@ -82,9 +82,15 @@ export function Control({ field, text, onChange, offer, wiring }: Props) {
     case "text":
       if ((schema.maxLength ?? 0) > LONG_TEXT_CHARS) return <textarea {...bound} rows={3} />;
       return (
-        <input {...plain} placeholder={fallback || "None"} type={schema.writeOnly ? "password" : "text"} />
+        <input
+          {...plain}
+          placeholder={fallback || "None"}
+          // "off" would not keep a browser from filling in the admin's own password.
+          {...(schema.writeOnly ? { type: "password", autoComplete: "new-password" } : { type: "text" })}
+        />
       );
     case "lines":
+      if (field.options) return <Options {...{ field, text, onChange, wiring }} />;
       return <textarea {...plain} rows={3} placeholder={fallback || "One on each line"} />;
     default:
       return (
@@ -96,4 +102,25 @@ export function Control({ field, text, onChange, offer, wiring }: Props) {
         />
       );
   }
+}
+
+/** A list of lines as a box to tick for each that it can have. One that the schema does not know can be unticked. */
+function Options({ field: { label, options = [] }, text, onChange, wiring: { id, disabled } }: Props) {
+  const chosen = text.split("\n").filter(Boolean);
+  const toggle = (option: string, isOn: boolean) =>
+    onChange((isOn ? [...chosen, option] : chosen.filter((other) => other !== option)).join("\n"));
+  return (
+    <fieldset className="schema-options" aria-label={label} tabIndex={-1} {...{ id, disabled }}>
+      {[...new Set([...options, ...chosen])].map((option) => (
+        <label key={option} className="mono">
+          <input
+            type="checkbox"
+            checked={chosen.includes(option)}
+            onChange={({ target }) => toggle(option, target.checked)}
+          />
+          {option}
+        </label>
+      ))}
+    </fieldset>
+  );
 }

@@ -84,7 +84,7 @@ function Row({
     <div className="schema-row" data-changed={key in typed || undefined}>
       <div>
         <div className="row">
-          <label htmlFor={isCode ? undefined : id}>{label}</label>
+          <label htmlFor={isCode || field.options ? undefined : id}>{label}</label>
           <span className="mono muted">{key}</span>
           {badge?.(key)}
         </div>

@@ -37,6 +37,8 @@ export interface SchemaField {
   unit?: string;
   /** What a number with no default means when it is left empty. */
   unset?: string;
+  /** All that a list of `lines` can have, if that is fixed. */
+  options?: string[];
   /** The heading that it stands under, with its neighbours of the same group. */
   group?: string;
   /** Without references, and without the null of an optional key. */
@@ -48,6 +50,7 @@ const UNITS: Record<string, string> = {
   seconds: "seconds",
   bytes: "bytes",
   mb: "MiB",
+  minutes: "minutes",
   days: "days",
 };
 
@@ -91,6 +94,7 @@ export function fieldsOf(root: Schema, path: string[] = []): SchemaField[] {
     const unit = child(UNITS, words.at(-1)!) as string | undefined;
     const name = words.slice(0, unit && words.length > 1 ? -1 : undefined).join(" ");
     const label = property.title ?? name.charAt(0).toUpperCase() + name.slice(1);
-    return { key, label, unit, schema, kind: kindOf(root, schema) };
+    const options = schema.items && resolve(root, schema.items).enum?.map(String);
+    return { key, label, unit, schema, options, kind: kindOf(root, schema) };
   });
 }

@@ -9,11 +9,15 @@ import {
   FileCode,
   Gamepad2,
   Gauge,
+  Gavel,
   History,
+  IdCard,
   type LucideIcon,
   ScrollText,
   Settings,
   ShieldUser,
+  Swords,
+  Trophy,
   Users,
 } from "lucide-react";
 import { Link, useLocation } from "wouter";
@@ -32,6 +36,12 @@ const GROUPS: Record<string, Entry[]> = {
     ["Users", "/users", Users],
     ["Logs", "/logs", ScrollText],
     ["Recordings", "/recordings", Clapperboard, "owner"],
+  ],
+  Players: [
+    ["Accounts", "/accounts", IdCard, "operator"],
+    ["Moderation", "/moderation", Gavel, "operator"],
+    ["Leaderboards", "/leaderboards", Trophy],
+    ["Matchmaking", "/matchmaking", Swords],
   ],
   Build: [
     ["Zones", "/zones", Boxes],

@@ -18,6 +18,12 @@ const Users = page(async () => (await import("../monitor/Users")).Users);
 const UserPage = page(async () => (await import("../monitor/UserPage")).UserPage);
 const ZoneScriptPage = page(async () => (await import("../monitor/ZoneScriptPage")).ZoneScriptPage);
 const Logs = page(async () => (await import("../logs/Logs")).Logs);
+const Accounts = page(async () => (await import("../players/Accounts")).Accounts);
+const AccountPage = page(async () => (await import("../players/AccountPage")).AccountPage);
+const Moderation = page(async () => (await import("../players/Moderation")).Moderation);
+const Leaderboards = page(async () => (await import("../players/Leaderboards")).Leaderboards);
+const BoardPage = page(async () => (await import("../players/BoardPage")).BoardPage);
+const Matchmaking = page(async () => (await import("../players/Matchmaking")).Matchmaking);
 const Zones = page(async () => (await import("../zones/Zones")).Zones);
 const Extensions = page(async () => (await import("../extensions/Extensions")).Extensions);
 const Data = page(async () => (await import("../data/Data")).Data);
@@ -40,6 +46,17 @@ export function Pages() {
           <Route path="/users">{() => <Users />}</Route>
           <Route path="/users/:id">{({ id }) => <UserPage key={id} id={id} />}</Route>
           <Route path="/logs">{() => <Logs />}</Route>
+          <Route path="/accounts">{() => <Accounts />}</Route>
+          <Route path="/accounts/:zone/:id">
+            {({ zone, id }) => <AccountPage key={`${zone}/${id}`} {...{ zone, id }} />}
+          </Route>
+          <Route path="/moderation">{() => <Moderation showsReports={false} />}</Route>
+          <Route path="/moderation/reports">{() => <Moderation showsReports />}</Route>
+          <Route path="/leaderboards">{() => <Leaderboards />}</Route>
+          <Route path="/leaderboards/:zone/:name">
+            {({ zone, name }) => <BoardPage key={`${zone}/${name}`} {...{ zone, name }} />}
+          </Route>
+          <Route path="/matchmaking">{() => <Matchmaking />}</Route>
           <Route path="/zones/:zone/script">{({ zone }) => <ZoneScriptPage key={zone} zone={zone} />}</Route>
           <Route path="/zones/*?">{() => <Zones />}</Route>
           <Route path="/extensions/*?">{() => <Extensions />}</Route>

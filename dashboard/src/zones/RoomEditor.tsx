@@ -16,8 +16,8 @@ import { commit, draftKey, KINDS, partLink, type RoomKind } from "./document";
 import { entriesOf } from "./entries";
 import { Notices } from "./Notices";
 import { useRoomActions } from "./roomDialogs";
-import { roomFieldsOf } from "./roomFields";
 import { EntryBadges } from "./RoomTables";
+import { tableFieldsOf } from "./tableFields";
 import { TableForm } from "./TableForm";
 
 interface Props {
@@ -72,7 +72,7 @@ export function RoomEditor({ zone, schema, kind, name }: Props) {
           the file.
         </Notice>
       ) : entry || draft || !zone.values ? (
-        <TableForm zone={zone} path={path} fields={roomFieldsOf(schema, path)} />
+        <TableForm zone={zone} path={path} fields={tableFieldsOf(schema, path)} />
       ) : (
         <div className="card">
           <Empty icon={SearchX} title={`The zone has no such ${KINDS[kind].one}`} />

@@ -1,10 +1,11 @@
-// One table of a zone's file as a form: the zone's own keys, its limits, a room or a room type.
+// One table of a zone's file as a form: such as the zone's own keys, its limits or a room.
 
 import { FileWarning } from "lucide-react";
 import { type KeyboardEvent, useState } from "react";
 import { Link } from "wouter";
 import type { TomlEdit, ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
+import type { Offer } from "../schema/Control";
 import type { SchemaField } from "../schema/fields";
 import { SchemaForm } from "../schema/SchemaForm";
 import { readForm, rebase, type Typed } from "../schema/typed";
@@ -27,6 +28,7 @@ interface Props {
   /** To the table, from the top of the file. */
   path: string[];
   fields: SchemaField[];
+  offers?: Record<string, Offer>;
 }
 
 export function NotToml({ zone }: { zone: ZoneDocument }) {
@@ -38,7 +40,7 @@ export function NotToml({ zone }: { zone: ZoneDocument }) {
   );
 }
 
-export function TableForm({ zone, path, fields }: Props) {
+export function TableForm({ zone, path, fields, offers }: Props) {
   const isOperator = useCan("operator");
   const [stored, setDraft] = useDraft<Draft>(draftKey(zone.name, path.length > 0 ? path : ["settings"]));
   const [isReviewing, setReviewing] = useState(false);
@@ -89,12 +91,12 @@ export function TableForm({ zone, path, fields }: Props) {
           typed={typed}
           onChange={(typed) => hold({ ...base, typed })}
           errors={faultsAt((preview ?? zone).faults, path)}
-          offers={{ extension: { values: zone.extensions, none } }}
+          offers={{ extension: { values: zone.extensions, none }, ...offers }}
           disabled={() => !isOperator || !!zone.obstacle}
         />
       </div>
       {!isOperator && (
-        <p className="muted">Operators can change these, and also see the script's settings.</p>
+        <p className="muted">Operators can change these, and also see passwords and scripts' settings.</p>
       )}
       {draft && (
         <Saving {...{ zone, change, preview, hindrance, isReviewing, setReviewing }} onDiscard={discard} />

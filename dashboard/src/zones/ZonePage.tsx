@@ -1,4 +1,4 @@
-// One zone: its heading and tabs, or one of its rooms.
+// One zone: its heading and tabs, or one named part of it, such as a room.
 
 import { Compass, Copy, Gamepad2, Power, Trash2, Wrench } from "lucide-react";
 import { type ComponentType, useState } from "react";
@@ -6,18 +6,21 @@ import { Link } from "wouter";
 import { $api, hasCode } from "../api/client";
 import type { ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
-import { fieldsOf, type Schema } from "../schema/fields";
+import type { Schema } from "../schema/fields";
 import { zoneLink } from "../ui/links";
 import { Loading, Restricted, useLastError } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
 import { Empty, Page, Tabs } from "../ui/Page";
 import { withParams } from "../ui/useParams";
 import { forZone, partLink } from "./document";
+import { isPartKind, PartEditor, PartList } from "./NamedParts";
 import { Gone, Notices } from "./Notices";
+import { Roles } from "./Roles";
 import { RoomEditor } from "./RoomEditor";
 import { RoomTables } from "./RoomTables";
 import { State } from "./State";
 import { Summary } from "./Summary";
+import { tableFieldsOf } from "./tableFields";
 import { TableForm } from "./TableForm";
 import { TomlTab } from "./TomlTab";
 import { DeleteZone, DisableZone, DuplicateZone, Maintenance, type ZoneDialogProps } from "./zoneDialogs";
@@ -26,7 +29,7 @@ const CRUMBS = [{ label: "Zones", href: "/zones" }];
 /** These have controls of their own. */
 const NOT_IN_THE_FORM = ["enabled", "maintenance"];
 
-export function ZonePage({ name, tab, room }: { name: string; tab?: string; room?: string }) {
+export function ZonePage({ name, tab, entry }: { name: string; tab?: string; entry?: string }) {
   // Structural sharing would lose a room that is called `__proto__`.
   const query = $api.useQuery("get", "/api/zone-files/{zone}", forZone(name), { structuralSharing: false });
   const { data: schema } = $api.useQuery("get", "/api/zone-files/schema.json", undefined, {
@@ -49,18 +52,33 @@ export function ZonePage({ name, tab, room }: { name: string; tab?: string; room
       </Page>
     );
   }
-  if (room !== undefined && (tab === "rooms" || tab === "room_types")) {
-    return <RoomEditor key={`${tab}/${room}`} zone={zone} kind={tab} name={room} schema={schema} />;
+  if (entry !== undefined && (tab === "rooms" || tab === "room_types")) {
+    return <RoomEditor key={`${tab}/${entry}`} zone={zone} kind={tab} name={entry} schema={schema} />;
   }
-  return <ZoneTabs zone={zone} schema={schema} tab={tab} />;
+  if (entry !== undefined && isPartKind(tab)) {
+    return <PartEditor key={`${tab}/${entry}`} zone={zone} kind={tab} name={entry} schema={schema} />;
+  }
+  return <ZoneTabs zone={zone} schema={schema} tab={tab} role={entry} />;
 }
 
-function ZoneTabs({ zone, schema, tab = "" }: { zone: ZoneDocument; schema: Schema; tab?: string }) {
+interface TabsProps {
+  zone: ZoneDocument;
+  schema: Schema;
+  tab?: string;
+  role?: string;
+}
+
+function ZoneTabs({ zone, schema, tab = "", role = "guest" }: TabsProps) {
   const isOperator = useCan("operator");
   const [open, setOpen] = useState<{ Dialog: ComponentType<ZoneDialogProps> } | null>(null);
-  const fields = fieldsOf(schema).filter(({ key }) => !NOT_IN_THE_FORM.includes(key));
+  const fields = tableFieldsOf(schema, []).filter(({ key }) => !NOT_IN_THE_FORM.includes(key));
   const own = fields.filter(({ kind }) => kind !== "table" && kind !== "tables");
-  const tables = fields.filter(({ kind }) => kind === "table");
+  const tables = fields.filter(({ key, kind }) => kind === "table" || isPartKind(key));
+  function tableBody(key: string) {
+    if (key === "roles") return <Roles {...{ zone, schema, role }} />;
+    if (isPartKind(key)) return <PartList key={key} {...{ zone, schema }} kind={key} />;
+    return <TableForm key={key} zone={zone} path={[key]} fields={tableFieldsOf(schema, [key])} />;
+  }
   const toml = (
     <Restricted to="operator">
       <TomlTab zone={zone} />
@@ -70,11 +88,7 @@ function ZoneTabs({ zone, schema, tab = "" }: { zone: ZoneDocument; schema: Sche
     { key: "", label: "Summary", body: <Summary zone={zone} schema={schema} /> },
     { key: "rooms", label: "Rooms", body: <RoomTables zone={zone} schema={schema} /> },
     { key: "settings", label: "Settings", body: <TableForm key="" zone={zone} path={[]} fields={own} /> },
-    ...tables.map(({ key, label }) => ({
-      key,
-      label,
-      body: <TableForm key={key} zone={zone} path={[key]} fields={fieldsOf(schema, [key])} />,
-    })),
+    ...tables.map(({ key, label }) => ({ key, label, body: tableBody(key) })),
     { key: "toml", label: "TOML", body: toml },
   ];
 
@@ -108,7 +122,7 @@ function ZoneTabs({ zone, schema, tab = "" }: { zone: ZoneDocument; schema: Sche
   return (
     <Page title={zone.name} crumbs={CRUMBS} badges={<State zone={zone} />} actions={actions}>
       <Tabs tabs={shown.map(({ key, label }) => ({ label, href: link(key), current: key === tab }))} />
-      <Notices zone={zone} part={[tab]} onEditMessage={opens(Maintenance)} />
+      <Notices zone={zone} part={tab === "roles" ? [tab, role] : [tab]} onEditMessage={opens(Maintenance)} />
       {tabs.find(({ key }) => key === tab)?.body ?? <Empty icon={Compass} title="A zone has no such page" />}
       {open && <open.Dialog zone={zone} onClose={() => setOpen(null)} />}
     </Page>

@@ -8,8 +8,8 @@ import "./zones.css";
 export function Zones() {
   return (
     <Switch>
-      <Route<{ zone: string; tab?: string; room?: string }> path="/zones/:zone/:tab?/:room?">
-        {({ zone, tab, room }) => <ZonePage key={zone} name={zone} tab={tab} room={room} />}
+      <Route<{ zone: string; tab?: string; entry?: string }> path="/zones/:zone/:tab?/:entry?">
+        {({ zone, tab, entry }) => <ZonePage key={zone} name={zone} tab={tab} entry={entry} />}
       </Route>
       <Route>
         <ZoneList />

@@ -15,11 +15,34 @@ const PREVIEW_POLL_MS = 3000;
 
 export type Change = { edits: TomlEdit[] } | { toml: string } | { delete: true };
 
+const JOINING = "Clients will have to join by the new name.";
+
+/** The tables whose entries have names, each with the tab that lists them. */
 export const KINDS = {
-  rooms: { one: "room", title: "Rooms" },
-  room_types: { one: "room type", title: "Room types" },
+  rooms: { one: "room", title: "Rooms", tab: "rooms", renaming: JOINING },
+  room_types: { one: "room type", title: "Room types", tab: "rooms", renaming: JOINING },
+  queues: {
+    one: "queue",
+    title: "Queues",
+    tab: "queues",
+    renaming: "Those who wait in it lose their places.",
+  },
+  leaderboards: {
+    one: "leaderboard",
+    title: "Leaderboards",
+    tab: "leaderboards",
+    renaming: "Its scores stay with the old name, so it starts empty.",
+  },
+  hosts: {
+    one: "host",
+    title: "Hosts",
+    tab: "hosts",
+    renaming: "Scripts go by its address, and do not notice.",
+  },
 };
-export type RoomKind = keyof typeof KINDS;
+export type EntryKind = keyof typeof KINDS;
+export type RoomKind = "rooms" | "room_types";
+export type PartKind = Exclude<EntryKind, RoomKind>;
 
 export const forZone = (zone: string) => ({ params: { path: { zone } } });
 

@@ -17,8 +17,8 @@ interface Fixtures {
   server: Server;
   /** Logs `page` in as an account that is named after its role, and opens `path`. */
   open: (path: string, role?: Role) => Promise<void>;
-  /** Logs a player in, through the SDK. */
-  login: (zone: string, name: string) => Promise<Client>;
+  /** Logs a player in, through the SDK. Without `proof` it is a guest. */
+  login: (zone: string, name: string, proof?: { password?: string; device?: string }) => Promise<Client>;
   /** A request with the admin token, such as `api("POST /api/reload")`. It must succeed. */
   api: <Answer = unknown>(route: string, body?: object) => Promise<Answer>;
 }
@@ -66,8 +66,8 @@ export const test = base.extend<Fixtures>({
   },
   login: async ({ server }, use) => {
     const clients: Client[] = [];
-    await use(async (zone, name) => {
-      const client = await connect({ url: server.url, zone, name });
+    await use(async (zone, name, proof) => {
+      const client = await connect({ url: server.url, zone, name, ...proof });
       clients.push(client);
       return client;
     });

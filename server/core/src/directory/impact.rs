@@ -1,5 +1,7 @@
 //! What a new plan would do to a running zone, in sentences for the operator who is about to save it.
 
+mod community;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -63,6 +65,10 @@ impl Directory {
                 self.on_limits(plan, &mut effects);
                 self.on_open_rooms(plan, &mut effects);
                 self.on_new_rooms(plan, &mut effects);
+                self.on_roles(plan, &mut effects);
+                self.on_queues(plan, &mut effects);
+                self.on_leaderboards(plan, &mut effects);
+                self.on_rules(plan, &mut effects);
             }
         }
         effects.0.sort_by_key(|effect| Reverse(effect.severity));

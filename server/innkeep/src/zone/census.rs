@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use innkeep_core::community::Persona;
 use innkeep_core::config::{Name, RoomConfig};
 use innkeep_core::directory::{Listing, Login, Presence};
 use innkeep_core::extension::Version;
@@ -20,12 +21,28 @@ pub struct RoomRow {
     pub room_type: Option<Name>,
     pub config: Arc<RoomConfig>,
     pub users: usize,
+    /// Of those.
+    pub spectators: usize,
+    pub sign: Sign,
     pub is_locked: bool,
     pub is_listed: bool,
     pub is_asleep: bool,
     /// It is on disk, and cannot come back.
     pub is_stranded: bool,
     pub script: ScriptRow,
+}
+
+/// What the zone file, an owner or a script has put on a room's door.
+#[derive(Default)]
+pub struct Sign {
+    pub title: Option<Text>,
+    pub owner: Option<UserId>,
+    /// While they are logged in.
+    pub owner_name: Option<Text>,
+    pub code: Option<Text>,
+    pub seats: usize,
+    pub is_hidden: bool,
+    pub has_password: bool,
 }
 
 /// What a room's task shows without being asked.
@@ -41,6 +58,7 @@ pub struct UserRow {
     pub zone: Arc<Zone>,
     pub id: UserId,
     pub name: Text,
+    pub persona: Arc<Persona>,
     pub is_test: bool,
     pub is_connected: bool,
     pub peer: Arc<Peer>,
@@ -76,13 +94,25 @@ impl State {
             opened_at: zone.time_of(header.epoch),
             handler_time: Duration::ZERO,
         });
+        let Listing { door, config, .. } = listing;
+        let sign = Sign {
+            title: door.title.clone(),
+            owner: door.owner,
+            owner_name: door.owner.and_then(|owner| Some(self.directory.login_of(owner)?.name.clone())),
+            code: door.code.clone(),
+            seats: door.seats(config),
+            is_hidden: door.is_hidden(config),
+            has_password: door.has_password(config),
+        };
         Some(RoomRow {
             zone: zone.name.clone(),
             id,
             name: listing.name.clone(),
             room_type: listing.room_type.clone(),
-            config: listing.config.clone(),
+            config: config.clone(),
             users: listing.seats.len(),
+            spectators: listing.spectators.len(),
+            sign,
             is_locked: listing.is_locked,
             is_listed: self.directory.is_listed(id),
             is_asleep: listing.is_asleep(),
@@ -94,7 +124,15 @@ impl State {
     fn user_row(&self, zone: &Arc<Zone>, id: UserId, login: &Login) -> Option<UserRow> {
         let peer = self.peers.get(&id)?.clone();
         let (name, is_test, is_connected) = (login.name.clone(), login.is_test, login.is_connected());
-        Some(UserRow { zone: zone.clone(), id, name, is_test, is_connected, peer })
+        Some(UserRow {
+            zone: zone.clone(),
+            id,
+            name,
+            persona: login.persona.clone(),
+            is_test,
+            is_connected,
+            peer,
+        })
     }
 }
 
@@ -126,6 +164,8 @@ impl Zone {
             room_type: None,
             config: RoomConfig { extension, persistent, ..RoomConfig::default() }.into(),
             users: state.directory.logins().len(),
+            spectators: 0,
+            sign: Sign { seats: zone.max_users.as_usize(), ..Sign::default() },
             is_locked: false,
             is_listed: true,
             is_asleep: false,

@@ -12,6 +12,7 @@ mod logs;
 mod monitor;
 mod overview;
 mod paging;
+mod players;
 mod playground;
 mod recordings;
 mod routes;
@@ -69,6 +70,7 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         overview::routes(),
         config::routes(),
         monitor::routes(),
+        players::routes(),
         extensions::routes(),
         behaviours::routes(),
         logs::routes(),

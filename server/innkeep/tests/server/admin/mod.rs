@@ -10,6 +10,7 @@ mod login;
 mod logs;
 mod monitor;
 mod overview;
+mod players;
 mod playground;
 mod recordings;
 mod routes;

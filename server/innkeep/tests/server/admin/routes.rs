@@ -143,9 +143,19 @@ fn every_view_is_the_dashboard_under_a_strict_policy() {
 }
 
 #[tokio::test]
-async fn no_route_shows_a_viewer_what_an_error_quotes() {
+async fn no_route_shows_a_viewer_a_password_or_what_an_error_quotes() {
     let server = Server::start(&[
-        ("zones/arcade.toml", "[rooms.hall]\nextension = 'echo'\nsettings = { key = 'CANARY' }\n"),
+        (
+            "zones/arcade.toml",
+            "[rooms.hall]\nextension = 'echo'\nsettings = { key = 'CANARY' }\n\
+            [rooms.vault]\npassword = 'CANARY'\n[room_types.cell]\npassword = 'CANARY'\n",
+        ),
+        (
+            "zones/leaky.toml",
+            "rooms.a = { password = ['CANARY'], pasword = 'CANARY' }\nweb.key_env = 'CANARY'\n\
+            hosts.shop.url = 'https://me:CANARY@shop.example'",
+        ),
+        ("zones/torn.toml", "[rooms.vault]\npassword = 'CANARY"),
         ("zones/broken.toml", "max_users = 'CANARY'"),
         ("extensions/broken.lua", "local key = 1 'CANARY'"),
         (
@@ -159,10 +169,12 @@ async fn no_route_shows_a_viewer_what_an_error_quotes() {
     let room = ada.join(json!({ "room": "hall" })).await;
     ada.call(&room, "trip", json!({})).await.unwrap_err();
 
+    let vault = ada.join(json!({ "room": "vault", "password": "CANARY" })).await;
+
     let (viewer, operator) = (as_role(&server, "viewer"), as_role(&server, "operator"));
     let mut shown_to_operators = 0;
     for (route, _) in operations(&server).iter().filter(|(route, _)| route.starts_with("GET ")) {
-        for name in ["arcade", "broken", "echo", "jsonl", &room, &ada.user_id] {
+        for name in ["arcade", "broken", "leaky", "torn", "echo", "jsonl", &room, &vault, &ada.user_id] {
             let route = route.replace("nothing", name);
             let quotes = |cookie| from_page(&server, &route, cookie, Value::Null).body().contains("CANARY");
             assert!(!quotes(&viewer), "{route}");

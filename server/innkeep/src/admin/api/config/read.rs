@@ -71,8 +71,10 @@ struct ZoneFileUse {
 pub(super) struct ZoneDocument {
     #[serde(flatten)]
     summary: ZoneFileSummary,
+    /// A viewer's covers only what they are shown.
     revision: Revision,
-    /// The keys that are written, without defaults; null if the file is not TOML. Viewers get no `settings`.
+    /// The keys that are written, without defaults; null if the file is not TOML. Viewers get no `settings`,
+    /// `vars` or `password`.
     #[schema(value_type = Option<BTreeMap<String, Value>>, required)]
     values: Option<Value>,
     /// Null for viewers, and for a file that is too large.
@@ -145,12 +147,16 @@ impl OpenZone {
         // A file in another encoding is shown as far as it can be, so that it can be mended.
         let text = source.map(|source| source.text().to_owned());
         let toml = text.or_else(|| bytes.map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n")));
-        let (values, toml) = match role < Role::Operator {
-            true => (values.as_ref().and_then(viewers::values), None),
-            false => (values, toml),
+        let (revision, values, toml) = match role < Role::Operator {
+            true => {
+                let values = values.as_ref().and_then(viewers::values);
+                // The file's own digest would let them test guesses at a password.
+                (Revision::of(serde_json::json!(values).to_string().as_bytes()), values, None)
+            }
+            false => (self.revision(), values, toml),
         };
         ZoneDocument {
-            revision: self.revision(),
+            revision,
             usage: usage(context, &self.name),
             summary: summarise(context, &scan, &self.name, self.file, faults),
             extensions: scan.known_extensions.iter().map(ToString::to_string).collect(),

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use innkeep_core::config::ZoneConfig;
+use innkeep_core::config::{Origin, SecretName, ZoneConfig};
 use serde_json::Value;
 
 use crate::admin::error::FileFault;
@@ -26,6 +26,15 @@ pub(super) fn fault(fault: FileFault) -> FileFault {
     FileFault { field, cause: "this is not valid; operators can see why".into(), ..fault }
 }
 
+/// Text that is refused where a variable's name or a bare address belongs may be the key itself.
+fn is_misplaced_key(key: &str, value: &Value) -> bool {
+    value.as_str().is_some_and(|text| match key {
+        "key_env" | "jwt_key_env" => SecretName::try_from(text.to_owned()).is_err(),
+        "url" => Origin::try_from(text.to_owned()).is_err(),
+        _ => false,
+    })
+}
+
 /// Leaves out `writeOnly` keys and free-form tables, and also unknown keys and values of the wrong kind,
 /// either of which may be a misplaced password.
 fn visible(root: &Value, schema: &Value, value: &Value) -> Option<Value> {
@@ -44,9 +53,9 @@ fn visible(root: &Value, schema: &Value, value: &Value) -> Option<Value> {
     let is_plain = match value {
         Value::Object(table) => {
             let (named, others) = (&schema["properties"], &schema["additionalProperties"]);
-            let seen = table.iter().filter_map(|(key, value)| {
-                Some((key, visible(root, named.get(key).unwrap_or(others), value)?))
-            });
+            let seen = table.iter().filter(|(key, value)| !is_misplaced_key(key, value)).filter_map(
+                |(key, value)| Some((key, visible(root, named.get(key).unwrap_or(others), value)?)),
+            );
             return (named.is_object() || others.is_object()).then(|| seen.collect());
         }
         Value::Array(items) if allows("array") => {

@@ -16,6 +16,7 @@ mod values;
 use std::sync::Arc;
 
 use axum::extract::State;
+pub(super) use reach::zone as running_zone;
 use utoipa_axum::routes;
 
 use super::extract::Json;

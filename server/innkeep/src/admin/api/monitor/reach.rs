@@ -11,7 +11,7 @@ use crate::admin::Context;
 use crate::admin::error::ApiError;
 use crate::zone::{Door, Unreached, UserRow, Zone};
 
-pub(super) fn zone(context: &Context, name: &str) -> Result<Arc<Zone>, ApiError> {
+pub(in crate::admin::api) fn zone(context: &Context, name: &str) -> Result<Arc<Zone>, ApiError> {
     context
         .zones
         .get(name)

@@ -16,6 +16,7 @@ use super::rooms::{RoomSummary, RoomTroubleKind};
 use super::search::given;
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path, Query};
+use crate::admin::api::players::PlayerRole;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::zone::{RoomTrouble, Unreached};
@@ -70,6 +71,8 @@ pub(super) struct RoomMembers {
 pub(super) struct RoomMember {
     id: String,
     name: String,
+    role: PlayerRole,
+    spectator: bool,
     /// Whether this is a player of the playground.
     test: bool,
     /// False while their seat waits for them to resume.
@@ -213,12 +216,24 @@ impl From<RoomTrouble> for RoomTroubleDetail {
 
 impl RoomMember {
     fn new(context: &Context, member: MemberSight) -> Self {
-        let MemberSight { user, name, ping_ms, queued_inputs, speed_violations, team, vars, profile, secret } =
-            member;
+        let MemberSight {
+            user,
+            name,
+            is_spectator,
+            ping_ms,
+            queued_inputs,
+            speed_violations,
+            team,
+            vars,
+            profile,
+            secret,
+        } = member;
         let login = context.zones.user_row(user);
         Self {
             id: user.to_string(),
             name: name.into(),
+            role: login.as_ref().map(|row| row.persona.role).unwrap_or_default().into(),
+            spectator: is_spectator,
             test: login.as_ref().is_some_and(|row| row.is_test),
             connected: login.is_some_and(|row| row.is_connected),
             ping_ms,
@@ -265,7 +280,7 @@ pub(super) async fn read_room(
     seen.handlers.sort_by(|a, b| a.0.cmp(&b.0));
     let members = seen.members.into_iter().map(|member| RoomMember::new(&context, member));
     Ok(Json(RoomDetail {
-        summary: RoomSummary::new(&door.zone, &row),
+        summary: RoomSummary::new(&door.zone, &row, caller.role),
         is_zone_script,
         language: seen.language,
         newest_version: row.script.newest.map(|version| version.to_string()),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::room::TroubleKind;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -13,6 +12,7 @@ use crate::admin::Context;
 use crate::admin::api::blocking;
 use crate::admin::api::extract::{Json, Query};
 use crate::admin::api::paging::{Page, page_size};
+use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::zone::{RoomKey, RoomRow, Zone};
 
@@ -24,10 +24,25 @@ pub(super) struct RoomSummary {
     zone: String,
     /// Null for a room that is always there.
     room_type: Option<String>,
-    /// Seats that are taken or reserved.
+    group: Option<String>,
+    /// What its owner or its script has called it.
+    title: Option<String>,
+    /// A user's id.
+    owner: Option<String>,
+    /// Null unless the owner is logged in.
+    owner_name: Option<String>,
+    /// The join code. It opens a hidden room, so it is null for a viewer.
+    code: Option<String>,
+    /// Seats that are taken or reserved, spectators' too.
     users: usize,
-    max_users: u32,
+    /// Seats for players.
+    max_users: usize,
+    /// How many of `users` only watch.
+    spectators: usize,
+    max_spectators: u32,
     locked: bool,
+    hidden: bool,
+    has_password: bool,
     /// False once it is closing, or its type has left the zone file.
     listed: bool,
     /// Whether it outlives being empty, and a crash.
@@ -85,7 +100,7 @@ pub(super) enum RoomSort {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct RoomQuery {
-    /// Part of a name or an id, in any case.
+    /// Part of a name, a title or an id, in any case.
     q: Option<String>,
     zone: Option<String>,
     extension: Option<String>,
@@ -93,6 +108,7 @@ pub(super) struct RoomQuery {
     version: Option<String>,
     #[serde(rename = "type")]
     room_type: Option<String>,
+    group: Option<String>,
     outdated: Option<bool>,
     asleep: Option<bool>,
     #[param(inline)]
@@ -118,15 +134,25 @@ impl From<TroubleKind> for RoomTroubleKind {
 }
 
 impl RoomSummary {
-    pub fn new(zone: &Zone, row: &RoomRow) -> Self {
+    pub fn new(zone: &Zone, row: &RoomRow, role: Role) -> Self {
+        let sign = &row.sign;
         Self {
             id: RoomKey::new(&row.zone, row.id).to_string(),
             name: row.name.to_string(),
             zone: row.zone.to_string(),
             room_type: row.room_type.as_ref().map(ToString::to_string),
+            group: row.config.group.as_ref().map(ToString::to_string),
+            title: sign.title.as_ref().map(ToString::to_string),
+            owner: sign.owner.map(|owner| owner.to_string()),
+            owner_name: sign.owner_name.as_ref().map(ToString::to_string),
+            code: sign.code.as_ref().filter(|_| role >= Role::Operator).map(ToString::to_string),
             users: row.users,
-            max_users: if row.id == ZONE_ROOM { zone.config().max_users.0 } else { row.config.max_users.0 },
+            max_users: sign.seats,
+            spectators: row.spectators,
+            max_spectators: row.config.max_spectators.0,
             locked: row.is_locked,
+            hidden: sign.is_hidden,
+            has_password: sign.has_password,
             listed: row.is_listed,
             persistent: row.config.persistent,
             asleep: row.is_asleep,
@@ -148,6 +174,7 @@ impl RoomQuery {
         let passes = |filter, actual: Option<&str>| given(filter).is_none_or(|wanted| Some(wanted) == actual);
         passes(&self.extension, row.config.extension.as_deref())
             && passes(&self.room_type, row.room_type.as_deref())
+            && passes(&self.group, row.config.group.as_deref())
             && self.outdated.is_none_or(|wanted| wanted == row.script.is_outdated())
             && self.asleep.is_none_or(|wanted| wanted == row.is_asleep)
             && given(&self.version)
@@ -160,14 +187,17 @@ impl RoomQuery {
     responses((status = OK, body = Page<RoomSummary>)))]
 pub(super) async fn list_rooms(
     State(context): State<Arc<Context>>,
+    caller: Caller,
     Query(query): Query<RoomQuery>,
 ) -> Result<Json<Page<RoomSummary>>, ApiError> {
     let limit = page_size(query.limit)?;
     let page = blocking(move || {
         let (zones, search) = (search::zones(&context, &query.zone), Search::new(query.q.as_deref()));
         let rows = zones.iter().flat_map(|zone| zone.room_rows().into_iter().map(move |row| (zone, row)));
-        let mut rows: Vec<_> =
-            rows.filter(|(_, row)| query.admits(row) && search.finds(&row.name, row.id)).collect();
+        let is_found = |row: &RoomRow| {
+            [&row.name].into_iter().chain(&row.sign.title).any(|name| search.finds(name, row.id))
+        };
+        let mut rows: Vec<_> = rows.filter(|(_, row)| query.admits(row) && is_found(row)).collect();
         rows.sort_by_key(|(_, row)| row.id);
         match query.sort.unwrap_or_default() {
             RoomSort::Opened => {}
@@ -182,7 +212,9 @@ pub(super) async fn list_rooms(
             }
             RoomSort::HandlerTime => rows.sort_by_key(|(_, row)| row.script.handler_time),
         }
-        search::page(rows, query.order, query.offset, limit, |(zone, row)| RoomSummary::new(zone, row))
+        search::page(rows, query.order, query.offset, limit, |(zone, row)| {
+            RoomSummary::new(zone, row, caller.role)
+        })
     });
     Ok(Json(page.await?))
 }

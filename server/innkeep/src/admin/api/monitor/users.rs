@@ -15,16 +15,22 @@ use crate::admin::Context;
 use crate::admin::api::blocking;
 use crate::admin::api::extract::{Json, Path, Query};
 use crate::admin::api::paging::{Page, page_size};
+use crate::admin::api::players::PlayerRole;
 use crate::admin::error::ApiError;
 use crate::zone::{RoomKey, UserRow};
 
 /// Messages and bytes are those of all the login's connections, without the WebSocket's framing.
 #[derive(Serialize, ToSchema)]
 pub(super) struct UserSummary {
-    /// Such as `u.7`. It names one login.
+    /// Such as `u.7`. A guest's names one login, and an account's never changes.
     id: String,
     name: String,
     zone: String,
+    /// For this login.
+    role: PlayerRole,
+    /// False for a guest.
+    account: bool,
+    muted: bool,
     /// Whether this is a player of the playground.
     test: bool,
     /// False while the login waits for its client to resume.
@@ -110,6 +116,9 @@ impl UserSummary {
             id: row.id.to_string(),
             name: row.name.to_string(),
             zone: row.zone.name().to_string(),
+            role: row.persona.role.into(),
+            account: row.persona.is_account(),
+            muted: row.persona.is_muted(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
             test: row.is_test,
             connected: row.is_connected,
             rooms: seats.collect(),
