@@ -1,6 +1,6 @@
 // Lists of rooms, the ways in, and rooms that players own.
 
-import type { RoomList, RoomListing } from "../../sdk/typescript/src/index.js";
+import type { RoomList, RoomListChange, RoomListing } from "../../sdk/typescript/src/index.js";
 import { RESUMES, test } from "./club.js";
 import { codeOf, expect, inBothDialects, next } from "./fixture.js";
 
@@ -19,10 +19,11 @@ inBothDialects(() => {
     await twin.stop();
     await first.edit({ title: "Renamed" });
     await shown(list).toEqual(["Renamed"]);
-    const changed = next((fn) => list.on("change", fn));
+    const changes: RoomListChange[] = [];
+    list.on("change", (_rooms, change) => changes.push(change));
     await first.close();
     await shown(list).toEqual([]);
-    expect((await changed)[1]).toEqual({ changed: [], removed: [first.id] });
+    expect(changes.at(-1)).toEqual({ changed: [], removed: [first.id] });
     expect(titlesOf(twin.rooms)).toEqual(["First"]);
   });
 

@@ -177,6 +177,7 @@ export class Model {
     const received = this.#counts && ++this.#counts.taken;
     if (op === "ping") this.#send({ re, ok: { received } });
     else if (op === "join") this.#send({ re, ok: this.#seat() });
+    else if (op === "status") this.#send({ re, ok: { invitations: [] } });
     else if (op !== "input") this.#send({ re, ok: null });
     else if (this.refusesInputs) this.#send({ ev: "error", code: "bad_arguments", message: "no" });
     else if (request.seq > this.#lastSeq) [this.#lastSeq] = [request.seq, this.queue.push(request)];
@@ -185,9 +186,10 @@ export class Model {
   #greet({ op, id: re, received }: Request): void {
     if (received === undefined) {
       const limits = { messages_per_second: 120, message_bytes: 4096 };
-      const rooms = op === "resume" ? [ROOM] : [];
+      const rooms = op === "resume" ? [ROOM] : undefined;
       this.#counts = { sent: [], taken: 0 };
-      this.#write({ re, ok: { user: { id: ME, name: "Ann" }, resume: "token", limits, rooms } });
+      const guest = { user: { id: ME, name: "Ann" }, role: "guest", account: false };
+      this.#write({ re, ok: { ...guest, resume: "token", limits, rooms } });
       if (op === "resume") this.#send({ ev: "joined", ...this.#seat() });
     } else if (this.#counts) {
       this.#write({ re, ok: { received: this.#counts.taken } });
