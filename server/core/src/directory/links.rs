@@ -2,12 +2,17 @@
 //!
 //! The rooms keep the deadlines, and the zone's room keeps the login's own.
 
+use std::net::IpAddr;
+
+use compact_str::ToCompactString;
+
 use super::logins::Stage;
 use super::{Directory, Login, ZONE_ROOM};
 use crate::id::{ResumeKey, UserId};
 use crate::protocol::LeaveReason;
 use crate::refusal::{Code, Refusal};
-use crate::room::Input;
+use crate::room::{Act, Chore, Input, Question};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Link {
@@ -51,6 +56,16 @@ impl Directory {
         self.check_resume(user)?;
         self.set_link(user, Link::Up, Input::Resume { user, fresh });
         Ok(())
+    }
+
+    /// For a login that has just resumed. One that only a room had saved before a crash has no address until then.
+    pub fn locate(&mut self, user: UserId, address: IpAddr) {
+        if self.logins.get(&user).is_some_and(|login| login.persona.address.is_none()) {
+            let address = address.to_canonical().to_compact_string();
+            let fields = Value::map([("user", user.into()), ("address", address.into())]);
+            let act = Act { chore: Chore::Locate, fields, by: "a resume".into() };
+            self.tell(ZONE_ROOM, Input::Ask(None, Question::Act(act).into()));
+        }
     }
 
     /// Why [`Self::resume`] would refuse, if it would.

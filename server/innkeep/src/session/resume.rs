@@ -128,6 +128,7 @@ impl Session {
         self.take_over(peer, || {
             zone.direct(|directory| {
                 directory.resume(user, true)?;
+                directory.locate(user, self.link.address.ip());
                 let login = directory.login_of(user).ok_or_else(expired)?;
                 let standing = login.persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
                 let (mut state, stream) = (peer.state.lock(), rand::random_range(1..=i32::MAX as u32));

@@ -99,6 +99,8 @@ fn identify(office: &mut Office, world: &World, arrival: &Arrival) -> Outcome<Id
     let is_new = account.is_none() && (claim.method == Method::Register || claim.method.is_link());
     let name = match (&account, claim.method) {
         (None, Method::Recall) if arrival.persona.is_account() => return Err(no_account().into()),
+        // They have registered since they were saved.
+        (Some(account), Method::Recall) if !arrival.persona.is_account() => account.name.clone(),
         (_, Method::Recall) => arrival.name.clone(),
         (Some(account), _) => account.name.clone(),
         (None, Method::Password | Method::Token) => return Err(no_account().into()),
@@ -220,16 +222,29 @@ impl Room {
         }
     }
 
+    /// Gives a login the address that it has resumed from, and with it any sanction there.
+    pub(super) fn locate(&mut self, user: UserId, address: Option<Text>) {
+        if let Some(persona) = self.world.persona(user) {
+            self.world.set_persona(user, None, Persona { address, ..(**persona).clone() }.into());
+            self.review(vec![user]);
+        }
+    }
+
     /// Brings these members in line with the store, and ends the logins that it no longer allows.
     pub(in crate::room) fn review(&mut self, users: Vec<UserId>) {
         for user in users {
             let Some(mut old) = self.world.persona(user).map(|persona| (**persona).clone()) else { continue };
             let is_unborn = self.desk.entering.get(&user).is_some_and(|entering| entering.founds.is_some());
             let promised = old.account_role.take_if(|_| is_unborn);
-            match self.transact(|office, _| reviewed(office, user, &old)) {
-                Ok(Ok(new)) => self.world.set_persona(
+            let found = self.transact(|office, _| {
+                // A crash can take back a login's part in `register`, but not the account's.
+                let founded = if old.is_account() { None } else { office.account(user)? };
+                Ok(reviewed(office, user, &old)?.map(|new| (founded.map(|account| account.name), new)))
+            });
+            match found {
+                Ok(Ok((name, new))) => self.world.set_persona(
                     user,
-                    None,
+                    name,
                     Persona { account_role: new.account_role.or(promised), ..new }.into(),
                 ),
                 Ok(Err(refusal)) => self.unsent.reports.push(Report::End(user, refusal)),

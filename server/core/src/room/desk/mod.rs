@@ -61,6 +61,8 @@ pub enum Chore {
     ReadAccount,
     /// `board`, `limit` and `periods_ago?`.
     RemoveTopScores,
+    /// `user` and `address`.
+    Locate,
 }
 
 impl Question {
@@ -77,7 +79,7 @@ stored_enum!(Question { 0 => Act(act), 1 => Identify { platform, data }, 2 => We
 stored_struct!(Act { chore, fields, by });
 stored_enum!(Chore {
     0 => Request(op), 1 => FindAccounts, 2 => SetPassword, 3 => RemoveScore, 4 => Befriend, 5 => Unfriend,
-    6 => CreateAccount, 7 => ReadAccount, 8 => RemoveTopScores,
+    6 => CreateAccount, 7 => ReadAccount, 8 => RemoveTopScores, 9 => Locate,
 });
 
 #[derive(Default)]
@@ -365,6 +367,10 @@ impl Room {
             }
             Chore::RemoveTopScores => self.transact(|office, _| operator::remove_top_scores(office, fields)),
             Chore::Befriend => self.befriend(user()?, named_user(fields, "other")?).map(|()| Value::Null),
+            Chore::Locate => {
+                self.locate(user()?, fields.get("address").as_text());
+                Ok(Value::Null)
+            }
             Chore::Unfriend => self.end_tie(user()?, named_user(fields, "other")?).map(|()| Value::Null),
         }
     }
