@@ -4,6 +4,7 @@ mod admin;
 mod behaviours;
 mod chips;
 mod client;
+mod community;
 mod compact;
 mod control;
 mod durability;
