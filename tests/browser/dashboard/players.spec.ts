@@ -52,7 +52,7 @@ test("an admin's account is made by keyboard, found, demoted, exported and delet
   open,
   login,
 }) => {
-  const { dialog, press, confirm, choose } = controls(page);
+  const { dialog, confirm, choose } = controls(page);
   await login("club", "Bo", device("Bo"));
   await open("/accounts", "operator");
   await page.getByRole("button", { name: "New account" }).press("Enter");

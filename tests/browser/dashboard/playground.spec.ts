@@ -205,7 +205,7 @@ test("players say why they went, come back in a click, and end at logout", async
   await expect(ann.getByRole("tree", { name: /View of table/ })).toBeVisible();
   await expect(ann.getByRole("button", { name: "Leave" })).toBeEnabled();
 
-  await page.getByRole("button", { name: /account/i }).click();
+  await page.getByRole("button", { name: "Your account" }).click();
   await page.getByRole("menuitem", { name: "Log out" }).click();
   await expect.poll(online).toEqual([]);
   await page.getByLabel("Name").fill("owner");

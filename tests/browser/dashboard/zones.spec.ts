@@ -39,10 +39,10 @@ test("a zone is made, furnished, closed for maintenance, copied and deleted", as
   await dialog.getByLabel("Script").selectOption("duel");
   await confirm("Add room type");
 
-  await page.getByLabel("Seats").fill("0");
+  await page.getByLabel("Seats", { exact: true }).fill("0");
   await expect(page.getByText("Enter a whole number from 1 to 100,000.")).toBeVisible();
-  await page.getByLabel("Seats").fill("2");
-  await page.getByLabel("Seats").press("Enter");
+  await page.getByLabel("Seats", { exact: true }).fill("2");
+  await page.getByLabel("Seats", { exact: true }).press("Enter");
   await confirm("Save");
   await expect(page.getByText("Unsaved changes")).toBeHidden();
   await (await login("Café 2", "Ann")).joinType("match");
@@ -54,7 +54,7 @@ test("a zone is made, furnished, closed for maintenance, copied and deleted", as
   await confirm("Review");
   await confirm("Rename");
   await expect(page.getByRole("heading", { name: "final", exact: true })).toBeVisible();
-  await expect(page.getByLabel("Seats")).toHaveValue("2");
+  await expect(page.getByLabel("Seats", { exact: true })).toHaveValue("2");
   await choose("final", "Delete");
   await confirm("Delete");
   await choose("match", "Disable");
@@ -91,7 +91,10 @@ test("a form follows the file until it is edited, and then loses nothing to a co
   server,
   api,
 }) => {
-  const [seats, group] = [page.getByLabel("Seats"), page.getByLabel("Group", { exact: true })];
+  const [seats, group] = [
+    page.getByLabel("Seats", { exact: true }),
+    page.getByLabel("Group", { exact: true }),
+  ];
   await open("/zones/arcade/rooms/lobby");
   await expect(seats).toHaveAttribute("placeholder", "100");
   await server.write(FILE, `${ARCADE}max_users = 7\n`);
