@@ -105,7 +105,10 @@ impl Directory {
                 self.lists.watch(user, fields.get("group").as_text())?;
                 return Ok(Some(self.list(&RoomFilter::of(fields)?)));
             }
-            Op::UnwatchRooms => return Ok(done(self.lists.unwatch(user, &fields.get("group").as_text()))),
+            Op::UnwatchRooms => {
+                self.lists.unwatch(user, &fields.get("group").as_text());
+                return Ok(done(()));
+            }
             Op::FindUsers => {
                 return self.count_search(user).and_then(|()| self.find_users(Some(user), fields)).map(Some);
             }
@@ -120,7 +123,10 @@ impl Directory {
             Op::CancelInvitation => return self.cancel_invitation(user, fields).map(done),
             Op::LeaveParty => return self.leave_party(user, fields.get("user").parse()).map(done),
             Op::Queue => return self.queue(user, fields).map(done),
-            Op::Unqueue => return Ok(done(self.unqueue(user))),
+            Op::Unqueue => {
+                self.unqueue(user);
+                return Ok(done(()));
+            }
             Op::Status => {
                 let parts = [("queue", self.place_of(user)), ("party", self.party_entry(user))];
                 return Ok(Some(Value::map(parts).with([("invitations", self.invitations_to(user))])));

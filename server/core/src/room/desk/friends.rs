@@ -206,7 +206,7 @@ impl Room {
         let is_online = self.has_member(to);
         let may_keep = self.world.zone.friends.kept_messages.0 > 0
             && self.world.persona(user).is_some_and(|it| it.is_account());
-        if !is_online && !(may_keep && self.transact(|office, _| office.ties(user))?.friends.contains(&to)) {
+        if !(is_online || may_keep && self.transact(|office, _| office.ties(user))?.friends.contains(&to)) {
             return Err(Refusal::offline());
         }
         self.check_reach(user, to, self.world.zone.friends.private_messages, "private messages")?;
