@@ -14,6 +14,7 @@ use futures_util::future::join_all;
 use harness::{Client, Dialect, Server};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 const SCORES: usize = 1_000_000;
 const SCORES_PER_CALL: usize = 1000;
@@ -21,6 +22,9 @@ const SAMPLES: usize = 2000;
 const MAX_RANK_TIME: Duration = Duration::from_millis(5);
 const QUEUED: usize = 10_000;
 const MAX_MATCH_TIME: Duration = Duration::from_secs(1);
+/// Those who are left with fewer than three others of about their skill. A window of 100 in 3,000 allows about so many.
+const MAX_LEFT_OVER: usize = 100;
+const QUEUE_WATCH: Duration = Duration::from_secs(5);
 const LOGINS: usize = 200;
 const ROOMS: usize = 100;
 const TICK: Duration = Duration::from_millis(50);
@@ -113,19 +117,25 @@ async fn queue(server: Server) -> bool {
     let began = Instant::now();
     clients[0].send(json!({ "op": "call", "cmd": "queue_all" })).await;
     let wait = async |mut client: Client| {
-        client.find(|event| event["state"] == "matched").await.unwrap();
+        timeout(QUEUE_WATCH, client.find(|event| event["state"] == "matched")).await.ok()?;
         let matched = Instant::now();
         client.event("joined").await;
-        (matched, Instant::now(), client)
+        Some((matched, Instant::now(), client))
     };
     let done = clients.into_iter().map(wait).collect::<JoinSet<_>>().join_all().await;
-    let matched = done.iter().map(|(matched, ..)| *matched - began).max().unwrap();
-    let seated = done.iter().map(|(_, seated, _)| *seated - began).max().unwrap();
+    let (mut matched, mut seated): (Vec<_>, Vec<_>) =
+        done.iter().flatten().map(|(matched, seated, _)| (*matched - began, *seated - began)).unzip();
+    matched.sort();
+    seated.sort();
+    let most = QUEUED - MAX_LEFT_OVER;
     println!(
-        "{QUEUED} players, queued at once for two teams of two: the last hears of a match at {matched:.2?} \
-         (target {MAX_MATCH_TIME:?}), and has a seat at {seated:.2?}"
+        "{QUEUED} players, queued at once for two teams of two: {most} have heard of a match at {:.2?} (target \
+         {MAX_MATCH_TIME:?}), and have a seat at {:.2?}. After {QUEUE_WATCH:?}, {} wait for their windows to widen.",
+        matched[most - 1],
+        seated[most - 1],
+        QUEUED - matched.len()
     );
-    matched < MAX_MATCH_TIME
+    matched[most - 1] < MAX_MATCH_TIME
 }
 
 async fn logins(server: Server) -> bool {
