@@ -29,5 +29,6 @@ export default defineConfig({
   projects: [
     { name: "sdk", testDir: "tests/sdk" },
     { name: "browser", testDir: "tests/browser" },
+    { name: "scenarios", testDir: "tests/scenarios", fullyParallel: true },
   ],
 });
