@@ -1108,6 +1108,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/transports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the transports that are on
+         * @description `ws` and `http` always are, at the game address.
+         */
+        get: operations["list_transports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/users": {
         parameters: {
             query?: never;
@@ -2792,6 +2812,8 @@ export interface components {
                 rooms: components["schemas"]["UserSeat"][];
                 /** @description Whether this is a player of the playground. */
                 test: boolean;
+                /** @description Likewise. It is `ws` if there has been none. */
+                transport: components["schemas"]["Transport"];
                 zone: string;
             }[];
             /** @description How many there are on all pages together. */
@@ -2864,7 +2886,7 @@ export interface components {
          * @description Worst first.
          * @enum {string}
          */
-        ProblemKind: "store_failed" | "broken_file" | "snapshot_set_aside" | "room_stranded" | "backup_failed" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "server_full" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
+        ProblemKind: "store_failed" | "broken_file" | "broken_certificate" | "snapshot_set_aside" | "room_stranded" | "backup_failed" | "reload_failed" | "overrun" | "script_error" | "calls_skipped" | "server_full" | "ticks_behind" | "zone_full" | "maintenance" | "reload_waiting" | "restart_waiting" | "more";
         ProblemRoom: {
             id: string;
             is_open: boolean;
@@ -2988,6 +3010,8 @@ export interface components {
             /** @description The latest version of the extension that has loaded. */
             newest_version?: string | null;
             state?: components["schemas"]["Excerpt"] | null;
+            /** @description The media streams that anyone publishes, by name. */
+            streams: components["schemas"]["RoomStream"][];
             /**
              * Format: int32
              * @description 0 if it does not tick.
@@ -3074,6 +3098,15 @@ export interface components {
             /** @description One page, in the order they joined. */
             items: components["schemas"]["RoomMember"][];
             total: number;
+        };
+        RoomStream: {
+            max_publishers: number;
+            name: string;
+            publisher_count: number;
+            /** @description The first 100, by id. */
+            publishers: components["schemas"]["StreamPublisher"][];
+            /** @description `room`, `nearby` or `team`. */
+            reach: string;
         };
         RoomSummary: {
             /** Format: int64 */
@@ -3256,11 +3289,6 @@ export interface components {
             };
         };
         Session: {
-            /**
-             * Format: int32
-             * @description The port that players connect to.
-             */
-            game_port: number;
             /** @description The account's name; null for the admin token. */
             name: string | null;
             role: components["schemas"]["Role"];
@@ -3364,6 +3392,12 @@ export interface components {
             /** @enum {string} */
             status: "enabled" | "disabled" | "gone";
         };
+        StreamPublisher: {
+            id: string;
+            name: string;
+            /** @description The subscribers to whom their frames go now, after reach, audiences and blocks. */
+            receivers: number;
+        };
         SuspendedState: {
             /** @description The one that interrupted it. */
             event: string;
@@ -3404,6 +3438,26 @@ export interface components {
         };
         /** @enum {string} */
         TransitionCause: "event" | "interruption" | "resumption" | "time_out" | "guard" | "always";
+        /** @enum {string} */
+        Transport: "ws" | "tcp" | "webtransport" | "http";
+        TransportOffer: {
+            /** @description Where players reach it, if `tcp_public` or `webtransport_public` says so. Otherwise, at the game's host. */
+            host: string | null;
+            /** @description The address that the server is bound to. */
+            listens_on: string;
+            /**
+             * Format: int32
+             * @description For players.
+             */
+            port: number;
+            tls: components["schemas"]["TransportTls"];
+            transport: components["schemas"]["Transport"];
+        };
+        /**
+         * @description `files` is the certificate that the settings name, and `own` one that the server has made.
+         * @enum {string}
+         */
+        TransportTls: "none" | "files" | "own";
         UploadedFile: {
             base64: string;
             /** @description Within the extension's folder, such as `maps/cave.json`. */
@@ -3420,7 +3474,7 @@ export interface components {
             id: string;
             name: string;
         };
-        /** @description Messages and bytes are those of all the login's connections, without the WebSocket's framing. */
+        /** @description Messages and bytes are those of all the login's connections, without the transport's framing. */
         UserSummary: {
             /** @description False for a guest. */
             account: boolean;
@@ -3461,6 +3515,8 @@ export interface components {
             rooms: components["schemas"]["UserSeat"][];
             /** @description Whether this is a player of the playground. */
             test: boolean;
+            /** @description Likewise. It is `ws` if there has been none. */
+            transport: components["schemas"]["Transport"];
             zone: string;
         };
         Value: unknown;
@@ -3764,6 +3820,7 @@ export type RoomMachines = components['schemas']['RoomMachines'];
 export type RoomMap = components['schemas']['RoomMap'];
 export type RoomMember = components['schemas']['RoomMember'];
 export type RoomMembers = components['schemas']['RoomMembers'];
+export type RoomStream = components['schemas']['RoomStream'];
 export type RoomSummary = components['schemas']['RoomSummary'];
 export type RoomTimer = components['schemas']['RoomTimer'];
 export type RoomTroubleDetail = components['schemas']['RoomTroubleDetail'];
@@ -3793,10 +3850,14 @@ export type StoredEntry = components['schemas']['StoredEntry'];
 export type StoredEntryEdit = components['schemas']['StoredEntryEdit'];
 export type StoredEntrySummary = components['schemas']['StoredEntrySummary'];
 export type StoredZone = components['schemas']['StoredZone'];
+export type StreamPublisher = components['schemas']['StreamPublisher'];
 export type SuspendedState = components['schemas']['SuspendedState'];
 export type TakenTransition = components['schemas']['TakenTransition'];
 export type TomlEdit = components['schemas']['TomlEdit'];
 export type TransitionCause = components['schemas']['TransitionCause'];
+export type Transport = components['schemas']['Transport'];
+export type TransportOffer = components['schemas']['TransportOffer'];
+export type TransportTls = components['schemas']['TransportTls'];
 export type UploadedFile = components['schemas']['UploadedFile'];
 export type UserDetail = components['schemas']['UserDetail'];
 export type UserDialect = components['schemas']['UserDialect'];
@@ -6214,6 +6275,34 @@ export interface operations {
                     "application/json": components["schemas"]["Session"];
                 };
             };
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_transports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TransportOffer"][];
+                };
+            };
+            /** @description A refusal */
             "4XX": {
                 headers: {
                     [name: string]: unknown;

@@ -12,6 +12,7 @@ import { useParams, withParams } from "../ui/useParams";
 import { AddVarButton, ExcerptTree } from "./ExcerptTree";
 import { Members } from "./Members";
 import { Entities, Handlers, Timers } from "./ScriptTables";
+import { Streams } from "./Streams";
 
 /** Apart, because they bring the code editor, the map's gestures and the layout of graphs. */
 const Snippets = lazy(async () => ({ default: (await import("./Snippets")).Snippets }));
@@ -45,6 +46,13 @@ export function RoomTabs({ room }: { room: RoomDetail }) {
       total: room.members.total,
       isOffered: true,
       content: <Members room={room} />,
+    },
+    {
+      name: "streams",
+      label: "Streams",
+      total: room.streams.length,
+      isOffered: room.streams.length > 0 || param("tab") === "streams",
+      content: <Streams streams={room.streams} />,
     },
     {
       name: "entities",

@@ -11,6 +11,7 @@ import { useCan } from "../api/session";
 import { RecentLog } from "../logs/RecentLog";
 import { ROLE_NAMES } from "../players/Player";
 import { Impose } from "../players/sanctionDialogs";
+import { TRANSPORTS } from "../transports/addresses";
 import { bytes, count, dateTime, plural } from "../ui/format";
 import { accountLink, roomLink, zoneLink } from "../ui/links";
 import { Loaded, useLastError } from "../ui/Loaded";
@@ -132,6 +133,7 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
                 Role: ROLE_NAMES[user.role],
                 Account: user.account ? account : "None",
                 Address: <span className="mono">{user.address}</span>,
+                Transport: user.connected ? TRANSPORTS[user.transport] : "None",
                 Dialect: user.dialect === "json" ? "JSON" : "Binary",
                 "Logged in": dateTime(user.logged_in_at),
               }}

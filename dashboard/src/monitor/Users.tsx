@@ -9,6 +9,7 @@ import { $api } from "../api/client";
 import type { UserSummary } from "../api/schema";
 import { useCan } from "../api/session";
 import { Impose } from "../players/sanctionDialogs";
+import { TRANSPORTS } from "../transports/addresses";
 import { bytes, count, plural } from "../ui/format";
 import { roomLink, userLink, zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
@@ -99,6 +100,7 @@ export function Users() {
       sort: sortBy("address"),
       cell: ({ address }) => <span className="mono">{address}</span>,
     },
+    { title: "Transport", cell: ({ transport, connected }) => connected && TRANSPORTS[transport] },
     {
       title: "Ping",
       kind: "number",

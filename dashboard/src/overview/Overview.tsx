@@ -3,10 +3,12 @@
 import { CircleCheck } from "lucide-react";
 import { $api } from "../api/client";
 import type { Problem } from "../api/schema";
+import { useOffers } from "../transports/addresses";
+import { Offers } from "../transports/Offers";
 import { Segmented } from "../ui/Controls";
 import { duration, plural } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
-import { Page } from "../ui/Page";
+import { Page, Section } from "../ui/Page";
 import { Badge } from "../ui/Status";
 import { useParams } from "../ui/useParams";
 import { Charts } from "./Charts";
@@ -24,6 +26,7 @@ export function Overview() {
   const choose = (range: Range) => setParams({ range: range === "hour" ? null : range }, { push: true });
   const problems = $api.useQuery("get", "/api/problems");
   const [present, history] = [$api.useQuery("get", "/api/figures"), useHistory(range)];
+  const offers = useOffers().data;
   const uptime = present.data && duration(Math.max(1, present.data.uptime_seconds) * 1000);
 
   return (
@@ -49,6 +52,15 @@ export function Overview() {
           </Loaded>
         )}
       </Loaded>
+      {offers && (
+        <Section
+          title="Transports"
+          note="An SDK tries these by itself, given the game’s HTTP address."
+          padded
+        >
+          <Offers offers={offers} />
+        </Section>
+      )}
     </Page>
   );
 }

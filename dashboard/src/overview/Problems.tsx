@@ -68,7 +68,8 @@ function remedyFor({
   const source = file && sourceLink(file, line);
   if (source) return { label: `${file.split("/").pop()}:${line}`, href: source };
   if (extension) return { label: "Open the script", href: extensionLink(extension) };
-  if (kind === "restart_waiting") return { label: "Open the settings", href: "/settings" };
+  if (kind === "restart_waiting" || kind === "broken_certificate")
+    return { label: "Open the settings", href: "/settings" };
   if (kind === "backup_failed") return { label: "Open the backups", href: "/backups" };
   if (kind === "store_failed" || kind === "snapshot_set_aside")
     return { label: "Open the log", href: "/logs?level=error" };

@@ -91,7 +91,13 @@ export function Control({ field, text, onChange, offer, wiring }: Props) {
       );
     case "lines":
       if (field.options) return <Options {...{ field, text, onChange, wiring }} />;
-      return <textarea {...plain} rows={3} placeholder={fallback || "One on each line"} />;
+      return (
+        <textarea
+          {...plain}
+          rows={Math.max(3, fallback.split("\n").length)}
+          placeholder={fallback || "One on each line"}
+        />
+      );
     default:
       return (
         <CodeEditor

@@ -1,9 +1,9 @@
-// The settings as a form, in two parts: those that apply at once, and those that need a restart.
+// The settings as a form, in three parts: those that apply at once, those that need a restart, and the network's.
 
 import { $api } from "../api/client";
 import type { ServerSettings } from "../api/schema";
 import { useCan } from "../api/session";
-import { fieldsOf } from "../schema/fields";
+import { fieldsOf, type SchemaField } from "../schema/fields";
 import { SchemaForm } from "../schema/SchemaForm";
 import { Ticks } from "../schema/Ticks";
 import { readForm, rebase, type Typed } from "../schema/typed";
@@ -17,6 +17,21 @@ import { SaveBar } from "../zones/SaveBar";
 import { useChange } from "./useChange";
 
 type Draft = { typed: Typed; base: ServerSettings };
+
+/** By heading. These stay together, whether or not they take a restart. */
+const NETWORK = {
+  Transports: ["tcp", "tcp_public", "webtransport", "webtransport_public"],
+  TLS: ["tls_certificate", "tls_key"],
+  "Proxies, origins and addresses": [
+    "trusted_proxies",
+    "address_header",
+    "allowed_origins",
+    "connections_per_address",
+    "exempt_addresses",
+  ],
+};
+
+const needsRestart = ({ schema }: SchemaField) => "x-restart" in schema;
 
 export function SettingsForm({ settings }: { settings: ServerSettings }) {
   const schema = $api.useQuery("get", "/api/settings/schema", {}, { refetchInterval: false }).data;
@@ -37,18 +52,24 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   if (!schema) return <Loading />;
 
   const { overridden, pending, in_force } = settings;
+  const network = Object.entries(NETWORK).flatMap(([group, keys]) =>
+    fields.filter(({ key }) => keys.includes(key)).map((field) => ({ ...field, group })),
+  );
+  const others = fields.filter(({ key }) => !network.some((field) => field.key === key));
   const isLatched = (key: string) => key === "script_editing" && !in_force[key];
   function note(key: string): string | undefined {
-    const now = JSON.stringify(in_force[key]);
+    const now = in_force[key] === null ? "unset" : JSON.stringify(in_force[key]);
     if (overridden.includes(key)) return `A flag or a variable makes it ${now}, whatever the file says.`;
     if (pending.includes(key)) return `It is ${now} until the restart.`;
     if (key === "data" && key in typed)
       return "Nothing is moved: stored data and admins stay in the old folder.";
+    if (network.some((field) => field.key === key && needsRestart(field)))
+      return "Applied at the next restart.";
   }
-  const part = (title: string, needsRestart: boolean) => (
+  const part = (title: string, fields: SchemaField[]) => (
     <Section title={title}>
       <SchemaForm
-        fields={fields.filter(({ schema }) => "x-restart" in schema === needsRestart)}
+        fields={fields}
         written={base.values}
         typed={typed}
         onChange={(typed) => hold({ typed, base })}
@@ -67,7 +88,7 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   );
 
   const keep = () => hold({ typed: rebase(fields, base.values, typed, settings.values), base: settings });
-  const waits = fields.some(({ key, schema }) => key in typed && "x-restart" in schema);
+  const waits = fields.some((field) => field.key in typed && needsRestart(field));
   const problem = isStale
     ? "The file has changed. Choose at the top of the page what to keep."
     : (faults?.[0]?.cause ?? (isReady ? undefined : "Mend the fields that are marked."));
@@ -78,8 +99,12 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
           If you keep your changes, they are laid over this version.
         </Conflict>
       )}
-      {part("Applied at once", false)}
-      {part("Applied at the next restart", true)}
+      {part(
+        "Applied at once",
+        others.filter((field) => !needsRestart(field)),
+      )}
+      {part("Applied at the next restart", others.filter(needsRestart))}
+      {part("Network", network)}
       {!isOwner && <p className="muted">Owners can change these.</p>}
       {draft && (
         <SaveBar action="Save" onSave={save} onDiscard={discard}>

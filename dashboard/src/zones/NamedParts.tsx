@@ -1,4 +1,4 @@
-// A zone's queues, leaderboards or hosts: the list of them in its file, and the page of one.
+// A zone's queues, leaderboards or hosts, or a room's streams: the list of them in its file, and the page of one.
 
 import {
   Copy,
@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   PencilLine,
   Plus,
+  Radio,
   SearchX,
   Swords,
   Trash2,
@@ -26,7 +27,7 @@ import type { Column } from "../ui/Table";
 import { useDraft } from "../ui/useDraft";
 import { withParams } from "../ui/useParams";
 import { isObject } from "../value/json";
-import { draftKey, KINDS, type PartKind, partLink, valuesAt } from "./document";
+import { draftKey, KINDS, listOf, type PartKind, partLink, pathOf, type Place, valuesAt } from "./document";
 import { entriesOf } from "./entries";
 import { DeleteEntry, DuplicateEntry, type EntryDialogProps, RenameEntry, useAdd } from "./entryDialogs";
 import { NamedTable } from "./NamedTable";
@@ -61,20 +62,27 @@ const ABOUT: Record<PartKind, About> = {
     purpose: "Scripts can make HTTP requests only to the hosts that are listed here.",
     shown: ["url", "key_env"],
   },
+  streams: {
+    icon: Radio,
+    purpose: "Members can publish voice or video only on the streams that are listed here.",
+    shown: ["reach", "max_publishers", "priority"],
+  },
 };
 
-interface Props {
+interface Props extends Place {
   zone: ZoneDocument;
   schema: Schema;
   kind: PartKind;
 }
 
-export const isPartKind = (key?: string): key is PartKind => Object.hasOwn(ABOUT, key ?? "");
+/** At the top of the file. */
+export const isPartKind = (key?: string): key is PartKind =>
+  key !== "streams" && Object.hasOwn(ABOUT, key ?? "");
 
 const roomTypes = ({ zone, schema }: Props) => entriesOf(zone, schema, "room_types").map(({ name }) => name);
 
 /** The dialog is apart from the menu, as it must outlast the row whose entry it removes. */
-function useActions({ zone, kind }: Props) {
+function useActions({ zone, kind, within }: Props) {
   const isOperator = useCan("operator");
   const [open, setOpen] = useState<{ Dialog: ComponentType<EntryDialogProps>; name: string } | null>(null);
   function menu(name: string) {
@@ -89,7 +97,7 @@ function useActions({ zone, kind }: Props) {
   const onClose = () => setOpen(null);
   return {
     menu,
-    dialog: open && <open.Dialog zone={zone} entry={{ kind, name: open.name }} onClose={onClose} />,
+    dialog: open && <open.Dialog zone={zone} entry={{ kind, within, name: open.name }} onClose={onClose} />,
   };
 }
 
@@ -101,14 +109,14 @@ export function PartList(props: Props) {
   if (!zone.values) return <NotToml zone={zone} />;
 
   const [{ one, title }, { icon, purpose, shown }] = [KINDS[kind], ABOUT[kind]];
-  const table = valuesAt(zone, [kind]);
+  const table = valuesAt(zone, pathOf(props));
   const rows = Object.keys(isObject(table) ? table : {}).map((name) => ({ name }));
-  const fields = tableFieldsOf(schema, [kind, ""]).filter(({ key }) => shown.includes(key));
+  const fields = tableFieldsOf(schema, pathOf(props, "")).filter(({ key }) => shown.includes(key));
   const columns: Column<{ name: string }>[] = [
     {
       title: "Name",
       cell: ({ name }) => (
-        <Link className="row-link" href={partLink(zone.name, [kind, name])}>
+        <Link className="row-link" href={partLink(zone.name, pathOf(props, name))}>
           {name}
         </Link>
       ),
@@ -116,7 +124,7 @@ export function PartList(props: Props) {
     ...fields.map((field) => ({
       title: field.label,
       cell: ({ name }: { name: string }) =>
-        spell(field, valuesAt(zone, [kind, name, field.key])) || (
+        spell(field, valuesAt(zone, pathOf(props, name, field.key))) || (
           <span className="muted">
             {field.key === "room_type" ? name : spell(field, field.schema.default) || "None"}
           </span>
@@ -148,11 +156,11 @@ export function PartList(props: Props) {
 
 function AddPart({ onClose, ...props }: Props & { onClose: () => void }) {
   const { zone, kind } = props;
-  const add = useAdd(zone, kind);
+  const add = useAdd(zone, props);
   const action = `Add ${KINDS[kind].one}`;
   function submit(value: (field: string) => string) {
     const keys = { room_type: value("room_type") || undefined, url: value("url").trim() || undefined };
-    return add(value("name"), (name) => ({ op: "set", path: [kind, name], value: keys }));
+    return add(value("name"), (name) => ({ op: "set", path: pathOf(props, name), value: keys }));
   }
   return (
     <FormDialog title={action} action={action} onClose={onClose} onSubmit={submit}>
@@ -180,7 +188,7 @@ function AddPart({ onClose, ...props }: Props & { onClose: () => void }) {
 
 export function PartEditor({ name, ...props }: Props & { name: string }) {
   const { zone, schema, kind } = props;
-  const path = [kind, name];
+  const path = pathOf(props, name);
   const [draft] = useDraft(draftKey(zone.name, path));
   const { menu, dialog } = useActions(props);
   const isWritten = valuesAt(zone, path) !== undefined;
@@ -189,7 +197,7 @@ export function PartEditor({ name, ...props }: Props & { name: string }) {
   const crumbs = [
     { label: "Zones", href: "/zones" },
     { label: zone.name, href: zoneLink(zone.name) },
-    { label: KINDS[kind].title, href: partLink(zone.name, [kind]) },
+    { label: props.within?.at(-1) ?? KINDS[kind].title, href: partLink(zone.name, listOf(props)) },
   ];
   const actions = isWritten && (
     <>
@@ -202,7 +210,7 @@ export function PartEditor({ name, ...props }: Props & { name: string }) {
     </>
   );
   return (
-    <Page {...{ title: name, crumbs, actions }}>
+    <Page {...{ title: name, crumbs, actions }} description={props.within && "A media stream of that room."}>
       <Notices zone={zone} part={path} />
       {isWritten || draft || !zone.values ? (
         <TableForm

@@ -11,7 +11,10 @@ import { useAction } from "../ui/toast";
 import { commit, forZone, partLink, useUnsaved } from "./document";
 import { Faults } from "./Faults";
 
-const partName = ([tab = "", room]: string[]) => room ?? (tab === "toml" ? "the TOML" : `the ${tab}`);
+function partName([tab = "", room, , stream]: string[]): string {
+  if (stream !== undefined) return `the stream ${stream} of ${room}`;
+  return room ?? (tab === "toml" ? "the TOML" : `the ${tab}`);
+}
 
 interface Props {
   zone: ZoneDocument;

@@ -14,6 +14,7 @@ import { useDraft } from "../ui/useDraft";
 import { withParams } from "../ui/useParams";
 import { commit, draftKey, KINDS, partLink, type RoomKind } from "./document";
 import { entriesOf } from "./entries";
+import { PartList } from "./NamedParts";
 import { Notices } from "./Notices";
 import { useRoomActions } from "./roomDialogs";
 import { EntryBadges } from "./RoomTables";
@@ -72,7 +73,14 @@ export function RoomEditor({ zone, schema, kind, name }: Props) {
           the file.
         </Notice>
       ) : entry || draft || !zone.values ? (
-        <TableForm zone={zone} path={path} fields={tableFieldsOf(schema, path)} />
+        <>
+          <TableForm
+            zone={zone}
+            path={path}
+            fields={tableFieldsOf(schema, path).filter(({ key }) => key !== "streams")}
+          />
+          {entry && !entry.isAutomatic && <PartList {...{ zone, schema }} kind="streams" within={path} />}
+        </>
       ) : (
         <div className="card">
           <Empty icon={SearchX} title={`The zone has no such ${KINDS[kind].one}`} />

@@ -2,9 +2,11 @@
 
 import { ChevronRight, Database, DoorOpen, FileCode, ScrollText, Users } from "lucide-react";
 import { Link } from "wouter";
-import type { ZoneDocument } from "../api/schema";
-import { useCan, useSession } from "../api/session";
+import type { TransportOffer, ZoneDocument } from "../api/schema";
+import { useCan } from "../api/session";
 import { fieldsOf, type Schema } from "../schema/fields";
+import { addressOf, useOffers } from "../transports/addresses";
+import { Offers } from "../transports/Offers";
 import { CopyButton } from "../ui/Controls";
 import { count } from "../ui/format";
 import { extensionLink } from "../ui/links";
@@ -17,6 +19,11 @@ import { entriesOf, type Entry } from "./entries";
 export function Summary({ zone, schema }: { zone: ZoneDocument; schema: Schema }) {
   const isOperator = useCan("operator");
   const [types, rooms] = [entriesOf(zone, schema, "room_types"), entriesOf(zone, schema, "rooms")];
+  const offers = useOffers().data;
+  const game = offers?.find(({ transport }) => transport === "http");
+  const joinable = [...types, ...rooms].find(
+    ({ kind, name, enabled }) => enabled && valuesAt(zone, [kind, name, "client_join"]) !== false,
+  );
   const limit =
     valuesAt(zone, ["max_users"]) ?? fieldsOf(schema).find(({ key }) => key === "max_users")?.schema.default;
   const script = zone.extension ? <Link href={extensionLink(zone.extension)}>{zone.extension}</Link> : "None";
@@ -45,16 +52,24 @@ export function Summary({ zone, schema }: { zone: ZoneDocument; schema: Schema }
         ]}
       />
       <div className="columns">
-        <Connect zone={zone.name} entry={[...types, ...rooms].find(({ enabled }) => enabled)} />
+        {game && <Connect zone={zone.name} entry={joinable} game={game} />}
         <Elsewhere zone={zone} />
       </div>
+      {offers && (
+        <Section
+          title="Transports"
+          note="An SDK finds these at that address, and falls back by itself."
+          padded
+        >
+          <Offers offers={offers} />
+        </Section>
+      )}
     </>
   );
 }
 
-function Connect({ zone, entry }: { zone: string; entry?: Entry }) {
-  const host = `${location.hostname}:${useSession().game_port}`;
-  const address = `ws://${host}/ws`;
+function Connect({ zone, entry, game }: { zone: string; entry?: Entry; game: TransportOffer }) {
+  const address = addressOf(game);
   const join = entry?.kind === "room_types" ? "joinType" : "join";
   const example = [
     `import { connect } from "innkeep";`,

@@ -29,7 +29,15 @@ const CRUMBS = [{ label: "Zones", href: "/zones" }];
 /** These have controls of their own. */
 const NOT_IN_THE_FORM = ["enabled", "maintenance"];
 
-export function ZonePage({ name, tab, entry }: { name: string; tab?: string; entry?: string }) {
+interface Props {
+  name: string;
+  tab?: string;
+  entry?: string;
+  /** Of the room that `entry` names. */
+  stream?: string;
+}
+
+export function ZonePage({ name, tab, entry, stream }: Props) {
   // Structural sharing would lose a room that is called `__proto__`.
   const query = $api.useQuery("get", "/api/zone-files/{zone}", forZone(name), { structuralSharing: false });
   const { data: schema } = $api.useQuery("get", "/api/zone-files/schema.json", undefined, {
@@ -53,6 +61,12 @@ export function ZonePage({ name, tab, entry }: { name: string; tab?: string; ent
     );
   }
   if (entry !== undefined && (tab === "rooms" || tab === "room_types")) {
+    if (stream !== undefined) {
+      const key = `${tab}/${entry}/${stream}`;
+      return (
+        <PartEditor key={key} {...{ zone, schema }} kind="streams" within={[tab, entry]} name={stream} />
+      );
+    }
     return <RoomEditor key={`${tab}/${entry}`} zone={zone} kind={tab} name={entry} schema={schema} />;
   }
   if (entry !== undefined && isPartKind(tab)) {

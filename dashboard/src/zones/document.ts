@@ -39,10 +39,31 @@ export const KINDS = {
     tab: "hosts",
     renaming: "Scripts go by its address, and do not notice.",
   },
+  streams: {
+    one: "stream",
+    title: "Media streams",
+    tab: "rooms",
+    renaming: "It ends for all who publish it, and clients will have to use the new name.",
+  },
 };
 export type EntryKind = keyof typeof KINDS;
 export type RoomKind = "rooms" | "room_types";
 export type PartKind = Exclude<EntryKind, RoomKind>;
+
+/** Where such a table is. Only a room's streams are `within` anything: the room's own table. */
+export interface Place {
+  kind: EntryKind;
+  within?: string[];
+}
+
+export const pathOf = ({ kind, within = [] }: Place, ...rest: string[]): string[] => [
+  ...within,
+  kind,
+  ...rest,
+];
+
+/** The part of the zone whose page lists the table's entries. */
+export const listOf = ({ kind, within }: Place): string[] => within ?? [KINDS[kind].tab];
 
 export const forZone = (zone: string) => ({ params: { path: { zone } } });
 

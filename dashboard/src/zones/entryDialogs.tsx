@@ -8,43 +8,53 @@ import { Dialog, FormDialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { toast } from "../ui/toast";
 import { setDraft, useDraft } from "../ui/useDraft";
-import { commit, draftKey, type EntryKind, faultsAt, KINDS, partLink, valuesAt } from "./document";
+import {
+  commit,
+  draftKey,
+  faultsAt,
+  KINDS,
+  listOf,
+  partLink,
+  pathOf,
+  type Place,
+  valuesAt,
+} from "./document";
 import { Review } from "./Review";
 import { NameField, type ZoneDialogProps } from "./zoneDialogs";
 
-export type EntryDialogProps = ZoneDialogProps & { entry: { kind: EntryKind; name: string } };
+export type EntryDialogProps = ZoneDialogProps & { entry: Place & { name: string } };
 
-function freeName(zone: ZoneDocument, kind: EntryKind, typed: string): string {
+function freeName(zone: ZoneDocument, place: Place, typed: string): string {
   const name = typed.trim().normalize();
-  if (valuesAt(zone, [kind, name]) === undefined) return name;
+  if (valuesAt(zone, pathOf(place, name)) === undefined) return name;
   throw new ApiError({
     code: "conflict",
     field: "name",
-    message: `There is a ${KINDS[kind].one} of that name.`,
+    message: `There is a ${KINDS[place.kind].one} of that name.`,
   });
 }
 
 /** Saves an edit that makes a new entry, which disturbs nobody, and opens that entry. */
-export function useAdd(zone: ZoneDocument, kind: EntryKind) {
+export function useAdd(zone: ZoneDocument, place: Place) {
   const [, navigate] = useLocation();
   return async (typed: string, edit: (name: string) => TomlEdit) => {
-    const name = freeName(zone, kind, typed);
+    const name = freeName(zone, place, typed);
     await commit(zone.name, zone.revision, { edits: [edit(name)] }).catch((error: ApiError) => {
-      const own = error.faults.find(({ field }) => field === `${kind}.${name}`);
+      const own = error.faults.find(({ field }) => field === pathOf(place, name).join("."));
       const [field, message] = own
         ? ["name", own.cause.replace(/^`.*?`: /, "")]
-        : (Object.entries(faultsAt(error.faults, [kind, name]))[0] ?? []);
+        : (Object.entries(faultsAt(error.faults, pathOf(place, name)))[0] ?? []);
       throw message ? new ApiError({ code: error.code, field, message }) : error;
     });
-    toast(`Added the ${KINDS[kind].one} ${name}.`);
-    navigate(partLink(zone.name, [kind, name]));
+    toast(`Added the ${KINDS[place.kind].one} ${name}.`);
+    navigate(partLink(zone.name, pathOf(place, name)));
   };
 }
 
-export function DuplicateEntry({ zone, entry: { kind, name }, onClose }: EntryDialogProps) {
-  const add = useAdd(zone, kind);
+export function DuplicateEntry({ zone, entry: { name, ...place }, onClose }: EntryDialogProps) {
+  const add = useAdd(zone, place);
   const submit = (value: (field: string) => string) =>
-    add(value("name"), (to) => ({ op: "copy", path: [kind, name], to }));
+    add(value("name"), (to) => ({ op: "copy", path: pathOf(place, name), to }));
   return (
     <FormDialog title={`Duplicate ${name}`} action="Duplicate" onClose={onClose} onSubmit={submit}>
       <NameField defaultValue={`${name}-copy`} />
@@ -52,32 +62,32 @@ export function DuplicateEntry({ zone, entry: { kind, name }, onClose }: EntryDi
   );
 }
 
-export function RenameEntry({ zone, entry: { kind, name }, onClose }: EntryDialogProps) {
+export function RenameEntry({ zone, entry: { name, ...place }, onClose }: EntryDialogProps) {
   const [, navigate] = useLocation();
   const [to, setTo] = useState<string>();
-  const [draft, setOwnDraft] = useDraft(draftKey(zone.name, [kind, name]));
+  const [draft, setOwnDraft] = useDraft(draftKey(zone.name, pathOf(place, name)));
   if (to === undefined) {
     return (
       <Dialog title={`Rename ${name}`} onClose={onClose}>
         <Form
           action="Review"
           onCancel={onClose}
-          onSubmit={(value) => Promise.resolve(setTo(freeName(zone, kind, value("name"))))}
+          onSubmit={(value) => Promise.resolve(setTo(freeName(zone, place, value("name"))))}
         >
-          <NameField defaultValue={name} hint={KINDS[kind].renaming} />
+          <NameField defaultValue={name} hint={KINDS[place.kind].renaming} />
         </Form>
       </Dialog>
     );
   }
   const follow = () => {
     setOwnDraft(undefined);
-    setDraft(draftKey(zone.name, [kind, to]), draft);
-    navigate(partLink(zone.name, [kind, to]));
+    setDraft(draftKey(zone.name, pathOf(place, to)), draft);
+    navigate(partLink(zone.name, pathOf(place, to)));
   };
   return (
     <Review
       {...{ zone, onClose }}
-      change={{ edits: [{ op: "rename", path: [kind, name], to }] }}
+      change={{ edits: [{ op: "rename", path: pathOf(place, name), to }] }}
       title={`Rename ${name} to ${to}?`}
       action="Rename"
       done={`Renamed ${name} to ${to}.`}
@@ -86,17 +96,17 @@ export function RenameEntry({ zone, entry: { kind, name }, onClose }: EntryDialo
   );
 }
 
-export function DeleteEntry({ entry: { kind, name }, ...props }: EntryDialogProps) {
+export function DeleteEntry({ entry: { name, ...place }, ...props }: EntryDialogProps) {
   const [, navigate] = useLocation();
   function leave() {
-    setDraft(draftKey(props.zone.name, [kind, name]), undefined);
-    navigate(partLink(props.zone.name, [KINDS[kind].tab]));
+    setDraft(draftKey(props.zone.name, pathOf(place, name)), undefined);
+    navigate(partLink(props.zone.name, listOf(place)));
   }
   return (
     <Review
       {...props}
-      change={{ edits: [{ op: "remove", path: [kind, name] }] }}
-      title={`Delete the ${KINDS[kind].one} ${name}?`}
+      change={{ edits: [{ op: "remove", path: pathOf(place, name) }] }}
+      title={`Delete the ${KINDS[place.kind].one} ${name}?`}
       action="Delete"
       done={`Deleted ${name}.`}
       danger

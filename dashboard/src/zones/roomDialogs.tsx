@@ -17,7 +17,7 @@ import { NameField, type ZoneDialogProps } from "./zoneDialogs";
 type Props = ZoneDialogProps & { entry: Entry };
 
 export function AddRoom({ zone, kind, onClose }: ZoneDialogProps & { kind: RoomKind }) {
-  const add = useAdd(zone, kind);
+  const add = useAdd(zone, { kind });
   const action = `Add ${KINDS[kind].one}`;
   function submit(value: (field: string) => string) {
     const keys = { extension: value("extension") || undefined };

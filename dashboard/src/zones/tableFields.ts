@@ -28,15 +28,23 @@ const ROOM: Groups = {
     user_list: {},
     entity_bytes_per_second: { unit: "bytes/s", ...NO_LIMIT },
     rewind_ms: {},
+    datagrams: {},
   },
   "For the script": { vars: {}, settings: {} },
 };
 
-/** By the first key of a table's path, which is "" for the zone's own keys. */
+/** By the first key of a table's path, which is "" for the zone's own keys, or by the third within a room. */
 const TABLES: Record<string, Groups> = {
   "": { "": { idle_seconds: NO_LIMIT } },
   rooms: ROOM,
   room_types: ROOM,
+  streams: {
+    "": {
+      radius: { unit: DISTANCE, unset: "As chat radius" },
+      max_publishers: { label: "Most publishers" },
+      bytes_per_second: { unit: "bytes/s" },
+    },
+  },
   accounts: {
     "Your own back end": { jwt_key_env: {}, jwt_algorithm: {}, jwt_issuer: {}, jwt_audience: {} },
   },
@@ -82,7 +90,7 @@ const TABLES: Record<string, Groups> = {
 };
 
 export function tableFieldsOf(schema: Schema, path: string[]): SchemaField[] {
-  const { "": first = {}, ...groups } = TABLES[path[0] ?? ""] ?? {};
+  const { "": first = {}, ...groups } = TABLES[path[2] ?? path[0] ?? ""] ?? {};
   const fields = fieldsOf(schema, path).map((field) => ({ ...field, ...first[field.key] }));
   const grouped = Object.entries(groups).flatMap(([group, keys]) =>
     fields.filter(({ key }) => key in keys).map((field) => ({ ...field, ...keys[field.key], group })),

@@ -155,9 +155,7 @@ test("a broken file is mended as text, with its faults shown on the way", async 
   await expect(page.getByRole("alert")).toBeHidden();
   await page.getByRole("link", { name: "Summary" }).click();
   await expect(page.getByText("1 of 5")).toBeVisible();
-  await expect(page.getByLabel("Address", { exact: true })).toHaveText(
-    `${server.url.replace("http", "ws")}/ws`,
-  );
+  await expect(page.getByLabel("Address", { exact: true })).toHaveText(server.url);
 });
 
 test("a viewer reads the keys, but not the settings or the text", async ({ page, open }) => {

@@ -5,6 +5,7 @@ mod doors;
 mod machines;
 mod map;
 mod snippets;
+mod streams;
 mod watching;
 
 use super::*;

@@ -258,3 +258,22 @@ fn a_history_that_is_asked_for_wrongly_names_the_field() {
     }
     assert!(!points(&server, &format!("since={}", u64::MAX)).is_empty());
 }
+
+#[test]
+fn the_transports_are_listed_with_the_addresses_that_players_use() {
+    let settings = "tcp = '127.0.0.1:0'\ntcp_public = 'play.example:4000'\nwebtransport = '127.0.0.1:0'\n";
+    let server = Server::start(&[("innkeep.toml", settings)]);
+    let offers = read(&server, "/api/transports");
+    let brief = |offer: &Value| json!([offer["transport"], offer["host"], offer["tls"]]);
+    assert_eq!(
+        offers.as_array().unwrap().iter().map(brief).collect::<Value>(),
+        json!([
+            ["ws", null, "none"],
+            ["http", null, "none"],
+            ["tcp", "play.example", "none"],
+            ["webtransport", null, "own"]
+        ])
+    );
+    assert_eq!(offers[0]["listens_on"], server.address.to_string());
+    assert_eq!(offers[2]["port"], 4000);
+}

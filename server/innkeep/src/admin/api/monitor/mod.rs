@@ -10,6 +10,7 @@ mod room;
 mod rooms;
 mod search;
 mod snippets;
+mod streams;
 mod users;
 mod values;
 

@@ -14,6 +14,7 @@ use super::excerpt::Excerpt;
 use super::reach;
 use super::rooms::{RoomSummary, RoomTroubleKind};
 use super::search::given;
+use super::streams::{RoomStream, streams_of};
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path, Query};
 use crate::admin::api::players::PlayerRole;
@@ -51,6 +52,8 @@ pub(super) struct RoomDetail {
     entities: Vec<RoomEntity>,
     /// Running behaviours: those of entities, and the room's own.
     machine_count: usize,
+    /// The media streams that anyone publishes, by name.
+    streams: Vec<RoomStream>,
     timer_count: usize,
     /// The next 50 that are due.
     timers: Vec<RoomTimer>,
@@ -271,8 +274,9 @@ pub(super) async fn read_room(
         kind: given(&query.kind).map(Into::into),
     };
     let door = reach::room(&context, &room)?;
-    let look = door.look(move |room, now| (room.inspect(now, &interest), room.machine_count()));
-    let (mut seen, machine_count) = look.await?;
+    let look =
+        door.look(move |room, now| (room.inspect(now, &interest), room.machine_count(), room.routes()));
+    let (mut seen, machine_count, routes) = look.await?;
     let is_zone_script = door.room == ZONE_ROOM;
     let row = if is_zone_script { door.zone.script_row() } else { door.zone.room_row(door.room) };
     let row = row.ok_or(Unreached::Gone)?;
@@ -294,6 +298,7 @@ pub(super) async fn read_room(
         entity_kinds: seen.entity_kinds.into_iter().map(Into::into).collect(),
         entities: seen.entities.into_iter().map(Into::into).collect(),
         machine_count,
+        streams: streams_of(&context, &routes),
         timer_count: seen.timer_count,
         timers: seen.timers.into_iter().map(Into::into).collect(),
         handlers: seen.handlers.into_iter().map(Into::into).collect(),

@@ -17,9 +17,10 @@ use crate::admin::api::extract::{Json, Path, Query};
 use crate::admin::api::paging::{Page, page_size};
 use crate::admin::api::players::PlayerRole;
 use crate::admin::error::ApiError;
+use crate::session::Transport;
 use crate::zone::{RoomKey, UserRow};
 
-/// Messages and bytes are those of all the login's connections, without the WebSocket's framing.
+/// Messages and bytes are those of all the login's connections, without the transport's framing.
 #[derive(Serialize, ToSchema)]
 pub(super) struct UserSummary {
     /// Such as `u.7`. A guest's names one login, and an account's never changes.
@@ -40,6 +41,8 @@ pub(super) struct UserSummary {
     ping_ms: u32,
     /// Of the latest connection. It is `0.0.0.0:0` if there has been none since a restart.
     address: String,
+    /// Likewise. It is `ws` if there has been none.
+    transport: Transport,
     dialect: UserDialect,
     #[schema(format = DateTime)]
     logged_in_at: String,
@@ -124,7 +127,8 @@ impl UserSummary {
             rooms: seats.collect(),
             ping_ms: row.peer.ping_ms(),
             address: row.peer.address().to_string(),
-            dialect: match row.peer.dialect() {
+            transport: row.peer.origin().transport,
+            dialect: match row.peer.origin().dialect {
                 Dialect::Json => UserDialect::Json,
                 Dialect::Binary | Dialect::Compact => UserDialect::Binary,
             },

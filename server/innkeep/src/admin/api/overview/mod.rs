@@ -4,6 +4,7 @@ mod first_steps;
 mod problems;
 mod rooms;
 mod snapshots;
+mod transports;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub(super) fn routes() -> Routes {
         .read(Role::Viewer, routes!(read_figure_history))
         .read(Role::Viewer, routes!(scrape_metrics))
         .read(Role::Viewer, routes!(first_steps::read_first_steps))
+        .read(Role::Viewer, routes!(transports::list_transports))
 }
 
 /// List what is wrong

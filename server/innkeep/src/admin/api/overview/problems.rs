@@ -32,6 +32,7 @@ pub(super) enum Severity {
 pub(super) enum Kind {
     StoreFailed,
     BrokenFile,
+    BrokenCertificate,
     SnapshotSetAside,
     RoomStranded,
     BackupFailed,
@@ -90,7 +91,7 @@ impl Problem {
         use Kind::*;
         let severity = match kind {
             StoreFailed | BrokenFile | SnapshotSetAside | RoomStranded | BackupFailed => Severity::Error,
-            ReloadFailed | Overrun | ScriptError => Severity::Error,
+            BrokenCertificate | ReloadFailed | Overrun | ScriptError => Severity::Error,
             CallsSkipped | ServerFull | TicksBehind | ZoneFull => Severity::Warning,
             Maintenance | ReloadWaiting | RestartWaiting | More => Severity::Notice,
         };
@@ -117,6 +118,10 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
                      restart the server.";
         problems.push(Problem::new(Kind::StoreFailed, "The store has failed", cause));
     }
+    if let Some(fault) = context.gateway.offers().certificate.as_ref().and_then(|it| it.fault()) {
+        let cause = format!("The last good one stays in use, but the server would not start again: {fault}");
+        problems.push(Problem::new(Kind::BrokenCertificate, "The TLS certificate does not load", cause));
+    }
     if let Some(overload) = context.gateway.capacity().overload() {
         problems.push(Problem::new(Kind::ServerFull, "New logins are refused", overload.explain()));
     }
@@ -129,7 +134,8 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
         ));
     }
     for Problem { kind, cause, .. } in &mut problems {
-        if matches!(kind, Kind::BrokenFile | Kind::ScriptError | Kind::ReloadFailed | Kind::RoomStranded) {
+        use Kind::*;
+        if matches!(kind, BrokenFile | BrokenCertificate | ScriptError | ReloadFailed | RoomStranded) {
             role.censor(cause);
         }
     }
