@@ -23,25 +23,34 @@ export interface ServerOptions {
   /** Files to write into it, by their path in the game folder. */
   files?: Record<string, string>;
   env?: Record<string, string>;
+  /** Whether it listens for these too, on free ports. */
+  tcp?: boolean;
+  webtransport?: boolean;
+  /** More flags for `innkeep serve`. */
+  args?: string[];
 }
 
 export class Server {
   /** The game address, such as `http://127.0.0.1:40123`. */
   url = "";
   adminUrl = "";
+  /** Such as `127.0.0.1:40124`, if they were asked for. */
+  tcpAddress = "";
+  webtransportAddress = "";
   /** All that the server has printed so far, on stdout and stderr. */
   output = "";
   #process: ChildProcess | undefined;
 
   private constructor(
     readonly dir: string,
-    private readonly env: Record<string, string>,
+    private readonly options: ServerOptions,
   ) {}
 
   /** Resolves once the server is ready. The caller must `stop` it. */
-  static async start({ copyOf, files = {}, env = {} }: ServerOptions = {}): Promise<Server> {
+  static async start(options: ServerOptions = {}): Promise<Server> {
+    const { copyOf, files = {} } = options;
     if (!existsSync(BINARY)) throw new Error(`${BINARY} is missing: run \`cargo build\`, or set INNKEEP_BIN`);
-    const server = new Server(await mkdtemp(join(tmpdir(), "innkeep-test-")), env);
+    const server = new Server(await mkdtemp(join(tmpdir(), "innkeep-test-")), options);
     try {
       if (copyOf === "repository") {
         for (const name of REPOSITORY_GAME) await copy(join(REPOSITORY, name), join(server.dir, name));
@@ -94,8 +103,11 @@ export class Server {
     // The developer's own settings must not reach a test's server.
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("INNKEEP_"));
     const addresses = ["--listen", listen, "--admin-listen", adminListen];
-    const child = spawn(BINARY, ["serve", "--dir", this.dir, ...addresses], {
-      env: { ...Object.fromEntries(inherited), INNKEEP_ADMIN_TOKEN: ADMIN_TOKEN, ...this.env },
+    const { env, tcp, webtransport, args = [] } = this.options;
+    if (tcp) addresses.push("--tcp", this.tcpAddress || ANY_PORT);
+    if (webtransport) addresses.push("--webtransport", this.webtransportAddress || ANY_PORT);
+    const child = spawn(BINARY, ["serve", "--dir", this.dir, ...addresses, ...args], {
+      env: { ...Object.fromEntries(inherited), INNKEEP_ADMIN_TOKEN: ADMIN_TOKEN, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.#process = child;
@@ -107,7 +119,10 @@ export class Server {
         stdout += text;
         this.url = /^Game: (\S+)\n/m.exec(stdout)?.[1] ?? "";
         this.adminUrl = /^Dashboard: (\S+)\n/m.exec(stdout)?.[1] ?? "";
-        if (this.url && this.adminUrl) resolve();
+        this.tcpAddress = /^TCP: (\S+)\n/m.exec(stdout)?.[1] ?? "";
+        this.webtransportAddress = /^WebTransport: (\S+)\n/m.exec(stdout)?.[1] ?? "";
+        const hasOthers = (!tcp || this.tcpAddress) && (!webtransport || this.webtransportAddress);
+        if (this.url && this.adminUrl && hasOthers) resolve();
       });
       child.on("error", reject);
       child.on("close", () => reject(new Error(`the server ended before it was ready:\n${this.output}`)));

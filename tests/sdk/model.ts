@@ -4,6 +4,7 @@ import { Client } from "../../sdk/typescript/src/client.js";
 import type { Entity, Member, NetworkConditions, Room, Rules, View } from "../../sdk/typescript/src/index.js";
 import { Network } from "../../sdk/typescript/src/network.js";
 import { difference } from "../../sdk/typescript/src/patch.js";
+import type { CarrierOwner, Dialer } from "../../sdk/typescript/src/transport/carrier.js";
 import { json } from "../../sdk/typescript/src/wire/json.js";
 import { seeded, VirtualClock } from "./virtual-clock.js";
 
@@ -51,7 +52,7 @@ export class Model {
   #told: Record<string, Thing>;
   #lastSeq = 0;
   #banked = 0;
-  #socket: Partial<WebSocket> | undefined;
+  #link: CarrierOwner | undefined;
   #isReachable = true;
   #stalled: (() => void)[] | undefined;
   /** What a resume counts, which is nothing once the server has crashed. */
@@ -69,9 +70,8 @@ export class Model {
     const { clock } = model;
     const network = new Network(seeded(1));
     network.simulate(setup.network ?? {});
-    const endpoint = { url: "ws://model", subprotocols: [], timeoutSeconds: 8, clock, network };
     const opening = Client.open({
-      endpoint: { ...endpoint, Socket: model.#socketClass() },
+      endpoint: { dialer: model.#dialer(), url: "ws://model", timeoutSeconds: 8, clock, network },
       codec: json,
       reconnectSeconds: Infinity,
       loginRequest: { op: "login" },
@@ -117,9 +117,9 @@ export class Model {
 
   /** Breaks the link, and what was stalled on it is lost. No other can be made until `mend`. */
   cut(): void {
-    const socket = this.#socket as WebSocket | undefined;
-    [this.#socket, this.#stalled, this.#isReachable] = [undefined, undefined, false];
-    socket?.onclose?.({} as CloseEvent);
+    const link = this.#link;
+    [this.#link, this.#stalled, this.#isReachable] = [undefined, undefined, false];
+    link?.onLost("it was cut");
   }
 
   /** As `cut`, and the room goes back to an earlier time. Only a fresh resume will work. */
@@ -135,24 +135,16 @@ export class Model {
     for (const go of stalled) go();
   }
 
-  #socketClass(): typeof WebSocket {
-    const open = (socket: WebSocket) => {
-      if (!this.#isReachable) return void socket.onclose?.({} as CloseEvent);
-      this.#socket = socket;
-      socket.onopen?.({} as Event);
+  #dialer(): Dialer {
+    const nothing = () => undefined;
+    const open = (link: CarrierOwner) => {
+      if (!this.#isReachable) return link.onLost("it is unreachable");
+      this.#link = link;
+      const send = (frame: unknown) =>
+        this.#carry(() => link === this.#link && this.#take(JSON.parse(frame as string) as Request));
+      link.onOpen({ transport: "ws", subprotocol: undefined, send, close: nothing, abandon: nothing });
     };
-    const dial = (socket: unknown) => this.clock.after(0, () => open(socket as WebSocket));
-    const receive = (socket: unknown, frame: string) =>
-      this.#carry(() => socket === this.#socket && this.#take(JSON.parse(frame) as Request));
-    return class {
-      static readonly OPEN = 1;
-      readonly readyState = 1;
-      readonly send = (frame: string) => receive(this, frame);
-      readonly close = () => undefined;
-      constructor() {
-        dial(this);
-      }
-    } as unknown as typeof WebSocket;
+    return { dial: (link) => this.clock.after(0, () => open(link)), noteLoss: nothing };
   }
 
   #carry(deliver: () => unknown): void {
@@ -161,8 +153,8 @@ export class Model {
   }
 
   #write(message: object): void {
-    const [socket, data] = [this.#socket as WebSocket | undefined, JSON.stringify(message)];
-    this.#carry(() => socket?.onmessage?.({ data } as MessageEvent));
+    const [link, frame] = [this.#link, JSON.stringify(message)];
+    this.#carry(() => link?.onFrame(frame, "main"));
   }
 
   #send(message: object): void {

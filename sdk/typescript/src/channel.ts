@@ -8,9 +8,11 @@ import type { NetworkConditions } from "./network.js";
 import { Outbox, type Outgoing } from "./outbox.js";
 import { Receipts } from "./receipts.js";
 import { RoundTrip } from "./round-trip.js";
-import type { Fields } from "./types.js";
+import { Shortcuts } from "./shortcuts.js";
+import type { Fields, Transport } from "./types.js";
 import { Expander, type CompactPatch } from "./wire/compact.js";
-import type { Codec, Counted, Incoming, Login, Reply } from "./wire/protocol.js";
+import type { Codec, Counted, Frame, Incoming, Login, Reply } from "./wire/protocol.js";
+import type { HeardMedia } from "./wire/side.js";
 
 /** The game's requests are numbered from here, clear of the channel's own. */
 export const FIRST_REQUEST_ID = 3;
@@ -37,6 +39,7 @@ export interface ChannelOwner {
   /** The counts start here: at the login, and at each fresh resume. */
   onLogin(login: Login): void;
   onMessage(message: Counted): void;
+  onMedia(media: HeardMedia): void;
   onDrop(error: InnkeepError): void;
   /** Nothing was lost. What was missed follows. */
   onResume(): void;
@@ -58,6 +61,10 @@ type Greeting = "exact" | "fresh" | "login";
 
 export class Channel {
   readonly roundTrip = new RoundTrip();
+  /** Of the newest link that has opened. */
+  transport: Transport = "ws";
+  /** While a link is open and logged in. */
+  shortcuts: Shortcuts | undefined;
   readonly #options: ChannelOptions;
   readonly #owner: ChannelOwner;
   readonly #clock: LocalClock;
@@ -109,6 +116,8 @@ export class Channel {
   close(): void {
     this.#backoff?.cancel();
     this.#outbox.close();
+    this.shortcuts?.close();
+    this.shortcuts = undefined;
     if (this.#phase === "open") this.#link?.close();
     else this.#link?.abandon();
     this.#link = undefined;
@@ -116,8 +125,17 @@ export class Channel {
 
   #dial(): void {
     this.#link = new Link(this.#options.endpoint, {
-      onOpen: () => this.#greet(this.#greeting),
+      onOpen: (transport) => {
+        this.transport = transport;
+        this.#greet(this.#greeting);
+      },
       onFrame: (frame) => this.#read(frame),
+      onDatagram: (datagram) => {
+        const event = this.shortcuts?.read(datagram, this.#receipts.count);
+        if (event) this.#owner.onMessage(event);
+      },
+      onMedia: (media) => this.#owner.onMedia(media),
+      onMarked: (number) => this.shortcuts?.uplink.noteMarked(number),
       onCheck: (isQuiet) => {
         if (isQuiet || this.#receipts.isOwed || this.#outbox.isUnconfirmed) this.#acknowledge();
       },
@@ -141,7 +159,7 @@ export class Channel {
     this.#link?.send(this.#options.codec.encode({ ...request, id: GREETING_ID }));
   }
 
-  #read(frame: string | ArrayBuffer): void {
+  #read(frame: Frame): void {
     const link = this.#link;
     let messages: Incoming[];
     try {
@@ -149,7 +167,7 @@ export class Channel {
     } catch (cause) {
       return this.#endUnread(cause);
     }
-    this.#receipts.noteFrame(typeof frame === "string" ? frame.length : frame.byteLength);
+    this.#receipts.noteFrame(frame.length);
     for (const message of messages) {
       if (this.#link === link) this.#take(message);
     }
@@ -167,6 +185,7 @@ export class Channel {
     if (!("re" in message) && message.ev === "compact") return this.#expand(message);
     const isProbe = "re" in message && message.re === PROBE_ID;
     this.#receipts.noteMessage(!isProbe);
+    this.shortcuts?.noteMessage(message, this.#receipts.count);
     if (!isProbe) this.#owner.onMessage(message);
     else if (!message.error) this.#probed((message.ok as { received: number }).received);
   }
@@ -202,6 +221,7 @@ export class Channel {
     this.#greeting = "exact";
     this.#backoff = undefined;
     this.roundTrip.restart(this.#clock.now() - this.#greetedAt);
+    this.shortcuts = link && new Shortcuts(link, this.#clock, this.roundTrip.ms);
     if (wasExact) {
       this.#outbox.requeue();
       this.#owner.onResume();

@@ -31,6 +31,7 @@ import type {
   Role,
   RoomFilter,
   RoomListing,
+  Transport,
   User,
   UserFilter,
   UserListing,
@@ -89,6 +90,7 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     this.#session = new Session(options, {
       onLogin: (login) => this.#startAfresh(login),
       onEvent: (event) => this.#receive(event),
+      onMedia: (media) => this.#rooms.get(media.room)?.deliverMedia(media),
       onError: (error) => this.#report(error),
       onDrop: (error) => this.#drop(error),
       onResume: () => this.#resume(),
@@ -130,6 +132,11 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
 
   get state(): ClientState {
     return this.#state;
+  }
+
+  /** The one in use, or last used. A resume may change it. */
+  get transport(): Transport {
+    return this.#session.transport;
   }
 
   /** The usual round trip to the server, by the SDK's own pings. */
@@ -283,6 +290,9 @@ export class Client<Commands = AnyCommands, Messages = Fields> {
     switch (event.ev) {
       case "patch":
         room?.applyPatch(event.time, event.patch, event.ack);
+        break;
+      case "moves":
+        room?.applyMoves(event.time, event.entities);
         break;
       case "rules":
         room?.changeRules(event.rules);

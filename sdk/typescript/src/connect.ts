@@ -3,11 +3,12 @@
 import { Client } from "./client.js";
 import { loginRequest, type Credentials } from "./credentials.js";
 import { InnkeepError } from "./error.js";
-import { socketClass, socketUrl } from "./link.js";
 import { systemClock, type LocalClock } from "./local-clock.js";
 import { Network, type NetworkConditions } from "./network.js";
 import { KeptToken, type TokenStorage } from "./token.js";
-import type { AnyCommands, Dialect, Fields } from "./types.js";
+import { socketUrl } from "./transport/address.js";
+import { dialerTo } from "./transport/dialer.js";
+import type { AnyCommands, Dialect, Fields, Transport } from "./types.js";
 import { binary } from "./wire/binary.js";
 import { json } from "./wire/json.js";
 
@@ -23,6 +24,8 @@ export interface ConnectOptions extends Credentials {
   resumeToken?: string;
   /** Where to keep the resume token. With `sessionStorage`, the login and its seats outlive a reload. */
   storage?: TokenStorage;
+  /** The transports to try, in order. The default is `["webtransport", "ws", "http"]`. */
+  transports?: readonly Transport[];
   /** `"json"` is larger, and readable in a browser's network panel. The default is `"binary"`. */
   dialect?: Dialect;
   /** How long the server may be silent before the link counts as lost. The default is 8, the least 3. */
@@ -52,15 +55,9 @@ export async function connect<Commands = AnyCommands, Messages = Fields>(
   const url = socketUrl(options.url);
   const codec = options.dialect === "json" ? json : binary;
   const kept = new KeptToken(options.storage, url);
+  const dialer = await dialerTo({ url, subprotocols: codec.subprotocols, clock }, options.transports);
   const client = await Client.open<Commands, Messages>({
-    endpoint: {
-      Socket: await socketClass(),
-      url,
-      subprotocols: codec.subprotocols,
-      timeoutSeconds,
-      clock,
-      network,
-    },
+    endpoint: { dialer, url, timeoutSeconds, clock, network },
     codec,
     reconnectSeconds,
     loginRequest: loginRequest(options),

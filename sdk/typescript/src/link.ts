@@ -1,16 +1,23 @@
-// One WebSocket: carries frames, and notices when it has gone silent.
+// One connection, on whichever transport opens: carries frames, and notices when it has gone silent.
 
 import { InnkeepError } from "./error.js";
 import type { Cancel, LocalClock } from "./local-clock.js";
 import { DelayLine, type Network } from "./network.js";
-import type { Frame } from "./wire/protocol.js";
+import type { Carrier, Datagrams, Dialer, Lane } from "./transport/carrier.js";
+import type { Transport } from "./types.js";
+import type { Bytes, Frame } from "./wire/protocol.js";
+import { isSide, readSide, side, type HeardMedia } from "./wire/side.js";
 
 const BEAT_MS = 1000;
 const BEATS_BETWEEN_CHECKS = 2;
 
 export interface LinkOwner {
-  onOpen(): void;
-  onFrame(frame: string | ArrayBuffer): void;
+  onOpen(transport: Transport): void;
+  onFrame(frame: Frame): void;
+  onDatagram(datagram: Bytes): void;
+  onMedia(media: HeardMedia): void;
+  /** The server has answered a mark. */
+  onMarked(number: number): void;
   /** Every few beats. If the link `isQuiet`, send something that the server answers. */
   onCheck(isQuiet: boolean): void;
   /** Called once at most, and not after `close`. */
@@ -18,48 +25,22 @@ export interface LinkOwner {
 }
 
 export interface Endpoint {
-  Socket: typeof WebSocket;
+  dialer: Dialer;
   url: string;
-  subprotocols: string[];
   timeoutSeconds: number;
   clock: LocalClock;
   network: Network;
 }
 
-export async function socketClass(): Promise<typeof WebSocket> {
-  const global = (globalThis as { WebSocket?: typeof WebSocket }).WebSocket;
-  return global ?? ((await import("ws")).WebSocket as unknown as typeof WebSocket);
-}
-
-/** Takes an http, https, ws or wss address, with or without the final `/ws`. */
-export function socketUrl(address: string | URL | undefined): string {
-  const page = (globalThis as { location?: Location }).location?.href;
-  if (address === undefined && page === undefined) {
-    throw new InnkeepError("connection_failed", "outside a web page, `connect` needs a `url`");
-  }
-  const wanted = "is not an http, https, ws or wss URL";
-  let url;
-  try {
-    url = new URL(address ?? "/", page);
-  } catch (cause) {
-    throw new InnkeepError("connection_failed", `${String(address)} ${wanted}`, cause);
-  }
-  if (!/^(http|ws)s?:$/.test(url.protocol))
-    throw new InnkeepError("connection_failed", `${url.href} ${wanted}`);
-  url.protocol = url.protocol.replace("http", "ws");
-  url.pathname = url.pathname.replace(/(\/ws)?\/?$/, "/ws");
-  url.hash = "";
-  return url.href;
-}
-
 export class Link {
   readonly #endpoint: Endpoint;
-  readonly #socket: WebSocket | undefined;
+  readonly #stopDialing: Cancel;
   readonly #up: DelayLine;
   readonly #down: DelayLine;
   #stopBeating: Cancel;
   #owner: LinkOwner | undefined;
-  #hasOpened = false;
+  #carrier: Carrier | undefined;
+  #openedAt = 0;
   #beats = 0;
   /**
    * Silence is counted in beats, not read off a clock. A background tab's timers are slowed and a busy or
@@ -73,60 +54,70 @@ export class Link {
     this.#up = new DelayLine(endpoint.network, endpoint.clock);
     this.#down = new DelayLine(endpoint.network, endpoint.clock);
     this.#stopBeating = endpoint.clock.after(BEAT_MS, () => this.#beat());
-    try {
-      this.#socket = this.#listen(new endpoint.Socket(endpoint.url, endpoint.subprotocols));
-    } catch (cause) {
-      queueMicrotask(() => this.#lose("disconnected", String(cause), cause));
-    }
+    this.#stopDialing = endpoint.dialer.dial({
+      onOpen: (carrier) => {
+        [this.#carrier, this.#openedAt, this.#silentBeats] = [carrier, endpoint.clock.now(), 0];
+        this.#owner?.onOpen(carrier.transport);
+      },
+      onFrame: (frame, lane) => this.#arrive(() => this.#take(frame, lane)),
+      onDatagram: (datagram) => this.#passLoosely(() => this.#owner?.onDatagram(datagram)),
+      onLost: (why, cause) => this.#arrive(() => this.#lose("disconnected", why, cause)),
+    });
   }
 
   /** The one that the server chose. */
   get subprotocol(): string | undefined {
-    return this.#socket?.protocol;
+    return this.#carrier?.subprotocol;
   }
 
-  send(frame: Frame): void {
-    this.#up.pass(() => {
-      if (this.#socket?.readyState === this.#endpoint.Socket.OPEN) this.#socket.send(frame);
-    });
+  get datagrams(): Datagrams | undefined {
+    const real = this.#carrier?.datagrams;
+    return (
+      real && { maxBytes: real.maxBytes, send: (datagram) => this.#passLoosely(() => real.send(datagram)) }
+    );
+  }
+
+  send(frame: Frame, lane: Lane = "main"): void {
+    this.#up.pass(() => this.#carrier?.send(frame, lane));
   }
 
   close(): void {
-    this.#owner = undefined;
-    this.#stopBeating();
     this.#up.flush();
-    this.#down.clear();
-    this.#socket?.close();
+    this.#release()?.close();
   }
 
   /** Closes a link whose other side may never answer. */
   abandon(): void {
     this.#up.clear();
-    this.close();
-    // `ws` would keep the process alive while it waits for the other side to close too.
-    (this.#socket as { terminate?: () => void } | undefined)?.terminate?.();
+    this.#release()?.abandon();
   }
 
-  #listen(socket: WebSocket): WebSocket {
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => {
-      this.#hasOpened = true;
+  #release(): Carrier | undefined {
+    const carrier = this.#carrier;
+    [this.#owner, this.#carrier] = [undefined, undefined];
+    this.#stopBeating();
+    this.#stopDialing();
+    this.#down.clear();
+    return carrier;
+  }
+
+  /** Only the protocol's own frames break a silence: media and datagrams may flow past a stream that is stuck. */
+  #take(frame: Frame, lane: Lane): void {
+    if (!isSide(frame)) {
       this.#silentBeats = 0;
-      this.#owner?.onOpen();
-    };
-    socket.onmessage = (event: MessageEvent<string | ArrayBuffer>) => {
-      this.#arrive(() => {
-        this.#silentBeats = 0;
-        this.#owner?.onFrame(event.data);
-      });
-    };
-    socket.onerror = (event: Event & { error?: Error }) => {
-      // Browsers keep the cause to themselves.
-      const detail = event.error?.message ? ` (${event.error.message})` : "";
-      this.#arrive(() => this.#lose("disconnected", `the connection failed${detail}`, event.error));
-    };
-    socket.onclose = () => this.#arrive(() => this.#lose("disconnected", "the connection was closed"));
-    return socket;
+      return this.#owner?.onFrame(frame);
+    }
+    const heard = readSide(frame);
+    if (heard?.kind === "media") this.#owner?.onMedia(heard);
+    else if (heard?.kind === "mark") this.send(side.marked(heard.number), lane);
+    else if (heard?.kind === "marked") this.#owner?.onMarked(heard.number);
+  }
+
+  #passLoosely(deliver: () => void): void {
+    const delay = this.#endpoint.network.nextDatagramDelayMs();
+    if (delay === undefined || !this.#owner) return;
+    if (delay === 0) deliver();
+    else this.#endpoint.clock.after(delay, () => this.#owner && deliver());
   }
 
   #arrive(handle: () => void): void {
@@ -148,11 +139,12 @@ export class Link {
   }
 
   #lose(code: string, message: string, cause?: unknown): void {
-    const owner = this.#owner;
+    const [owner, carrier, { dialer, clock }] = [this.#owner, this.#carrier, this.#endpoint];
     if (!owner) return;
+    if (carrier) dialer.noteLoss(carrier.transport, clock.now() - this.#openedAt);
     this.abandon();
     owner.onLost(
-      this.#hasOpened
+      carrier
         ? new InnkeepError(code, message, cause)
         : new InnkeepError("connection_failed", `cannot connect to ${this.#endpoint.url}: ${message}`, cause),
     );

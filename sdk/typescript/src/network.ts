@@ -1,4 +1,4 @@
-// A worse network than the real one, for development: it delays frames, and keeps their order.
+// A worse network than the real one, for development: it delays frames, and loses datagrams.
 
 import { upTo } from "./bounds.js";
 import type { Cancel, LocalClock } from "./local-clock.js";
@@ -13,7 +13,7 @@ export interface NetworkConditions {
   roundTripMs?: number;
   /** Each frame, each way, waits up to this much longer, at random. */
   jitterMs?: number;
-  /** The share of frames that are lost, from 0 to 1. A lost frame is sent again, and holds up all behind it. */
+  /** The share that is lost, from 0 to 1. A datagram is gone; a frame is sent again, and holds up all behind it. */
   loss?: number;
 }
 
@@ -39,6 +39,12 @@ export class Network {
     let losses = 0;
     while (losses < MAX_LOSSES_IN_A_ROW && this.#random() < loss) losses += 1;
     return roundTripMs / 2 + this.#random() * jitterMs + losses * (roundTripMs + NOTICE_LOSS_MS);
+  }
+
+  /** The same for a datagram, or nothing if it is lost. */
+  nextDatagramDelayMs(): number | undefined {
+    const { roundTripMs, jitterMs, loss } = this.#conditions;
+    return this.#random() < loss ? undefined : roundTripMs / 2 + this.#random() * jitterMs;
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { InviteOptions } from "./community/invitations.js";
 import type { Listener, Unsubscribe } from "./listeners.js";
+import type { MediaFrame, Publication, SubscribeOptions, Subscription } from "./media/types.js";
 import type { Scene, SceneOptions } from "./scene/types.js";
 import type {
   AnyCommands,
@@ -64,6 +65,16 @@ export interface Reach {
   nearby?: boolean;
 }
 
+export interface Delivery {
+  /** It goes in a datagram if it can, and may be lost or overtaken. It never waits for a link or a reply. */
+  unreliable?: boolean;
+}
+
+/** A command's arguments, which may be none, and then how to send it. */
+type SendArgs<Args extends unknown[]> = Args extends []
+  ? [args?: undefined, delivery?: Delivery]
+  : [...Args, delivery?: Delivery];
+
 export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages = Fields> {
   readonly id: string;
   readonly name: string;
@@ -87,7 +98,7 @@ export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages
     ...args: ArgsOf<Commands[Name]>
   ): Promise<ResultOf<Commands[Name]>>;
   /** As `call`, with no reply. A failure is the client's `error` event. Does nothing once one has left. */
-  send<Name extends keyof Commands & string>(cmd: Name, ...args: ArgsOf<Commands[Name]>): void;
+  send<Name extends keyof Commands & string>(cmd: Name, ...args: SendArgs<ArgsOf<Commands[Name]>>): void;
   /** As `send`, for the script's `on_input`. It is dropped while the link is down. */
   input(input: object): void;
   /** Interpolates the entities, and predicts one's own. It stops any earlier scene of this room. */
@@ -98,9 +109,17 @@ export interface Room<V extends AnyView = View, Commands = AnyCommands, Messages
   relay<Name extends keyof Messages & string>(
     name: Name,
     data?: Messages[Name],
-    reach?: Reach,
+    options?: Reach & Delivery,
   ): Promise<void>;
   chat(text: string, reach?: Reach): Promise<void>;
+  /** Starts one of the room's media streams. `info` shows in `view.streams`; asking again replaces it. */
+  publish(stream: string, info?: object): Promise<Publication>;
+  /** Receives a media stream, from those who publish it now or later. It replaces an earlier subscription. */
+  subscribe(
+    stream: string,
+    listener: Listener<[frame: MediaFrame]>,
+    options?: SubscribeOptions,
+  ): Promise<Subscription>;
   /** Resolves with the invitation's id. */
   invite(user: string, options?: InviteOptions): Promise<string>;
   /** Changes between playing and watching. */

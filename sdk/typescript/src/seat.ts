@@ -2,10 +2,15 @@
 
 import { RoomClock } from "./clock.js";
 import { inviteRequest, type InviteOptions } from "./community/invitations.js";
+import { knownOnly, withoutRepeats } from "./datagrams/news.js";
 import { InnkeepError } from "./error.js";
 import { callSafely, Listeners, type Listener, type Unsubscribe } from "./listeners.js";
-import { difference, equal, merge, reaches, snapshot, valueAt } from "./patch.js";
-import type { Reach, RoomEdit, RoomEvents, VarsChange } from "./room.js";
+import type { MediaHost } from "./media/host.js";
+import { Publications } from "./media/publications.js";
+import { Subscriptions } from "./media/subscriptions.js";
+import type { MediaFrame, Publication, SubscribeOptions, Subscription } from "./media/types.js";
+import { difference, equal, merge, reaches, snapshot, valueAt, without } from "./patch.js";
+import type { Delivery, Reach, RoomEdit, RoomEvents, VarsChange } from "./room.js";
 import { LiveScene } from "./scene/scene.js";
 import type { EntityPatches, Stage } from "./scene/stage.js";
 import { movesReckoned } from "./scene/track.js";
@@ -25,6 +30,7 @@ import type {
   View,
 } from "./types.js";
 import type { Request, Seat } from "./wire/protocol.js";
+import type { HeardMedia } from "./wire/side.js";
 
 interface Watcher {
   path: string[];
@@ -32,21 +38,23 @@ interface Watcher {
 }
 
 /** It knows no game's types: `Client` casts it to the game's `Room`. */
-export class SeatedRoom implements Stage {
+export class SeatedRoom implements Stage, MediaHost {
   readonly id: string;
   readonly name: string;
   readonly view: View;
   readonly me: unknown;
   readonly userId: string;
+  readonly session: Session;
   rules: Rules;
   history: PastChat[];
   patchedAt: number;
   droppedAt: number | undefined;
 
   readonly #clock: RoomClock;
-  readonly #session: Session;
   readonly #listeners = new Listeners<RoomEvents>();
   readonly #watchers = new Set<Watcher>();
+  readonly #publications = new Publications(this);
+  readonly #subscriptions = new Subscriptions(this);
   readonly #onLeft: () => void;
   /** For each dead-reckoned entity, when it was where the view has it. A scene may be made at any time. */
   readonly #reckonedFrom = new Map<string, number>();
@@ -63,7 +71,7 @@ export class SeatedRoom implements Stage {
     this.name = seat.name;
     this.view = seat.view as View;
     this.me = this.view.users[userId];
-    this.#session = session;
+    this.session = session;
     this.#onLeft = onLeft;
     this.userId = userId;
     this.rules = seat.rules ?? { kinds: {} };
@@ -87,16 +95,26 @@ export class SeatedRoom implements Stage {
   }
 
   get roundTrip(): number {
-    return this.#session.roundTripMs / 1000;
+    return this.session.roundTripMs / 1000;
+  }
+
+  get hasDatagrams(): boolean {
+    return this.rules.datagrams === true && this.session.hasDatagrams;
+  }
+
+  get hasLeft(): boolean {
+    return this.#departure !== undefined;
   }
 
   call(cmd: string, args?: unknown): Promise<unknown> {
     return this.#request({ op: "call", cmd, args, seen: this.#scene?.seen });
   }
 
-  send(cmd: string, args?: unknown): void {
+  send(cmd: string, args?: unknown, { unreliable }: Delivery = {}): void {
     if (this.#departure) return;
-    this.#session.notify({ op: "call", room: this.id, cmd, args, seen: this.#scene?.seen });
+    const request = { op: "call", room: this.id, cmd, args, seen: this.#scene?.seen };
+    if (unreliable) this.session.notifyUnreliably(request);
+    else this.session.notify(request);
   }
 
   input(input: unknown): void {
@@ -115,8 +133,22 @@ export class SeatedRoom implements Stage {
     await this.#request({ op: "set", vars, room_vars: roomVars, entities });
   }
 
-  async relay(name: string, data?: unknown, { nearby }: Reach = {}): Promise<void> {
-    await this.#request({ op: "relay", name, data, nearby });
+  async relay(name: string, data?: unknown, { nearby, unreliable }: Reach & Delivery = {}): Promise<void> {
+    const request = { op: "relay", name, data, nearby };
+    if (!unreliable) await this.#request(request);
+    else if (!this.#departure) this.session.notifyUnreliably({ ...request, room: this.id, unreliable });
+  }
+
+  publish(stream: string, info?: object): Promise<Publication> {
+    return this.#publications.publish(stream, info);
+  }
+
+  subscribe(
+    stream: string,
+    listener: Listener<[MediaFrame]>,
+    options?: SubscribeOptions,
+  ): Promise<Subscription> {
+    return this.#subscriptions.subscribe(stream, listener, options);
   }
 
   async chat(text: string, { nearby }: Reach = {}): Promise<void> {
@@ -145,11 +177,12 @@ export class SeatedRoom implements Stage {
 
   async leave(): Promise<void> {
     if (this.#departure) return;
+    this.session.forgetInputs(this.id);
     try {
-      await this.#session.request({ op: "leave", room: this.id }, () => this.depart({ reason: "left" }));
+      await this.session.request({ op: "leave", room: this.id }, () => this.depart({ reason: "left" }));
     } catch (error) {
       // Something else may have ended the seat meanwhile, which serves as well.
-      if (!this.#hasLeft()) throw error;
+      if (!this.hasLeft) throw error;
     }
   }
 
@@ -168,7 +201,7 @@ export class SeatedRoom implements Stage {
   }
 
   localSeconds(): number {
-    return this.#session.clock.now() / 1000;
+    return this.session.clock.now() / 1000;
   }
 
   reckonedFrom(id: string): number | undefined {
@@ -178,13 +211,14 @@ export class SeatedRoom implements Stage {
   sendInput(input: unknown): number | undefined {
     if (this.#departure || this.droppedAt !== undefined) return undefined;
     const seq = this.#seq + 1;
-    const isSent = this.#session.input({ op: "input", room: this.id, input, seq, seen: this.#scene?.seen });
-    return isSent ? (this.#seq = seq) : undefined;
+    const request = { op: "input", room: this.id, input, seq, seen: this.#scene?.seen };
+    return this.session.input(request, this.hasDatagrams) ? (this.#seq = seq) : undefined;
   }
 
   /** Until `resume` or `reseat`. */
   drop(isServerDown: boolean): void {
     this.droppedAt ??= this.time;
+    this.#publications.noteDrop();
     if (isServerDown) this.#clock.stop();
   }
 
@@ -200,8 +234,11 @@ export class SeatedRoom implements Stage {
     this.rules = rules;
     this.history = history ?? [];
     this.droppedAt = undefined;
+    this.patchedAt = time;
     this.#clock.set(time);
-    this.#change(time, difference({ ...this.view }, view as Fields), () => {
+    this.#publications.renew();
+    this.#subscriptions.renew();
+    this.#change(difference({ ...this.view }, view as Fields), () => {
       this.#reckonedFrom.clear();
       this.#noteReckoning(this.view.entities, time);
       this.#scene?.restart();
@@ -210,13 +247,23 @@ export class SeatedRoom implements Stage {
     if (history) this.#listeners.emit("history", history);
   }
 
-  applyPatch(time: number, patch: Patch<View>, ack: number | undefined): void {
-    const entities = (patch.entities ?? {}) as EntityPatches;
-    this.#clock.follow(time);
-    this.#change(time, patch, () => {
+  applyPatch(time: number, whole: Patch<View>, ack: number | undefined): void {
+    let [patch, entities] = [whole, (whole.entities ?? {}) as EntityPatches];
+    if (this.rules.datagrams) {
+      entities = withoutRepeats(entities, this.view, this.rules);
+      patch = Object.keys(entities).length > 0 ? { ...whole, entities } : without(whole, "entities");
+    }
+    // A patch that datagrams have overtaken says nothing about the time.
+    if (time >= this.patchedAt) this.#clock.follow((this.patchedAt = time));
+    this.#change(patch, () => {
       this.#noteReckoning(entities, time);
       this.#scene?.notePatch(time, entities, ack);
     });
+    if (patch.streams !== undefined) this.#publications.review();
+  }
+
+  applyMoves(time: number, moves: EntityPatches): void {
+    this.applyPatch(time, { entities: knownOnly(moves, this.view) }, undefined);
   }
 
   changeRules(rules: Rules): void {
@@ -233,16 +280,30 @@ export class SeatedRoom implements Stage {
     this.#listeners.emit("chat", chat);
   }
 
+  deliverMedia(media: HeardMedia): void {
+    this.#subscriptions.deliver(media);
+  }
+
   depart(departure: Departure): void {
     if (this.#departure) return;
     this.#departure = departure;
     this.#scene?.stop();
+    this.session.forgetInputs(this.id);
     this.#onLeft();
+    this.#publications.end();
     this.#listeners.emit("left", departure);
   }
 
+  request<T>(request: Request, read: (ok: unknown) => T): Promise<T> {
+    // The same id may stand for a later seat in this room, which this object does not speak for.
+    if (this.#departure && !this.session.ended) {
+      return Promise.reject(new InnkeepError("denied", "you are no longer in this room"));
+    }
+    return this.session.request({ ...request, room: this.id }, read);
+  }
+
   /** Listeners run only once the whole patch is in the view, and `onMerged` has run. */
-  #change(time: number, patch: Patch<View>, onMerged: () => void): void {
+  #change(patch: Patch<View>, onMerged: () => void): void {
     const users = Object.keys(patch.users ?? {}).map((id) => ({ id, old: this.view.users[id] }));
     const entities = Object.keys(patch.entities ?? {}).map((id) => ({ id, old: this.view.entities[id] }));
     const watched = [...this.#watchers]
@@ -250,7 +311,6 @@ export class SeatedRoom implements Stage {
       .map((watcher) => ({ watcher, old: snapshot(valueAt(this.view, watcher.path)) }));
 
     merge(this.view, patch);
-    this.patchedAt = time;
     onMerged();
 
     for (const { id, old } of users) {
@@ -280,16 +340,8 @@ export class SeatedRoom implements Stage {
     }
   }
 
-  #hasLeft(): boolean {
-    return this.#departure !== undefined;
-  }
-
   #request(request: Request): Promise<unknown> {
-    // The same id may stand for a later seat in this room, which this object does not speak for.
-    if (this.#departure && !this.#session.ended) {
-      return Promise.reject(new InnkeepError("denied", "you are no longer in this room"));
-    }
-    return this.#session.request({ ...request, room: this.id }, (ok) => ok);
+    return this.request(request, (ok) => ok);
   }
 }
 

@@ -5,13 +5,16 @@ import { InnkeepError } from "./error.js";
 import type { LocalClock } from "./local-clock.js";
 import type { NetworkConditions } from "./network.js";
 import type { Outgoing } from "./outbox.js";
-import type { Codec, Counted, GameEvent, Login, Reply, Request } from "./wire/protocol.js";
+import type { Transport } from "./types.js";
+import type { Codec, Counted, Frame, GameEvent, Login, Reply, Request } from "./wire/protocol.js";
 import { sendable } from "./wire/sendable.js";
+import { side, type HeardMedia, type Media } from "./wire/side.js";
 
 export interface SessionOwner {
   /** At the login, and at each fresh resume. */
   onLogin(login: Login): void;
   onEvent(event: GameEvent): void;
+  onMedia(media: HeardMedia): void;
   /** A request that nobody awaits has failed. */
   onError(error: InnkeepError): void;
   onDrop(error: InnkeepError): void;
@@ -49,6 +52,7 @@ export class Session {
     this.#channel = new Channel(options, {
       onLogin: (login) => this.#startAfresh(login),
       onMessage: (message) => this.#inTurn(() => this.#handle(message)),
+      onMedia: (media) => this.#inTurn(() => owner.onMedia(media)),
       onDrop: (error) => this.#inTurn(() => owner.onDrop(error)),
       onResume: () => this.#inTurn(() => owner.onResume()),
       onEnd: (error) => this.#inTurn(() => this.end(error)),
@@ -61,6 +65,18 @@ export class Session {
 
   get roundTripMs(): number {
     return this.#channel.roundTrip.ms;
+  }
+
+  get transport(): Transport {
+    return this.#channel.transport;
+  }
+
+  get hasDatagrams(): boolean {
+    return this.#channel.shortcuts?.hasDatagrams === true;
+  }
+
+  get maxMessageBytes(): number {
+    return this.#maxMessageBytes;
   }
 
   /** The greatest number that an input to any room has had. */
@@ -107,13 +123,35 @@ export class Session {
 
   /** Asks for no reply. A failure, here or at the server, goes to the owner. */
   notify(request: Request): void {
-    if (!this.#ended) this.#tryToWrite(request, false);
+    if (!this.#ended) this.#reporting(() => this.#write(request));
+  }
+
+  /** As `notify`, but it never waits for a link, and goes in a datagram if it can. */
+  notifyUnreliably(request: Request): void {
+    this.#sendPerishable(request, (frame) => this.#channel.shortcuts?.sendOnce(frame));
   }
 
   /** As `notify`, but an input never waits for a link. Returns whether it is on its way. */
-  input(request: Request & { seq: number }): boolean {
-    this.#highestSeq = Math.max(this.#highestSeq, request.seq);
-    return !this.#ended && this.#channel.isOpen && this.#tryToWrite(request, true);
+  input(request: Request & { room: string; seq: number }, wantsDatagram: boolean): boolean {
+    const { room, seq } = request;
+    this.#highestSeq = Math.max(this.#highestSeq, seq);
+    const shortcuts = wantsDatagram ? this.#channel.shortcuts : undefined;
+    return this.#sendPerishable(request, (frame) => shortcuts?.sendInput(room, seq, frame));
+  }
+
+  /** Stops repeating those that went by datagram. */
+  forgetInputs(room: string): void {
+    this.#channel.shortcuts?.forgetInputs(room);
+  }
+
+  /** Returns false if the frame is dropped. */
+  sendMedia(media: Media): boolean {
+    return this.#channel.shortcuts?.uplink.send(side.media(media)) === true;
+  }
+
+  /** For a failure that nobody awaits. */
+  report(error: InnkeepError): void {
+    this.#owner.onError(error);
   }
 
   /**
@@ -163,9 +201,17 @@ export class Session {
     });
   }
 
-  #tryToWrite(request: Request, isPerishable: boolean): boolean {
+  #sendPerishable(request: Request, takeShortcut: (frame: Frame) => boolean | undefined): boolean {
+    if (this.#ended || !this.#channel.isOpen) return false;
+    return this.#reporting(() => {
+      const outgoing = this.#encode(request, true);
+      if (!takeShortcut(outgoing.frame)) this.#channel.send(outgoing);
+    });
+  }
+
+  #reporting(send: () => unknown): boolean {
     try {
-      this.#write(request, isPerishable);
+      send();
       return true;
     } catch (error) {
       if (!(error instanceof InnkeepError)) throw error;
@@ -174,7 +220,13 @@ export class Session {
     }
   }
 
-  #write(fields: Request, isPerishable = false): Outgoing {
+  #write(fields: Request): Outgoing {
+    const request = this.#encode(fields, false);
+    this.#channel.send(request);
+    return request;
+  }
+
+  #encode(fields: Request, isPerishable: boolean): Outgoing {
     // Any other request may be sent again on a later link, with another subprotocol.
     const frame = this.#codec.encode(sendable(fields), isPerishable ? this.#channel.subprotocol : undefined);
     const bytes = (typeof frame === "string" ? utf8.encode(frame) : frame).length;
@@ -182,9 +234,7 @@ export class Session {
       const message = `this message is ${bytes} bytes, and the zone takes ${this.#maxMessageBytes} at most`;
       throw new InnkeepError("too_large", message);
     }
-    const request = { frame, bytes, isPerishable, isSent: false };
-    this.#channel.send(request);
-    return request;
+    return { frame, bytes, isPerishable, isSent: false };
   }
 
   #inTurn(step: () => void): void {

@@ -4,6 +4,8 @@ import type { RoomExpression, UserExpression } from "./community/expression.js";
 
 export type Dialect = "binary" | "json";
 
+export type Transport = "webtransport" | "ws" | "http";
+
 export type ClientState = "connected" | "reconnecting" | "closed";
 
 /** A map whose keys the game has not described. */
@@ -42,6 +44,8 @@ export interface View<Vars = Fields, M = Member, E = Entity> {
   users: Record<string, M>;
   entities: Record<string, E>;
   room?: RoomInfo;
+  /** While anyone publishes: each publisher's `info`, by stream and user id. */
+  streams?: Record<string, Record<string, Fields>>;
 }
 
 /** What members know of a room that is owned, or has a join code or a title. */
@@ -71,6 +75,8 @@ export interface Rules {
   view_radius?: number;
   /** Present if updates of entities may wait for a byte budget. */
   budget?: true;
+  /** Present if inputs and moves go by datagram, where the transport has those. */
+  datagrams?: true;
   kinds: Record<string, KindRules>;
 }
 

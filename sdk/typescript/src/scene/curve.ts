@@ -91,6 +91,11 @@ export class Curve {
     while ((this.#glides[1]?.start ?? Infinity) <= time) this.#glides.shift();
   }
 
+  /** A `jump` must follow. */
+  forgetAfter(time: number): void {
+    while (this.#glides.length > 1 && (this.#glides.at(-1)?.time ?? time) > time) this.#glides.pop();
+  }
+
   #add(glide: Glide): void {
     this.#last = glide;
     this.#glides.push(glide);

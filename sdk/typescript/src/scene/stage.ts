@@ -12,6 +12,8 @@ export interface Stage {
   readonly patchedAt: number;
   /** While the link is down, the room time at which that was noticed. */
   readonly droppedAt: number | undefined;
+  /** Whether moves come by datagram, so that some are lost. */
+  readonly hasDatagrams: boolean;
   /** In seconds. */
   readonly roundTrip: number;
   localSeconds(): number;

@@ -69,10 +69,11 @@ export class Timeline {
   }
 
   #cadence({ kind, owner }: Entity): Cadence {
-    const { rules, userId } = this.#stage;
+    const { rules, userId, hasDatagrams } = this.#stage;
     const tick = rules.tick ?? UNTICKED_SECONDS;
     // The server sends one's own entities at once and as they are.
-    if (owner === userId) return { tick, isSparse: false, velocity: undefined };
-    return { tick, isSparse: rules.budget === true, velocity: rules.kinds[kind]?.velocity };
+    if (owner === userId) return { tick, isSparse: false, isLossy: false, velocity: undefined };
+    const velocity = rules.kinds[kind]?.velocity;
+    return { tick, isSparse: rules.budget === true, isLossy: hasDatagrams && !velocity, velocity };
   }
 }

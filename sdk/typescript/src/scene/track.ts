@@ -7,6 +7,8 @@ import type { Motion } from "./motion.js";
 
 /** Updates more than this many ticks apart had a pause between them. */
 const STEADY_TICKS = 1.5;
+/** The same where up to three in a row may have been lost. */
+const LOSSY_STEADY_TICKS = 4.5;
 /** Under a byte budget, an entity that was silent for longer is taken to have stood still. */
 const MAX_SPARSE_SECONDS = 2;
 
@@ -16,6 +18,8 @@ export interface Cadence {
   tick: number;
   /** Whether a byte budget may hold updates back, so that silence does not mean standing still. */
   isSparse: boolean;
+  /** Whether its moves come by datagram. */
+  isLossy: boolean;
   /** If it is dead-reckoned, the field that holds the velocity along each axis. */
   velocity: Record<string, string> | undefined;
 }
@@ -44,14 +48,17 @@ export class Track {
     this.#reckoned.renew(Object.keys(cadence.velocity ?? {}), entity, time, cadence, true);
   }
 
-  /** `entity` has the `patch` in it already. */
-  change(entity: Fields, patch: Fields, time: number, cadence: Cadence): void {
+  /** `entity` has the `patch` in it already. One that datagrams have overtaken counts as of their time. */
+  change(entity: Fields, patch: Fields, patchTime: number, cadence: Cadence): void {
+    const time = Math.max(patchTime, this.#states.at(-1)?.time ?? patchTime);
     const old = this.drawLatest(time, Infinity);
     this.#note(entity, patch, time);
 
     const plain = this.#plainFields(cadence);
     const isRenewed = movesReckoned(patch, cadence.velocity);
     const isJump = this.#motion.isJump(old, isRenewed ? entity : this.drawLatest(time, Infinity));
+    // Those datagrams told of the far side of the jump, and must not be glided to.
+    if (isJump && patchTime < time) this.#plain.forgetAfter(patchTime);
     if (isJump || "owner" in patch || plain.some((field) => field in patch)) {
       this.#plain.renew(plain, entity, time, { ...cadence, velocity: undefined }, isJump);
     }
@@ -146,12 +153,16 @@ class Curves {
     for (const curve of this.#curves.values()) curve.forgetBefore(time);
   }
 
+  forgetAfter(time: number): void {
+    for (const curve of this.#curves.values()) curve.forgetAfter(time);
+  }
+
   /** When the glide to an update at `time` starts and ends. */
-  #span(time: number, { tick, isSparse }: Cadence): [start: number, end: number] {
+  #span(time: number, { tick, isSparse, isLossy }: Cadence): [start: number, end: number] {
     const [previous, lastGap] = [this.#renewedAt, this.#lastGap];
     const gap = time - previous;
     [this.#renewedAt, this.#lastGap] = [time, Math.max(gap, tick)];
-    if (gap <= tick * STEADY_TICKS) return [previous, time];
+    if (gap <= tick * (isLossy ? LOSSY_STEADY_TICKS : STEADY_TICKS)) return [previous, time];
     const start = time - tick;
     if (!isSparse || gap > MAX_SPARSE_SECONDS) return [start, time];
     // The gap has been drawn by now, so the glide comes after it, and lasts until the next update is likely.

@@ -8,7 +8,7 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
 import { isMap, setKey } from "../patch.js";
 import type { Fields } from "../types.js";
 import { shorten } from "./compact.js";
-import { BYTES_KEY, type Codec, type Incoming } from "./protocol.js";
+import { BYTES_KEY, type Bytes, type Codec, type Incoming } from "./protocol.js";
 
 type Packed =
   | [kind: 0, re: number, ok: unknown]
@@ -36,13 +36,26 @@ const decoder = new Decoder({
 
 export const binary: Codec = {
   subprotocols: [COMPACT, "innkeep.v1"],
-  encode: (request, subprotocol) => encoder.encode(subprotocol === COMPACT ? shorten(request) : request),
+  encode: (request, subprotocol) => packValue(subprotocol === COMPACT ? shorten(request) : request),
   decode(frame) {
     if (typeof frame === "string") throw new Error("a text frame in the binary dialect");
-    const values = Array.from(decoder.decodeMulti(frame as ArrayBuffer), restore);
-    return values.map((value) => (Array.isArray(value) ? unpack(value as Packed) : (value as Incoming)));
+    return unpackValues(frame as Bytes).map(toIncoming);
   },
 };
+
+export function packValue(value: unknown): Bytes {
+  return encoder.encode(value);
+}
+
+export function unpackValues(bytes: Bytes): unknown[] {
+  return Array.from(decoder.decodeMulti(bytes), restore);
+}
+
+export function toIncoming(value: unknown): Incoming {
+  if (Array.isArray(value)) return unpack(value as Packed);
+  if (isMap(value)) return value as unknown as Incoming;
+  throw new Error("a message is neither a map nor an array");
+}
 
 /** Puts `__proto__` back, and gives bytes a buffer of their own in place of a window on the frame. */
 function restore(value: unknown): unknown {

@@ -11,7 +11,9 @@ export const BYTES_KEY = "$bytes";
 
 export type Request = Fields & { op: string };
 
-export type Frame = string | Uint8Array<ArrayBuffer>;
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+export type Frame = string | Bytes;
 
 export interface Refusal {
   code: ErrorCode;
@@ -46,7 +48,16 @@ export interface Reply {
   error?: Refusal;
 }
 
+/** What a datagram says of a room's entities. */
+export interface Moves {
+  ev: "moves";
+  room: string;
+  time: number;
+  entities: Record<string, Fields>;
+}
+
 export type GameEvent =
+  | Moves
   | { ev: "patch"; room: string; time: number; patch: Fields; ack?: number }
   | { ev: "rules"; room: string; rules: Rules }
   | { ev: "message"; room?: string; name: string; data: unknown; from?: string }
@@ -55,7 +66,7 @@ export type GameEvent =
   | ({ ev: "left"; room: string } & Departure)
   | CommunityEvent;
 
-/** What a resume counts. */
+/** What a resume counts, if it came on the stream. */
 export type Counted = Reply | GameEvent | ({ ev: "error" } & Refusal) | { ev: "unknown" };
 
 export type Incoming = Counted | CompactPatch | ({ ev: "bye" } & Refusal);
