@@ -10,7 +10,8 @@ use crate::channel::Options;
 use crate::driver::{Driver, now};
 use crate::fields::Fields;
 use crate::session::Session;
-use crate::{Client, Error, Events, Result, Value, socket, wire};
+use crate::transport::{Address, Dialler, Trust};
+use crate::{Client, Error, Events, Result, Transport, Value, wire};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(8);
 /// Any less, and a quiet link would be given up before its probe could be answered.
@@ -31,6 +32,8 @@ pub struct Builder {
     token: Option<String>,
     timeout: Duration,
     reconnect_for: Duration,
+    transports: Option<Vec<Transport>>,
+    trust: Result<Trust>,
 }
 
 /// What shows who you are.
@@ -56,6 +59,8 @@ impl Builder {
             token: None,
             timeout,
             reconnect_for,
+            transports: None,
+            trust: Ok(Trust::default()),
         }
     }
 
@@ -112,13 +117,25 @@ impl Builder {
         Self { reconnect_for, ..self }
     }
 
+    /// The only transports to try, the best first. By default they are WebTransport, TCP, a WebSocket and HTTP, as
+    /// far as the server offers them. With only the last two, it is not asked what it offers.
+    pub fn transports(self, transports: impl IntoIterator<Item = Transport>) -> Self {
+        Self { transports: Some(transports.into_iter().collect()), ..self }
+    }
+
+    /// Trusts the authorities in this PEM text, besides the system's and any that were added before.
+    #[cfg(feature = "tls")]
+    pub fn root_certificate(self, pem: impl AsRef<[u8]>) -> Self {
+        Self { trust: self.trust.and_then(|trust| trust.with(pem.as_ref())), ..self }
+    }
+
     /// Connects and logs in, in one attempt. The client runs as a task of the present Tokio runtime.
     pub async fn connect(self) -> Result<(Client, Events)> {
-        let Self { url, zone, name, data, proof, token, timeout, reconnect_for } = self;
+        let Self { url, zone, name, data, proof, token, timeout, reconnect_for, transports, trust } = self;
         if timeout < MIN_TIMEOUT {
             return Err(Error::new("bad_request", format!("the timeout must be at least {MIN_TIMEOUT:?}")));
         }
-        let address = socket::address(&url)?;
+        let dialler = Dialler::new(Address::parse(&url)?, trust?, transports)?;
         let fields = Fields::of("zone", zone).with("name", name).with_value("data", data);
         let options = Options { login: proof.request(fields)?, token, timeout, reconnect_for };
         let (mut session, events, arrived) = Session::new(options, now());
@@ -128,7 +145,7 @@ impl Builder {
         let session = Arc::new(Mutex::new(session));
         // Made first, so that the task ends if this future is dropped.
         let client = Client::new(session.clone());
-        tokio::spawn(Driver::new(session).run(address));
+        tokio::spawn(Driver::new(session).run(dialler));
         arrived.await.expect("a session tells of its arrival or its end")?;
         Ok((client, events))
     }

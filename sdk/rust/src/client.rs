@@ -13,7 +13,7 @@ use crate::driver::now;
 use crate::fields::Fields;
 use crate::session::{Answer, Effect, Session};
 use crate::wire::{self, Login};
-use crate::{Builder, Limits, Reply, Result, Room, Traffic, User, Value};
+use crate::{Builder, Limits, Reply, Result, Room, Traffic, Transport, User, Value};
 
 /// A login to a zone. Clones share it, and any thread may use one, in the runtime or not.
 ///
@@ -71,12 +71,17 @@ impl Client {
         }
     }
 
+    /// What carries the connection. While reconnecting, and once closed, it is what last did.
+    pub fn transport(&self) -> Transport {
+        self.session().channel.transport()
+    }
+
     /// The usual round trip to the server, by the client's own pings.
     pub fn round_trip(&self) -> Duration {
         self.session().channel.round_trip()
     }
 
-    /// The bytes so far, over all links.
+    /// The bytes and datagrams so far, over all links.
     pub fn traffic(&self) -> Traffic {
         self.session().channel.traffic()
     }

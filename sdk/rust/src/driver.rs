@@ -1,23 +1,23 @@
-//! The task that gives a session its sockets and its clock.
+//! The task that gives a session its links and its clock.
 
 use std::future::poll_fn;
+use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt};
 use parking_lot::Mutex;
 use tokio::time::{Sleep, sleep, timeout};
-use tokio_tungstenite::tungstenite::http::Uri;
-use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::Error;
-use crate::channel::{Channel, Phase};
+use crate::channel::{Channel, Phase, Way};
 use crate::session::Session;
-use crate::socket::{self, Socket};
+use crate::transport::{Dialler, Frames, Link};
 
-/// How long the last requests and the close frame may take to write.
+/// How long the last requests and the farewell may take to write.
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
 
 pub struct Driver {
@@ -30,12 +30,14 @@ impl Driver {
         Self { session, timer: Box::pin(sleep(Duration::ZERO)) }
     }
 
-    pub async fn run(mut self, address: Uri) {
+    pub async fn run(mut self, mut dialler: Dialler) {
         while self.phase() != Phase::Ended {
-            if let Some(mut socket) = self.dial(&address).await {
-                poll_fn(|cx| self.poll_link(&mut socket, cx)).await;
+            if let Some(mut link) = self.dial(&mut dialler).await {
+                poll_fn(|cx| self.poll_link(&mut link, cx)).await;
                 if self.phase() == Phase::Ended {
-                    timeout(FAREWELL_TIME, self.say_farewell(&mut socket)).await.ok();
+                    timeout(FAREWELL_TIME, self.say_farewell(&mut link)).await.ok();
+                } else if !self.session.lock().channel.was_dismissed() {
+                    dialler.note_loss(link.transport);
                 }
             }
             poll_fn(|cx| self.poll_while(|phase| matches!(phase, Phase::Waiting(_)), cx)).await;
@@ -43,46 +45,86 @@ impl Driver {
     }
 
     /// A link is dropped, half made or not, as soon as the channel has given it up.
-    async fn dial(&mut self, address: &Uri) -> Option<Socket> {
+    async fn dial(&mut self, dialler: &mut Dialler) -> Option<Link> {
         // Boxed, so that a connected client does not carry the handshake's memory.
-        let mut dialling = Box::pin(socket::dial(address.clone()));
+        let mut dialling = Box::pin(dialler.dial());
         let outcome = poll_fn(|cx| match dialling.as_mut().poll(cx) {
             Poll::Ready(outcome) => Poll::Ready(Some(outcome)),
             Poll::Pending => self.poll_while(|phase| phase == Phase::Dialling, cx).map(|()| None),
         });
-        let socket =
+        let link =
             outcome.await?.map_err(|cause| self.handle(|channel, now| channel.handle_lost(cause, now)));
-        socket.inspect(|_| self.handle(Channel::handle_open)).ok()
+        let link = link.ok()?;
+        let datagram_bytes = link.datagrams.as_ref().map_or(0, |datagrams| datagrams.max_bytes);
+        self.handle(|channel, now| channel.handle_open(link.transport, datagram_bytes, now));
+        Some(link)
     }
 
     /// Reads first, so that a link is not called silent while its messages wait. A stuck write holds up neither.
-    fn poll_link(&mut self, socket: &mut Socket, cx: &mut Context) -> Poll<()> {
-        while let Poll::Ready(message) = socket.poll_next_unpin(cx) {
-            match message {
-                Some(Ok(Message::Binary(frame))) => {
-                    self.handle(|channel, now| channel.handle_frame(&frame, now))
-                }
-                Some(Ok(Message::Close(_))) | None => return self.lose("the connection was closed".into()),
-                Some(Ok(_)) => {}
+    fn poll_link(&mut self, link: &mut Link, cx: &mut Context) -> Poll<()> {
+        // Before the stream, whose later messages would make them too old.
+        while let Some(datagrams) = &mut link.datagrams
+            && let Poll::Ready(Some(datagram)) = datagrams.incoming.poll_next_unpin(cx)
+        {
+            self.handle(|channel, _| channel.handle_datagram(&datagram));
+        }
+        while let Poll::Ready(frame) = link.stream.poll_next_unpin(cx) {
+            match frame {
+                Some(Ok(frame)) => self.handle(|channel, now| channel.handle_frame(&frame, now)),
                 Some(Err(cause)) => return self.lose(format!("the connection failed: {cause}")),
+                None => return self.lose("the connection was closed".into()),
+            }
+        }
+        while let Some(Poll::Ready(frame)) = link.media.as_mut().map(|media| media.poll_next_unpin(cx)) {
+            match frame {
+                Some(Ok(frame)) => {
+                    self.handle(|channel, _| _ = channel.handle_side_frame(&frame, Way::Media))
+                }
+                // The main stream says how the link ends, perhaps with a `bye`.
+                Some(Err(_)) | None => link.media = None,
             }
         }
         if self.poll_while(|phase| matches!(phase, Phase::Greeting | Phase::Open), cx).is_ready() {
             return Poll::Ready(());
         }
-        match self.poll_write(socket, cx) {
+        match self.poll_write(link, cx) {
             Poll::Ready(Err(cause)) => self.lose(format!("the connection failed: {cause}")),
             _ => Poll::Pending,
         }
     }
 
-    fn poll_write(&self, socket: &mut Socket, cx: &mut Context) -> Poll<tungstenite::Result<()>> {
-        loop {
-            ready!(socket.poll_ready_unpin(cx))?;
-            let Some(frame) = self.session.lock().channel.poll_transmit() else { break };
-            socket.start_send_unpin(Message::Binary(frame))?;
+    /// Media goes one frame at a time, and only when all else is written.
+    fn poll_write(&self, link: &mut Link, cx: &mut Context) -> Poll<io::Result<()>> {
+        while let Some(datagrams) = &link.datagrams
+            && let Some(datagram) = self.next(Channel::poll_datagram)
+        {
+            (datagrams.send)(datagram);
         }
-        socket.poll_flush_unpin(cx)
+        let written = self.poll_requests(&mut link.stream, cx)?;
+        match &mut link.media {
+            Some(media) => _ = self.poll_media(media, cx),
+            None if written.is_ready() => return self.poll_media(&mut link.stream, cx),
+            None => {}
+        }
+        written.map(Ok)
+    }
+
+    fn poll_requests(&self, stream: &mut Frames, cx: &mut Context) -> Poll<io::Result<()>> {
+        loop {
+            ready!(stream.poll_ready_unpin(cx))?;
+            let Some(frame) = self.next(Channel::poll_transmit) else { break };
+            stream.start_send_unpin(frame)?;
+        }
+        stream.poll_flush_unpin(cx)
+    }
+
+    fn poll_media(&self, stream: &mut Frames, cx: &mut Context) -> Poll<io::Result<()>> {
+        loop {
+            ready!(stream.poll_flush_unpin(cx))?;
+            ready!(stream.poll_ready_unpin(cx))?;
+            let Some(frame) = self.next(Channel::poll_media) else { return Poll::Ready(Ok(())) };
+            stream.start_send_unpin(frame)?;
+        }
     }
 
     /// Runs the channel's timer until it leaves these phases. A handle on the session wakes this too.
@@ -100,12 +142,13 @@ impl Driver {
         Poll::Ready(())
     }
 
-    /// Waits for the server's close frame, since closing with data unread could reset what was just written.
-    async fn say_farewell(&self, socket: &mut Socket) -> tungstenite::Result<()> {
-        poll_fn(|cx| self.poll_write(socket, cx)).await?;
-        socket.close(None).await?;
-        while socket.next().await.transpose()?.is_some() {}
-        Ok(())
+    async fn say_farewell(&self, link: &mut Link) -> io::Result<()> {
+        poll_fn(|cx| self.poll_write(link, cx)).await?;
+        link.close().await
+    }
+
+    fn next(&self, poll: fn(&mut Channel) -> Option<Bytes>) -> Option<Bytes> {
+        poll(&mut self.session.lock().channel)
     }
 
     fn lose(&self, cause: String) -> Poll<()> {

@@ -81,7 +81,7 @@ pub struct Change {
     pub time: f64,
     /// The number of your last input that has run, if that has changed.
     pub ack: Option<u64>,
-    /// The merge patch to `vars`, `users`, `entities` and `room`, in which null deletes a key.
+    /// The merge patch to `vars`, `users`, `entities`, `room` and `streams`, in which null deletes a key.
     pub patch: Value,
     /// The ids of those who came into view. `patch` has their whole entries.
     pub users_joined: Vec<Text>,

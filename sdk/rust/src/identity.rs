@@ -40,7 +40,7 @@ pub struct Standing {
 
 #[derive(Default)]
 pub(crate) struct Identity {
-    id: Text,
+    pub id: Text,
     pub standing: Standing,
     pub token: Option<String>,
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::channel::Kind;
 use crate::driver::now;
+use crate::media::roster::Part;
 use crate::seat::Ticket;
 use crate::session::{Answer, Effect};
 use crate::{Chat, Client, Error, Reply, Result, Value, View, wire};
@@ -81,6 +82,13 @@ impl Room {
         self.client.session().send(&request, Kind::Request(None), now())
     }
 
+    /// As [`send`](Self::send), but by datagram where there are any. It may be lost, or overtake other requests, and
+    /// while there is no link it is dropped.
+    pub fn send_unreliable(&self, cmd: &str, args: impl Serialize) -> Result<()> {
+        let request = self.call_request(cmd, args)?;
+        self.client.session().send_unreliable(&request, now())
+    }
+
     /// Sends one tick's input, and gives the number that [`View::ack`] reaches once it has run.
     ///
     /// An input is worth nothing later. So while there is no link it is dropped, and this gives `None`.
@@ -140,6 +148,17 @@ impl Room {
         self.ask("relay", [("name", Ok(name.into())), ("data", Value::from_serde(data)), nearby])
     }
 
+    /// As [`relay`](Self::relay), but by datagram where there are any, to the server and on from it. It may be lost,
+    /// and while there is no link it is dropped. A refusal comes as an event.
+    pub fn relay_unreliable(&self, name: &str, data: impl Serialize) -> Result<()> {
+        self.relay_loosely(name, data, None)
+    }
+
+    /// The same, only to those within the room's `chat_radius`, or else its `view_radius`.
+    pub fn relay_nearby_unreliable(&self, name: &str, data: impl Serialize) -> Result<()> {
+        self.relay_loosely(name, data, Some(true))
+    }
+
     /// Says something to all members, you included.
     pub fn chat(&self, text: &str) -> Reply<()> {
         self.ask("chat", [("text", Ok(text.into()))])
@@ -163,12 +182,40 @@ impl Room {
         &self.client
     }
 
+    pub(crate) fn ticket(&self) -> &Ticket {
+        &self.ticket
+    }
+
+    pub(crate) fn ask_for_media<T>(
+        &self,
+        part: Part,
+        stream: &str,
+        request: Result<Value>,
+        read: fn(Answer, &Client) -> Result<T>,
+    ) -> Reply<T> {
+        let answer = self.client.session().ask_for_media(&self.ticket, part, stream, request, now());
+        Reply::new(answer, self.client.clone(), read)
+    }
+
+    pub(crate) fn end_media(&self, part: Part, stream: &str) {
+        if let Ok(seat) = self.client.session().seat(&self.ticket) {
+            seat.media.end(part, stream);
+        }
+    }
+
     pub(crate) fn ask<'a>(
         &self,
         op: &str,
         fields: impl IntoIterator<Item = (&'a str, Result<Value>)>,
     ) -> Reply<()> {
         self.client.request(self.request(op, fields), Effect::None, Answer::nothing)
+    }
+
+    fn relay_loosely(&self, name: &str, data: impl Serialize, nearby: Option<bool>) -> Result<()> {
+        let how = [("unreliable", Ok(true.into())), ("nearby", Ok(nearby.into()))];
+        let what = [("name", Ok(name.into())), ("data", Value::from_serde(data))];
+        let request = self.request("relay", what.into_iter().chain(how))?;
+        self.client.session().send_unreliable(&request, now())
     }
 
     fn call_request(&self, cmd: &str, args: impl Serialize) -> Result<Value> {
@@ -179,7 +226,7 @@ impl Room {
         )
     }
 
-    fn request<'a>(
+    pub(crate) fn request<'a>(
         &self,
         op: &str,
         fields: impl IntoIterator<Item = (&'a str, Result<Value>)>,

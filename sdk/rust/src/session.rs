@@ -11,7 +11,9 @@ use crate::channel::{Channel, FIRST_REQUEST_ID, Kind, News, Options, Phase};
 use crate::event::Teller;
 use crate::identity::Identity;
 use crate::lobby::lists::{Entries, Group, Lists};
+use crate::media::roster::{Asking, Claim, Part};
 use crate::seat::{Seat, Ticket};
+use crate::wire::datagram::Datagram;
 use crate::wire::{self, Incoming, Login, Seating};
 use crate::{Departure, Error, Event, Events, Reason, Result, Text, Value};
 
@@ -24,6 +26,8 @@ pub enum Effect {
     Leave(Ticket),
     Watch(Group),
     Unwatch(Group),
+    /// A `publish` or a `subscribe`.
+    Media(Ticket, Asking),
     Register,
     NewToken,
     /// This token, or all.
@@ -34,6 +38,7 @@ pub enum Effect {
 pub enum Answer {
     Value(Value),
     Seat(Ticket),
+    Media(Ticket, Claim),
     List(Group, watch::Receiver<Entries>),
 }
 
@@ -62,6 +67,8 @@ pub struct Session {
     lists: Lists,
     teller: Teller,
     arrival: Option<Arrival>,
+    /// When the counts last started.
+    began_at: Instant,
     is_logging_out: bool,
     /// Why it has ended, in words.
     ending: Option<String>,
@@ -82,6 +89,7 @@ impl Session {
             lists: Lists::default(),
             teller,
             arrival: Some(Arrival { awaited: None, done }),
+            began_at: now,
             is_logging_out: false,
             ending: None,
         };
@@ -127,6 +135,29 @@ impl Session {
         Ok(())
     }
 
+    pub fn send_unreliable(&mut self, request: &Value, now: Instant) -> Result<()> {
+        self.check_running()?;
+        self.channel.send_unreliable(request, now)?;
+        self.driver.wake_by_ref();
+        Ok(())
+    }
+
+    pub fn ask_for_media(
+        &mut self,
+        ticket: &Ticket,
+        part: Part,
+        stream: &str,
+        request: Result<Value>,
+        now: Instant,
+    ) -> oneshot::Receiver<Result<Answer>> {
+        match request.and_then(|request| Ok(self.seat(ticket)?.media.ask(part, stream, request))) {
+            Ok(asking) => {
+                self.request(Ok(asking.request.clone()), Effect::Media(ticket.clone(), asking), now)
+            }
+            Err(error) => self.request(Err(error), Effect::None, now),
+        }
+    }
+
     /// Gives its number. An input never waits for a link.
     pub fn input(&mut self, ticket: &Ticket, input: Value, now: Instant) -> Result<Option<u64>> {
         let is_open = self.channel.phase() == Phase::Open;
@@ -135,9 +166,14 @@ impl Session {
             return Ok(None);
         }
         seat.seq += 1;
-        let (seq, seen) = (seat.seq, seat.seen);
+        let (seq, is_loose) = (seat.seq, seat.wants_datagrams());
+        let request = wire::input(&ticket.room, seq, input, seat.seen);
         self.highest_seq = self.highest_seq.max(seq);
-        self.send(&wire::input(&ticket.room, seq, input, seen), Kind::Input, now)?;
+        match is_loose {
+            true => self.channel.send_loose_input(&ticket.room, seq, &request, now)?,
+            false => self.channel.send(&request, Kind::Perishable, now)?,
+        }
+        self.driver.wake_by_ref();
         Ok(Some(seq))
     }
 
@@ -151,10 +187,18 @@ impl Session {
         input(&mut self.channel);
         while let Some(news) = self.channel.poll_news().filter(|_| self.ending.is_none()) {
             match news {
-                News::Message(message) => self.receive(message),
+                News::Message(message, number) => self.receive(message, number),
+                News::Datagram { datagram, read } => self.receive_datagram(datagram, read),
+                News::Media(frame) if let Some(seat) = self.seats.get(&frame.room) => {
+                    seat.media.deliver(frame)
+                }
+                News::Media(_) => {}
                 News::Began { login, unsent, at } => self.begin(login, &unsent, at),
                 News::Dropped(_) | News::Ended(_) if self.is_logging_out => self.end(None),
-                News::Dropped(cause) => self.teller.tell(Event::Reconnecting(cause)),
+                News::Dropped(cause) => {
+                    self.seats.values_mut().for_each(Seat::note_drop);
+                    self.teller.tell(Event::Reconnecting(cause));
+                }
                 News::Resumed => self.teller.tell(Event::Resumed { missed: false }),
                 News::Ended(cause) => self.end(Some(cause)),
             }
@@ -207,11 +251,12 @@ impl Session {
 
     fn begin(&mut self, login: Login, unsent: &BTreeSet<u64>, now: Instant) {
         self.identity.note(login.welcome);
+        self.began_at = now;
         let rooms = BTreeSet::from_iter(login.rooms);
         if self.arrival.as_ref().is_none_or(|arrival| arrival.awaited.is_some()) {
             self.teller.tell(Event::Resumed { missed: true });
         }
-        self.seats.values_mut().for_each(|seat| seat.is_stale = true);
+        self.seats.values_mut().for_each(Seat::note_fresh_resume);
         for (room, _) in self.seats.extract_if(.., |room, _| !rooms.contains(room)) {
             self.teller.tell(Event::Left(Departure { room, reason: Reason::Lost, message: None }));
         }
@@ -239,7 +284,30 @@ impl Session {
         }
     }
 
-    fn receive(&mut self, message: Incoming) {
+    /// Once a room has given its seat back after a fresh resume. A refusal is told as an event.
+    fn ask_again_for_media(&mut self, ticket: &Ticket) {
+        for asking in self.seat(ticket).map(|seat| seat.media.ask_again()).unwrap_or_default() {
+            self.request(Ok(asking.request.clone()), Effect::Media(ticket.clone(), asking), self.began_at);
+        }
+    }
+
+    fn receive_datagram(&mut self, datagram: Datagram, read: u64) {
+        match datagram {
+            Datagram::Message(message) => {
+                let is_current = |room| self.seats.get(room).is_some_and(|seat: &Seat| !seat.is_stale);
+                if message.room.as_ref().is_none_or(is_current) {
+                    self.teller.tell(Event::Message(message));
+                }
+            }
+            Datagram::Moves { after, patch } => {
+                if let Some(seat) = self.seats.get_mut(&patch.room).filter(|seat| !seat.is_stale) {
+                    seat.take_moves(patch, after, read, &self.teller);
+                }
+            }
+        }
+    }
+
+    fn receive(&mut self, message: Incoming, number: u64) {
         if let Incoming::Joined(Seating { room, .. }) | Incoming::Left(Departure { room, .. }) = &message
             && let Some(Arrival { awaited: Some(awaited), .. }) = &mut self.arrival
         {
@@ -252,8 +320,9 @@ impl Session {
                     self.settle(pending, outcome);
                 }
             }
-            Incoming::Patch(patch) if let Some(seat) = self.seats.get(&patch.room) => {
-                seat.apply(patch, teller)
+            Incoming::Patch(patch) if let Some(seat) = self.seats.get_mut(&patch.room) => {
+                patch.ack.into_iter().for_each(|ack| self.channel.settle_inputs(&patch.room, ack));
+                seat.take_patch(patch, number, &self.identity.id, teller)
             }
             Incoming::Rules { room, rules } if let Some(seat) = self.seats.get(&room) => {
                 seat.set_rules(rules, teller)
@@ -268,7 +337,10 @@ impl Session {
             }
             Incoming::Event(event) => teller.tell(event),
             Incoming::Joined(seating) if let Some(seat) = self.seats.get_mut(&seating.room) => {
-                seat.renew(seating, teller)
+                self.channel.settle_inputs(&seating.room, u64::MAX);
+                seat.renew(seating, teller);
+                let ticket = seat.ticket();
+                self.ask_again_for_media(&ticket);
             }
             Incoming::Joined(seating) => {
                 let room = self.sit(seating).room;
@@ -300,6 +372,13 @@ impl Session {
                 Answer::List(group, list)
             }),
             Effect::Unwatch(group) => outcome.inspect(|_| self.lists.forget(&group)).map(Answer::Value),
+            Effect::Media(ticket, asking) => {
+                let claim = asking.claim.clone();
+                if let Ok(seat) = self.seat(&ticket) {
+                    seat.media.settle(asking, outcome.as_ref().err());
+                }
+                outcome.map(|_| Answer::Media(ticket, claim))
+            }
             Effect::Register => outcome.and_then(|ok| {
                 self.identity.note(ok.parse()?);
                 Ok(Answer::Value(ok))
@@ -330,6 +409,7 @@ impl Session {
 
     fn depart(&mut self, departure: Departure) {
         if self.seats.remove(&departure.room).is_some() {
+            self.channel.settle_inputs(&departure.room, u64::MAX);
             self.teller.tell(Event::Left(departure));
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::Deserialize;
 
-use crate::{Change, Map, Role, Text, Value};
+use crate::{Change, Map, Role, Streams, Text, Value};
 
 /// A room as this client sees it, at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct View {
     pub entities: BTreeMap<Text, Entity>,
     /// Its title, owner and join code.
     pub room: RoomInfo,
+    /// Who publishes which media streams.
+    pub streams: Streams,
     /// The room's clock at the last patch, in seconds.
     pub time: f64,
     /// The number of your last input that has run, or 0. Your own entities are as of that input.
@@ -51,6 +53,8 @@ pub struct Rules {
     pub view_radius: Option<f64>,
     /// Whether updates of entities may wait for a byte budget.
     pub budget: bool,
+    /// Whether inputs and moves go by datagram, on a transport that has them.
+    pub datagrams: bool,
     /// By kind of entity.
     pub kinds: BTreeMap<Text, KindRules>,
 }
@@ -72,7 +76,7 @@ impl View {
         self.entities.iter().filter(move |(_, entity)| entity.owner() == Some(user_id))
     }
 
-    /// A copy as one map of `vars`, `users`, `entities` and any `room`, to [`parse`](Value::parse) into a type of
+    /// A copy as one map of `vars`, `users`, `entities` and any `room` and `streams`, to [`parse`](Value::parse) into a type of
     /// your own.
     pub fn to_value(&self) -> Value {
         fn copy(entries: &BTreeMap<Text, impl Deref<Target = Value>>) -> Value {
@@ -83,6 +87,7 @@ impl View {
             ("users", copy(&self.users)),
             ("entities", copy(&self.entities)),
             ("room", self.room.0.clone()),
+            ("streams", self.streams.0.clone()),
         ])
     }
 
@@ -98,6 +103,7 @@ impl View {
             users,
             entities,
             room: RoomInfo(whole.take("room")),
+            streams: Streams(whole.take("streams")),
             time,
             ack: 0,
             rules,
@@ -111,6 +117,9 @@ impl View {
         }
         if let Some(change) = patch.as_map().and_then(|patch| patch.get("room")) {
             self.room.0.merge(change);
+        }
+        if let Some(change) = patch.as_map().and_then(|patch| patch.get("streams")) {
+            self.streams.0.merge(change);
         }
         let (users_joined, users_left) = merge(&mut self.users, &patch["users"], Member, |user| &mut user.0);
         let (entities_added, entities_removed) =

@@ -3,11 +3,14 @@
 //! It has no socket and no clock: inputs are `handle_*`, and outputs `poll_*`.
 
 mod backoff;
+mod datagrams;
+mod lanes;
 mod outbox;
 mod pulse;
 mod receipts;
 #[cfg(test)]
 mod tests;
+mod uplink;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -15,14 +18,17 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use self::backoff::Backoff;
+use self::lanes::Lanes;
+pub use self::lanes::Way;
 pub use self::outbox::Kind;
 use self::outbox::Outbox;
 use self::pulse::{Pulse, RoundTrip, Verdict};
 use self::receipts::Receipts;
 use crate::value::read_values;
 use crate::wire::compact::Expander;
+use crate::wire::datagram::Datagram;
 use crate::wire::{self, Incoming, Login, unreadable};
-use crate::{Error, Result, Value};
+use crate::{Error, MediaFrame, Result, Transport, Value};
 
 const GREETING_ID: u64 = 1;
 const PROBE_ID: u64 = 2;
@@ -53,7 +59,7 @@ pub struct Options {
     pub reconnect_for: Duration,
 }
 
-/// The bytes of a client's messages so far, without the framing of WebSocket, TLS or TCP.
+/// A client's messages, datagrams and media so far, without the framing of their transport.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
@@ -61,6 +67,10 @@ pub struct Traffic {
     pub sent_bytes: u64,
     /// From the server.
     pub received_bytes: u64,
+    /// How many datagrams went to the server. Only WebTransport has any.
+    pub sent_datagrams: u64,
+    /// How many came from it.
+    pub received_datagrams: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +99,14 @@ pub enum News {
         unsent: BTreeSet<u64>,
         at: Instant,
     },
-    Message(Incoming),
+    /// With its number in the count.
+    Message(Incoming, u64),
+    /// `read` is the count as it came.
+    Datagram {
+        datagram: Datagram,
+        read: u64,
+    },
+    Media(MediaFrame),
     Dropped(Error),
     /// Nothing was lost. What was missed follows.
     Resumed,
@@ -102,7 +119,11 @@ pub struct Channel {
     greeting: Greeting,
     greeted_at: Instant,
     login: Option<Login>,
+    /// Of the last link on which the server took the login, and of the last one that opened.
+    transport: Transport,
+    greeted_on: Transport,
     outbox: Outbox,
+    lanes: Lanes,
     receipts: Receipts,
     expander: Expander,
     pulse: Pulse,
@@ -111,6 +132,8 @@ pub struct Channel {
     backoff: Option<Backoff>,
     /// When `resume`s were left unanswered. One that arrives late takes the login from our own next link.
     strays: VecDeque<Instant>,
+    /// Whether the server said `bye` on the last link, or turned it away: that is no fault of the transport.
+    was_dismissed: bool,
     news: VecDeque<News>,
 }
 
@@ -122,7 +145,10 @@ impl Channel {
             options,
             greeted_at: now,
             login: None,
+            transport: Transport::Ws,
+            greeted_on: Transport::Ws,
             outbox: Outbox::new(now),
+            lanes: Lanes::default(),
             receipts: Receipts::default(),
             expander: Expander::default(),
             pulse: Pulse::new(now),
@@ -130,6 +156,7 @@ impl Channel {
             traffic: Traffic::default(),
             backoff: None,
             strays: VecDeque::new(),
+            was_dismissed: false,
             news: VecDeque::new(),
         }
     }
@@ -150,16 +177,16 @@ impl Channel {
         self.traffic
     }
 
+    pub fn transport(&self) -> Transport {
+        self.transport
+    }
+
+    pub fn was_dismissed(&self) -> bool {
+        self.was_dismissed
+    }
+
     pub fn send(&mut self, request: &Value, kind: Kind, now: Instant) -> Result<()> {
-        let frame = request.to_frame();
-        let most = self.login.as_ref().map_or(usize::MAX, |login| login.limits.message_bytes);
-        if frame.len() > most {
-            let message = format!("this message is {} bytes, and the zone takes {most} at most", frame.len());
-            return Err(Error::new("too_large", message));
-        }
-        self.outbox.add(frame, kind)?;
-        self.acknowledge_if_urgent(now);
-        Ok(())
+        self.enqueue(self.within_limit(request.to_frame())?, kind, now)
     }
 
     /// What has been sent is still to be transmitted. Gives the ids of the requests that never will be.
@@ -168,9 +195,11 @@ impl Channel {
         self.outbox.unsent()
     }
 
-    /// The link that was being dialled is up.
-    pub fn handle_open(&mut self, now: Instant) {
+    /// The link that was being dialled is up. `datagram_bytes` is the most that one holds, or 0 if it has none.
+    pub fn handle_open(&mut self, transport: Transport, datagram_bytes: usize, now: Instant) {
         if self.phase == Phase::Dialling {
+            (self.greeted_on, self.lanes) = (transport, Lanes::new(datagram_bytes));
+            self.was_dismissed = false;
             self.pulse.note_life();
             self.greet(self.greeting, now);
         }
@@ -178,6 +207,9 @@ impl Channel {
 
     pub fn handle_frame(&mut self, frame: &[u8], now: Instant) {
         self.pulse.note_life();
+        if self.handle_side_frame(frame, Way::Main) {
+            return;
+        }
         self.receipts.note_frame(frame.len());
         self.traffic.received_bytes += frame.len() as u64;
         let mut messages = read_values(frame);
@@ -211,7 +243,10 @@ impl Channel {
             }
             Phase::Waiting(_) | Phase::Ended => {}
             _ if now >= self.pulse.next_beat => self.beat(now),
-            _ => self.outbox.pace(now),
+            _ => {
+                self.outbox.pace(now);
+                self.lanes.datagrams.repeat(now);
+            }
         }
     }
 
@@ -219,16 +254,37 @@ impl Channel {
     pub fn poll_timeout(&self) -> Instant {
         match self.phase {
             Phase::Waiting(until) => until,
-            _ => self.outbox.next_step().map_or(self.pulse.next_beat, |step| step.min(self.pulse.next_beat)),
+            _ => {
+                let steps = [self.outbox.next_step(), self.lanes.datagrams.next_repeat()];
+                steps.into_iter().flatten().fold(self.pulse.next_beat, Instant::min)
+            }
         }
     }
 
     pub fn poll_transmit(&mut self) -> Option<Bytes> {
+        if let Some(answer) = self.lanes.poll_answer(Way::Main) {
+            return Some(answer);
+        }
         self.outbox.poll_transmit().inspect(|frame| self.traffic.sent_bytes += frame.len() as u64)
     }
 
     pub fn poll_news(&mut self) -> Option<News> {
         self.news.pop_front()
+    }
+
+    fn within_limit(&self, frame: Bytes) -> Result<Bytes> {
+        let most = self.login.as_ref().map_or(usize::MAX, |login| login.limits.message_bytes);
+        if frame.len() > most {
+            let message = format!("this message is {} bytes, and the zone takes {most} at most", frame.len());
+            return Err(Error::new("too_large", message));
+        }
+        Ok(frame)
+    }
+
+    fn enqueue(&mut self, frame: Bytes, kind: Kind, now: Instant) -> Result<()> {
+        self.outbox.add(frame, kind)?;
+        self.acknowledge_if_urgent(now);
+        Ok(())
     }
 
     fn beat(&mut self, now: Instant) {
@@ -280,7 +336,7 @@ impl Channel {
             }
             (_, message) => {
                 self.receipts.note_message(true);
-                self.news.push_back(News::Message(message));
+                self.news.push_back(News::Message(message, self.receipts.count));
             }
         }
     }
@@ -306,13 +362,14 @@ impl Channel {
             self.login = Some(login);
         }
         (self.phase, self.greeting, self.backoff) = (Phase::Open, Greeting::Exact, None);
+        self.transport = self.greeted_on;
         self.round_trip = RoundTrip::new(now - self.greeted_at);
         self.outbox.open(self.messages_per_second(), now);
     }
 
     fn refused(&mut self, refusal: Error, now: Instant) {
         match self.greeting {
-            _ if PASSING_REFUSALS.contains(&refusal.code()) => self.drop_link(refusal, now),
+            _ if PASSING_REFUSALS.contains(&refusal.code()) => self.part_for_now(refusal, now),
             Greeting::Exact if refusal.code() == "resume_expired" => self.greet(Greeting::Fresh, now),
             Greeting::Fresh if self.login.is_none() => self.greet(Greeting::Login, now),
             _ => self.end(refusal),
@@ -323,10 +380,15 @@ impl Channel {
         // Each stray excuses one takeover, so two holders of a token cannot fight over it for ever.
         let may_be_our_own = bye.code() == "replaced" && self.recent_strays(now).pop_front().is_some();
         if may_be_our_own || PASSING_BYES.contains(&bye.code()) {
-            self.drop_link(bye, now)
+            self.part_for_now(bye, now)
         } else {
             self.end(bye)
         }
+    }
+
+    fn part_for_now(&mut self, cause: Error, now: Instant) {
+        self.was_dismissed = true;
+        self.drop_link(cause, now);
     }
 
     fn recent_strays(&mut self, now: Instant) -> &mut VecDeque<Instant> {
@@ -346,12 +408,12 @@ impl Channel {
         if self.phase == Phase::Open {
             self.news.push_back(News::Dropped(cause));
         }
-        self.phase = Phase::Waiting(until);
+        (self.phase, self.lanes) = (Phase::Waiting(until), Lanes::default());
         self.outbox.close();
     }
 
     fn end(&mut self, cause: Error) {
-        self.phase = Phase::Ended;
+        (self.phase, self.lanes) = (Phase::Ended, Lanes::default());
         self.outbox.close();
         self.news.push_back(News::Ended(cause));
     }

@@ -17,8 +17,8 @@ const BACKLOG_STEP: Duration = Duration::from_millis(50);
 pub enum Kind {
     /// With its id, if it wants a reply.
     Request(Option<u64>),
-    /// Worth nothing on a later link.
-    Input,
+    /// An input or an unreliable request, which is worth nothing on a later link.
+    Perishable,
     /// A ping of the channel's own, and when it went out.
     Probe(Instant),
 }

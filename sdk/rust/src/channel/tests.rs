@@ -19,7 +19,7 @@ impl Rig {
         let (now, login) = (Instant::now(), wire::request("login", [("zone", "inn".into())]));
         let options = Options { login, token: None, timeout: 8 * SECOND, reconnect_for: 120 * SECOND };
         let mut rig = Self { channel: Channel::new(options, now), now };
-        rig.channel.handle_open(now);
+        rig.channel.handle_open(Transport::Ws, 0, now);
         let limits = json!({ "messages_per_second": 10, "message_bytes": 100 });
         rig.hear(
             json!([0, 1, { "user": { "id": "u.1", "name": "Ann" }, "resume": "key", "limits": limits }]),
@@ -66,7 +66,7 @@ impl Rig {
     fn redial(&mut self) -> Json {
         assert!(matches!(self.channel.phase(), Phase::Waiting(_)));
         self.step();
-        self.channel.handle_open(self.now);
+        self.channel.handle_open(Transport::Ws, 0, self.now);
         self.sent().remove(0)
     }
 }
@@ -107,7 +107,7 @@ fn a_probe_acknowledges_even_unknown_messages_and_times_the_link() {
 fn what_never_arrived_goes_again_within_the_rate_and_without_inputs() {
     let mut rig = Rig::new();
     (0..10).for_each(|number| rig.say(number, Kind::Request(None)).unwrap());
-    rig.say(99, Kind::Input).unwrap();
+    rig.say(99, Kind::Perishable).unwrap();
     rig.lose();
     (10..18).for_each(|number| rig.say(number, Kind::Request(None)).unwrap());
     rig.redial();
@@ -169,6 +169,32 @@ fn requests_are_limited_in_size_and_number() {
     rig.lose();
     (0..outbox::MAX_REQUESTS).for_each(|_| rig.say(0, Kind::Request(None)).unwrap());
     assert_eq!(rig.say(0, Kind::Request(None)).unwrap_err().code(), "queue_full");
+}
+
+#[test]
+fn side_frames_are_answered_by_the_way_that_they_came_and_are_not_counted() {
+    let mut rig = Rig::new();
+    for frame in [&[0xc1, 0x92, 1, 7][..], &[0xc1, 0x93, 5, 8, 0xc0], &[0xc1, 0x91, 99]] {
+        rig.channel.handle_frame(frame, rig.now);
+    }
+    rig.channel.handle_side_frame(&[0xc1, 0x92, 5, 9], Way::Media);
+    let answers = Vec::from_iter(from_fn(|| rig.channel.poll_transmit()));
+    assert_eq!(answers, [&[0xc1, 0x92, 2, 7][..], &[0xc1, 0x92, 6, 8]]);
+    assert_eq!(rig.channel.poll_media().unwrap(), &[0xc1, 0x92, 6, 9][..]);
+    rig.lose();
+    assert_eq!(rig.redial()["received"], 0);
+}
+
+#[test]
+fn an_unreliable_request_takes_the_stream_if_it_must_and_never_waits_for_a_link() {
+    let mut rig = Rig::new();
+    rig.channel.send_unreliable(&wire::count(1), rig.now).unwrap();
+    assert_eq!(rig.sent(), [1]);
+    rig.lose();
+    rig.channel.send_unreliable(&wire::count(2), rig.now).unwrap();
+    rig.redial();
+    rig.hear(json!([0, 1, { "received": 0 }]));
+    assert!(rig.sent().is_empty());
 }
 
 #[test]

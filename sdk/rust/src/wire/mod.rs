@@ -1,6 +1,8 @@
 //! The server's messages in `innkeep.v2`, as docs/protocol.md has them.
 
 pub mod compact;
+pub mod datagram;
+pub mod side;
 
 use serde::Deserialize;
 
@@ -185,9 +187,14 @@ pub(crate) fn count(count: u64) -> Value {
     Value::Int(count as i64)
 }
 
+/// What stands for a room in the short forms.
+fn number_of(room: &str) -> Option<u64> {
+    room.strip_prefix("r.")?.parse().ok()
+}
+
 /// An `input`, in its short form if the room's id has one.
 pub(crate) fn input(room: &str, seq: u64, input: Value, seen: Option<f64>) -> Value {
-    let Some(number) = room.strip_prefix("r.").and_then(|digits| digits.parse().ok()) else {
+    let Some(number) = number_of(room) else {
         let fields = [("room", room.into()), ("seq", count(seq)), ("input", input), ("seen", seen.into())];
         return request("input", fields);
     };

@@ -87,7 +87,8 @@ impl Bot {
     /// It does not resume: a lost connection is a finding.
     pub async fn arrive(run: Arc<Run>, number: u32) -> Result<Self, (Stage, Error)> {
         let plan = &run.plan;
-        let login = Client::builder(&plan.url, &plan.zone).data(&plan.login_data);
+        let login =
+            Client::builder(&plan.url, &plan.zone).transports([plan.transport]).data(&plan.login_data);
         let login = login.timeout(PATIENCE).reconnect_for(Duration::ZERO).connect();
         let (client, events) = login.await.map_err(|error| (Stage::Login, error))?;
         match client.join_with(plan.target(), &plan.options).await {

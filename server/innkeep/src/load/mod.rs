@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use innkeep_client::Transport;
 
 pub use self::plan::Arguments;
 use self::plan::Plan;
@@ -37,7 +38,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn measure(plan: Plan) -> anyhow::Result<Report> {
-    let needed = u64::from(plan.clients) + SPARE_FILES;
+    // Long polling sends on one connection and receives on another.
+    let files_each = if plan.transport == Transport::Http { 2 } else { 1 };
+    let needed = u64::from(plan.clients) * files_each + SPARE_FILES;
     let limit = rlimit::increase_nofile_limit(needed).context("cannot raise the limit of open files")?;
     ensure!(
         limit >= needed,

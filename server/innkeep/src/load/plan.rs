@@ -3,8 +3,9 @@
 use std::thread::available_parallelism;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, value_parser};
-use innkeep_client::{Target, Value};
+use innkeep_client::{Target, Transport, Value};
 
 /// How long anything is waited for: a seat, a sign of life, or the last answers.
 pub const PATIENCE: Duration = Duration::from_secs(20);
@@ -19,6 +20,9 @@ pub struct Arguments {
     /// The server's game address
     #[arg(long, default_value = "http://127.0.0.1:8080")]
     url: String,
+    /// What the bots connect by. The server must offer it
+    #[arg(long, default_value = "ws", value_parser = transport())]
+    transport: Transport,
     /// The zone to log in to
     #[arg(long)]
     zone: String,
@@ -64,6 +68,10 @@ pub struct Arguments {
     pub json: bool,
 }
 
+fn transport() -> impl TypedValueParser<Value = Transport> {
+    PossibleValuesParser::new(["ws", "tcp", "webtransport", "http"]).try_map(|name| name.parse::<Transport>())
+}
+
 fn rate(text: &str) -> Result<f64, &'static str> {
     let rate = text.parse().ok().filter(|rate| *rate == 0.0 || (0.001..=1000.0).contains(rate));
     rate.ok_or("give a number from 0.001 to 1000, or 0")
@@ -89,6 +97,7 @@ enum Place {
 
 pub struct Plan {
     pub url: String,
+    pub transport: Transport,
     pub zone: String,
     place: Place,
     pub options: Option<Value>,
@@ -102,7 +111,8 @@ pub struct Plan {
 
 impl From<Arguments> for Plan {
     fn from(arguments: Arguments) -> Self {
-        let Arguments { url, zone, options, login_data, clients, rate, args, input, .. } = arguments;
+        let Arguments { url, transport, zone, options, login_data, clients, rate, args, input, .. } =
+            arguments;
         let action = match arguments.command {
             Some(name) => Action::Command { name, args },
             None if input.is_empty() => Action::Relay { bytes: arguments.bytes as usize },
@@ -112,7 +122,7 @@ impl From<Arguments> for Plan {
         let place = place.expect("clap requires one of them");
         let threads = arguments.threads.map_or(available_parallelism().map_or(1, usize::from), usize::from);
         let duration = Duration::from_secs(arguments.seconds.into());
-        Self { url, zone, place, options, login_data, clients, duration, rate, action, threads }
+        Self { url, transport, zone, place, options, login_data, clients, duration, rate, action, threads }
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Facts {
 
 #[derive(Serialize)]
 pub struct Report {
+    transport: &'static str,
     clients: u32,
     connected: usize,
     rooms: usize,
@@ -67,6 +68,7 @@ impl Report {
             skipped > 0 || late_p99_ms > LATE_MS || facts.cores > BUSY_SHARE * plan.threads as f64;
         let cpu_percent = (100.0 * facts.cores).round() as u32;
         Self {
+            transport: plan.transport.name(),
             clients: plan.clients,
             connected: facts.connected,
             rooms: facts.rooms,
@@ -155,7 +157,10 @@ pub fn progress(elapsed: Duration, span: Duration, latest: &Tally) -> String {
 /// What to do about an error, where the server's own words are meant for a player.
 pub fn advice(during: Stage, code: &str) -> Option<&'static str> {
     Some(match (during, code) {
-        (_, "connection_failed") => "--url takes the address that a running server prints after `Game:`.",
+        (_, "connection_failed") => {
+            "--url takes the address that a running server prints after `Game:`. For --transport tcp or \
+             webtransport, start it with --tcp or --webtransport."
+        }
         (_, "server_full") => {
             "The server is at a limit: `max_connections`, its open files or its processors."
         }

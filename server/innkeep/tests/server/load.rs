@@ -158,6 +158,24 @@ fn refused_sends_and_lost_seats_are_errors_with_their_cause() {
 }
 
 #[test]
+fn the_bots_play_on_each_transport() {
+    let server = start(&["--tcp", "127.0.0.1:0", "--webtransport", "127.0.0.1:0"]);
+    std::thread::scope(|scope| {
+        for transport in ["tcp", "webtransport", "http"] {
+            let flags = format!("--zone inn --room till --clients 2 --seconds 2 --transport {transport}");
+            let command = load(&server, &format!(r#"{flags} --json --command pay --args {{"coin":"tin"}}"#));
+            scope.spawn(move || {
+                let (code, stdout, stderr) = finish(command);
+                assert_eq!(code, 0, "{transport}: {stdout}{stderr}");
+                let report: Value = serde_json::from_str(&stdout).unwrap();
+                assert_eq!((count(&report, "/connected"), &report["transport"]), (2, &json!(transport)));
+                assert_eq!(count(&report, "/received_by_kind/replies"), count(&report, "/sent"));
+            });
+        }
+    });
+}
+
+#[test]
 fn refusals_come_with_advice() {
     let server = start(&[]);
     for (flags, warning, advice) in [
@@ -179,6 +197,8 @@ fn a_run_that_cannot_start_says_why_and_exits_with_2() {
     for (flags, words) in [
         (&*absent, "cannot connect to ws://127.0.0.1:"),
         ("--zone inn --type relay --url 127.0.0.1", "is not an http, https, ws or wss URL"),
+        ("--zone inn --type relay --transport tcp", "the server does not offer tcp"),
+        ("--zone inn --type relay --transport udp", "ws, tcp, webtransport, http"),
         ("--zone nowhere --type relay", "--zone takes the name of a file"),
         ("--zone inn --type nothing", "--type takes a name under `room_types`"),
         (r#"--zone inn --type relay --login-data {"ticket":"forged"}"#, "That is no ticket (bad_ticket)"),

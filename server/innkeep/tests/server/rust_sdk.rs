@@ -2,12 +2,20 @@
 
 mod accounts;
 mod community;
+mod datagrams;
 mod lobbies;
+mod lossy;
 mod matchmaking;
+mod media;
 mod resume;
+mod stage;
+mod transports;
 mod tunnel;
 
-use innkeep_client::{Builder, Client, Event, Events, Reason, Room, RoomFilter, State, Target, Value};
+use innkeep_client::{
+    Builder, Client, Event, Events, Reason, Reply, Room, RoomFilter, State, Target, Text, Transport, Value,
+    View,
+};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -79,14 +87,20 @@ end
 function on_input(room, user, input) room:entity(user.secret.cart).x += input.dx end
 "#;
 
+const FILES: [(&str, &str); 4] = [
+    ("zones/inn.toml", ZONE),
+    ("extensions/inn.lua", INN),
+    ("extensions/hall.lua", HALL),
+    ("extensions/track.lua", TRACK),
+];
+
 fn start() -> Server {
-    let scripts =
-        [("extensions/inn.lua", INN), ("extensions/hall.lua", HALL), ("extensions/track.lua", TRACK)];
-    Server::start_with(&[&[("zones/inn.toml", ZONE)][..], &scripts].concat(), &["--timeout-seconds", "600"])
+    Server::start_with(&FILES, &["--timeout-seconds", "600"])
 }
 
+/// On a WebSocket, which is one link for a `Tunnel` to lose or cut.
 fn guest(url: &str, name: &str) -> Builder {
-    Client::builder(url, "inn").name(name).timeout(PATIENCE)
+    Client::builder(url, "inn").name(name).timeout(PATIENCE).transports([Transport::Ws])
 }
 
 fn url(server: &Server) -> String {
@@ -95,6 +109,23 @@ fn url(server: &Server) -> String {
 
 async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.expect("waited in vain")
+}
+
+/// Sends what may be lost, again and again, until it has had its effect.
+async fn insist<T>(mut send: impl FnMut(), effect: impl Future<Output = T>) -> T {
+    let sending = async {
+        let mut turns = tokio::time::interval(std::time::Duration::from_millis(50));
+        turns.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            turns.tick().await;
+            send();
+        }
+    };
+    tokio::select! {
+        biased;
+        effect = soon(effect) => effect,
+        never = sending => never,
+    }
 }
 
 async fn guests<const N: usize>(server: &Server, names: [&str; N]) -> [(Client, Events); N] {
