@@ -25,6 +25,17 @@ async function speak(speaker: Player, room: string, listener: Player): Promise<v
   }).toBeGreaterThan(0);
 }
 
+/** A room learns of a block a moment after the reply. By then it passes on no relay either, and those are never late. */
+async function block(blocker: Player, blocked: Player, room: string): Promise<void> {
+  await blocker.do("block", { user: blocked.id });
+  await eventually(async () => {
+    const data = ++clock;
+    await blocked.do("relay", { room, name: "knock", data });
+    await blocker.do("set", { room, vars: { listening: data } });
+    return blocker.heard("knock").includes(data);
+  }).toBe(false);
+}
+
 scenario("media reaches subscribers, but not one who has blocked the publisher", async (stage) => {
   const { ann, bob, room } = await stage.meet("studio");
   const cat = await stage.connect("Cat");
@@ -40,7 +51,7 @@ scenario("media reaches subscribers, but not one who has blocked the publisher",
   const [frame] = framesOf(cat, ann);
   expect(frame).toEqual({ event: "media", room, stream, from: ann.id, ...frameAt(frame?.time as number) });
 
-  await cat.do("block", { user: ann.id });
+  await block(cat, ann, room);
   await bob.do("publish", { room, stream });
   const blockedAt = clock;
   await speak(ann, room, bob);

@@ -2,14 +2,13 @@
 
 import { expect } from "@playwright/test";
 
+import type { Gate } from "./gate.js";
 import { codeOf, eventually, range, type Player } from "./player.js";
 import { restartScenario, slowScenario } from "./scenario.js";
 import { QUICK_TO_NOTICE, type Stage } from "./stage.js";
 
-async function meetThroughGate(stage: Stage, type: string, transports = [stage.pair.transport]) {
-  const gate = await stage.gate();
-  const anns = { url: gate.url, transports, ...QUICK_TO_NOTICE };
-  return { gate, ...(await stage.meet(type, anns, { transports: ["ws"] })) };
+function meetThrough(gate: Gate, stage: Stage, type: string, transports = [stage.pair.transport]) {
+  return stage.meet(type, { url: gate.url, transports, ...QUICK_TO_NOTICE }, { transports: ["ws"] });
 }
 
 function count(player: Player, room: string, times: number): Promise<unknown[]> {
@@ -27,7 +26,8 @@ async function expectNothingLost(player: Player, room: string, total: number): P
 
 slowScenario("after a cut link every request has run once, and every message comes once", async (stage) => {
   const { transport } = stage.pair;
-  const { gate, ann, bob, room } = await meetThroughGate(stage, "table");
+  const gate = await stage.gate();
+  const { ann, bob, room } = await meetThrough(gate, stage, "table");
   expect(await count(ann, room, 3)).toEqual([1, 2, 3]);
 
   gate.set(transport, "deaf");
@@ -50,7 +50,11 @@ slowScenario("after a cut link every request has run once, and every message com
 
 slowScenario("a login resumes on another transport", async (stage) => {
   const { transport, other } = stage.pair;
-  const { gate, ann, bob, room } = await meetThroughGate(stage, "table", [transport, other]);
+  const gate = await stage.gate();
+  // Or else it would win against a first transport that was merely slow.
+  gate.set(other, "blocked");
+  const { ann, bob, room } = await meetThrough(gate, stage, "table", [transport, other]);
+  gate.set(other, "open");
   expect(await ann.do("transport")).toBe(transport);
 
   gate.set(transport, "blocked");
@@ -92,7 +96,8 @@ restartScenario("a clean restart loses nothing", "SIGTERM", async (stage) => {
 
 restartScenario("after a crash the resume is fresh, and no call is sent twice", "SIGKILL", async (stage) => {
   const { transport } = stage.pair;
-  const { gate, ann, bob, room } = await meetThroughGate(stage, "vault");
+  const gate = await stage.gate();
+  const { ann, bob, room } = await meetThrough(gate, stage, "vault");
   const fleeting = await ann.open("table");
 
   gate.set(transport, "deaf");

@@ -11,13 +11,13 @@ import { REPOSITORY } from "../../server.js";
 import { Puppet, type Sdk } from "../puppet.js";
 
 interface PuppetPage {
-  writeLine(line: string): void;
-  readLine(line: string): void;
+  readLine: (line: string) => void;
 }
 
 const PAGE = `<!doctype html><script type="module">
   import { perform } from "/perform.js";
-  window.readLine = perform(writeLine);
+  const lines = [];
+  window.readLine = perform((line) => lines.push(line) === 1 && setTimeout(() => writeLines(lines.splice(0))));
 </script>`;
 
 async function bundle(): Promise<string> {
@@ -39,15 +39,25 @@ export default {
     await once(site.listen(0, "127.0.0.1"), "listening");
 
     const page = await browser.newPage();
+    const unwritten: string[] = [];
     let written = Promise.resolve();
-    const write = (line: string) =>
-      page.evaluate((line) => (window as unknown as PuppetPage).readLine(line), line);
+    // Each trip into the page is slow, so it takes all the lines that have gathered.
+    const flush = async () => {
+      if (unwritten.length === 0) return;
+      await page.evaluate(
+        (lines) => lines.forEach((window as unknown as PuppetPage).readLine),
+        unwritten.splice(0),
+      );
+    };
     const puppet: Puppet = new Puppet(
-      (line) => void (written = written.then(() => write(line)).catch((error: Error) => puppet.fail(error))),
+      (line) => {
+        unwritten.push(line);
+        written = written.then(flush).catch((error: Error) => puppet.fail(error));
+      },
       () => page.close(),
     );
     page.on("pageerror", (error) => puppet.fail(error));
-    await page.exposeFunction("writeLine", (line: string) => puppet.read(line));
+    await page.exposeFunction("writeLines", (lines: string[]) => lines.forEach((line) => puppet.read(line)));
     await page.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}`);
     site.close();
     return puppet;

@@ -30,7 +30,7 @@ interface Command extends Pick<
   vars?: Values;
   room_vars?: Values;
   text: string;
-  input: unknown;
+  input: Values;
   user: string;
   stream: string;
   info?: Values;
