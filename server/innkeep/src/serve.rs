@@ -23,7 +23,7 @@ use crate::log::{self, Logs};
 use crate::metrics::Metrics;
 use crate::replay::Recorder;
 use crate::settings::{Flags, LiveSettings, Settings, Watch};
-use crate::transport::{Capacity, Gateway, Listener, lull};
+use crate::transport::{Gateway, Listeners, Offers, lull};
 use crate::zone::Zones;
 use crate::{backup, public, web};
 
@@ -64,12 +64,11 @@ pub fn run(flags: Flags, settings: Settings) -> anyhow::Result<()> {
 async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Handle) -> anyhow::Result<()> {
     let (dir, settings) = (&live.flags().dir, live.current());
     let stop = stop_signal().context("cannot listen for signals")?;
-    let game = Listener::bind(&settings.listen, "--listen").await?;
-    let dashboard = Listener::bind(&settings.admin_address(), "--admin-listen").await?;
-    let capacity = Capacity::start(live.clone());
+    let listeners = Listeners::bind(&settings).await?;
 
     backup::finish_restore(&database, &settings.data)?;
     let zones = Zones::new(database.clone(), Recorder::start(live.clone())?, Handle::current(), scripts);
+    let gateway = Gateway::new(zones.clone(), live.clone(), listeners.offers.clone());
     let history = History::new(database.clone());
     history.spare_versions_in(&zones);
     let watcher = Watcher::start(dir, settings.watch, {
@@ -83,7 +82,6 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
         warn!("there is no zone to log in to yet: an empty file such as zones/game.toml is one");
     }
     zones.restored().await;
-    let gateway = Gateway::new(zones.clone(), live.clone(), capacity.clone());
     // The rooms are off the disk by now, so even a start that fails has to end in a clean stop.
     let served = async {
         let metrics = Metrics::start(zones.clone(), database.clone(), &settings.data)?;
@@ -96,14 +94,13 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
             metrics: metrics.clone(),
             settings: live.clone(),
             gateway: gateway.clone(),
-            game_address: game.address,
-            address: dashboard.address,
+            address: listeners.dashboard_address(),
+            commands_address: listeners.commands_address(),
         };
         let (admin_routes, setup_path) = admin::start(admin)?;
-        print_banner(game.address, dashboard.address, setup_path);
+        print_banner(&listeners.offers, listeners.dashboard_address(), setup_path);
         tokio::select! {
-            () = game.serve(game_routes(&zones, &gateway, &database, &settings.public), Some(&capacity)) => {}
-            () = dashboard.serve(admin_routes, None) => {}
+            () = listeners.serve(&gateway, game_routes(&zones, &gateway, &database, &settings.public), admin_routes) => {}
             () = follow_settings(&live), if settings.watch != Watch::Off => {}
             () = stop => {}
         }
@@ -122,10 +119,13 @@ async fn serve(live: LiveSettings, database: Database, logs: Logs, scripts: Hand
 }
 
 /// On stdout alone, which keeps the link out of every log. Nobody need be reading it.
-fn print_banner(game: SocketAddr, dashboard: SocketAddr, setup_path: Option<String>) {
-    let mut banner = format!("Game: http://{game}\nDashboard: http://{dashboard}\n");
+fn print_banner(offers: &Offers, dashboard: SocketAddr, setup_path: Option<String>) {
+    let scheme = offers.scheme();
+    let mut banner = format!("Game: {scheme}://{}\nDashboard: {scheme}://{dashboard}\n", offers.game);
+    banner.extend(offers.tcp.map(|address| format!("TCP: {address}\n")));
+    banner.extend(offers.webtransport.as_ref().map(|(address, _)| format!("WebTransport: {address}\n")));
     if let Some(path) = setup_path {
-        banner += &format!("Set the admin password with this one-time link: http://{dashboard}{path}\n");
+        banner += &format!("Set the admin password with this one-time link: {scheme}://{dashboard}{path}\n");
     }
     io::stdout().write_all(banner.as_bytes()).ok();
 }
@@ -157,7 +157,7 @@ fn game_routes(zones: &Zones, gateway: &Gateway, database: &Database, public: &P
         .route("/healthz", get(health))
         .route("/sdk/innkeep.js", get((sdk_headers, innkeep_sdk_typescript::BROWSER_MODULE)))
         .merge(gateway.routes())
-        .merge(web::router(zones.clone(), gateway.clone(), files.clone()))
+        .merge(web::router(zones.clone(), files.clone()))
         .merge(files)
 }
 

@@ -35,7 +35,7 @@ pub(crate) enum Recipients {
 
 /// Something that happens only if the handler returns well.
 pub(crate) enum Staged {
-    Send(Recipients, Event),
+    Send { recipients: Recipients, event: Event, is_unreliable: bool },
     Report(Report),
     Kick(UserId, Option<Text>),
     Close,

@@ -70,6 +70,16 @@ pub const HOOKS: &[Hook] = &[
         "Before an `edit_room`, `remove_user` or `close_room`, which `fail` refuses. `fields.password` is only true or false.",
     ),
     in_room(
+        "on_publish",
+        &[ROOM, USER, param("stream", Type::Text), param("info", Type::Map)],
+        "Before a user publishes a media stream, which `fail` refuses.",
+    ),
+    in_room(
+        "on_subscribe",
+        &[ROOM, USER, param("stream", Type::Text)],
+        "Likewise before they subscribe to one.",
+    ),
+    in_room(
         "on_move_failed",
         &[ROOM, USER, param("code", Type::Text)],
         "`move_to`, `create_room` or `switch_seat` found no seat, and the user is still here.",

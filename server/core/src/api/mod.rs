@@ -11,6 +11,7 @@ mod hooks;
 mod host;
 mod http;
 mod lobby;
+mod media;
 mod navigation;
 mod recipients;
 mod room;
@@ -40,6 +41,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
         navigation::FUNCTIONS,
         user::FUNCTIONS,
         lobby::FUNCTIONS,
+        media::FUNCTIONS,
         store::FUNCTIONS,
         community::FUNCTIONS,
         http::FUNCTIONS,

@@ -25,6 +25,7 @@ const BOTH: &[Owner] = &[Owner::Room, Owner::Zone];
 const USERS: Type = Type::Optional(&Type::Either(&Type::User, &Type::List(&Type::User)));
 pub(super) const NAME: Param = param("name", Type::Text);
 pub(super) const FROM: Param = param("from", Type::Optional(&Type::User));
+pub(super) const UNRELIABLE: Param = param("unreliable", Type::Optional(&Type::Boolean));
 pub(super) const DATA: Param = param("data", Type::Data);
 const TIMER: &[Param] =
     &[param("seconds", Type::Number), param("handler", Type::Text), param("data", Type::Local)];
@@ -134,6 +135,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     param("near", Type::Optional(&Type::Position)),
                     param("radius", Type::Optional(&Type::Number)),
                     FROM,
+                    UNRELIABLE,
                 ])),
             ),
         ],
@@ -142,7 +144,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
               with a viewpoint, or else an entity that gives sight, within `radius` of it: by default, the \
               room's `view_radius`. An option that is null is no option, so use `user:send` for \
               what one user alone may know. `from` names whose words these are: those who have blocked that user \
-              get nothing, and if the user is muted the handler fails with `muted`.",
+              get nothing, and if the user is muted the handler fails with `muted`. With `unreliable`, it goes by datagram \
+              where it can, and may be lost or overtaken.",
         run: |handler, _, args| {
             let recipients = recipients(handler, &args[2])?;
             send(handler, recipients, args)
@@ -266,7 +269,8 @@ pub(super) fn send(
     let bytes = size(&args[..2]) + size_of_val(users.as_slice());
     let room = handler.reach.world.id_for_clients();
     let message = Event::Message { room, name: text(&mut args[0]), data: take(&mut args[1]), from: None };
-    handler.stage(bytes, Staged::Send(recipients, message))
+    let is_unreliable = args[2].get(UNRELIABLE.name).is_true();
+    handler.stage(bytes, Staged::Send { recipients, event: message, is_unreliable })
 }
 
 pub(super) fn named_function(handler: &Handler, name: &mut Value) -> Result<Text, String> {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::room::{DATA, FROM, NAME, send, size, text};
+use super::room::{DATA, FROM, NAME, UNRELIABLE, send, size, text};
 use super::signature::{Access, Function, Owner, Property, Type, param};
 use super::store::at_office;
 use super::{Handler, Recipients, Staged, Stop};
@@ -112,9 +112,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function {
         owners: USER,
         name: "send",
-        params: &[NAME, DATA, param("options", Type::Optional(&Type::Record(&[FROM])))],
+        params: &[NAME, DATA, param("options", Type::Optional(&Type::Record(&[FROM, UNRELIABLE])))],
         returns: Type::Nothing,
-        doc: "Sends a message to this user alone. `from` is as for `broadcast`.",
+        doc: "Sends a message to this user alone. The options are as for `broadcast`.",
         run: |handler, this, args| send(handler, Recipients::Only(vec![still_here(handler, this)?]), args),
     },
     Function {

@@ -20,7 +20,7 @@ impl Op {
     /// Whether it may have anything for [`filter`] to look at.
     pub fn may_speak(self) -> bool {
         let names_a_room = matches!(self, Self::CreateRoom | Self::EditRoom | Self::RemoveUser);
-        let is_about_oneself = matches!(self, Self::SetPresence | Self::SetProfile);
+        let is_about_oneself = matches!(self, Self::SetPresence | Self::SetProfile | Self::Publish);
         self.counts_as_chat() || names_a_room || is_about_oneself || self.punishes()
     }
 
@@ -62,6 +62,7 @@ pub fn filter(config: &ModerationConfig, request: &mut Request) -> Heard {
         Op::SetPresence => &["status"],
         Op::SetProfile => &["profile"],
         Op::Invite => &["data"],
+        Op::Publish => &["info"],
         _ => &[],
     };
     let has_vars = op == Op::CreateRoom && fields.get("vars").is_some_and(|vars| *vars != Value::empty_map());

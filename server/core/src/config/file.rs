@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::toml_file::{KeyFault, MAX_FAULTS, TomlFile, without_keys};
-use super::{Name, RoomConfig, ZoneConfig};
+use super::{Name, RoomConfig, StreamReach, ZoneConfig};
 use crate::fault::{Fault, did_you_mean};
 
 /// A zone file that parsed.
@@ -21,14 +21,19 @@ impl ZoneFile {
     pub fn parse_keyed(file: &str, bytes: &[u8]) -> Result<Self, Vec<KeyFault>> {
         let source = TomlFile::new(file, bytes).map_err(|fault| vec![fault.into()])?;
         let file = Self { config: source.read_keyed()?, source };
-        let faults: Vec<_> = file.queue_faults().chain(file.host_faults()).take(MAX_FAULTS).collect();
+        let faults: Vec<_> = file
+            .queue_faults()
+            .chain(file.host_faults())
+            .chain(file.stream_faults())
+            .take(MAX_FAULTS)
+            .collect();
         if faults.is_empty() { Ok(file) } else { Err(faults) }
     }
 
     /// On the line of the last key of `path`, or of its table if the key is left out.
-    fn fault(&self, path: [&str; 3], cause: String) -> KeyFault {
-        let written = if self.source.has(&path) { &path[..] } else { &path[..2] };
-        let fault = self.source.fault_at(written, format!("`{}`: {cause}", path[2]));
+    fn fault<const N: usize>(&self, path: [&str; N], cause: String) -> KeyFault {
+        let written = if self.source.has(&path) { &path[..] } else { &path[..N - 1] };
+        let fault = self.source.fault_at(written, format!("`{}`: {cause}", path[N - 1]));
         KeyFault { fault, path: path.map(Into::into).into() }
     }
 
@@ -51,6 +56,25 @@ impl ZoneFile {
     fn host_faults(&self) -> impl Iterator<Item = KeyFault> {
         let nowhere = self.config.hosts.iter().filter(|(_, host)| host.url.is_none());
         nowhere.map(|(name, _)| self.fault(["hosts", name, "url"], "a host needs one".into()))
+    }
+
+    fn stream_faults(&self) -> impl Iterator<Item = KeyFault> {
+        let tables = [("rooms", &self.config.rooms), ("room_types", &self.config.room_types)];
+        let rooms = tables.into_iter().flat_map(|(table, rooms)| rooms.iter().map(move |room| (table, room)));
+        rooms.flat_map(move |(table, (name, room))| {
+            room.streams.iter().filter_map(move |(stream, config)| {
+                let cause = match config.reach {
+                    StreamReach::Nearby if room.radius_of(config).is_none() => {
+                        "`nearby` needs one, unless the room has a `chat_radius` or a `view_radius`"
+                    }
+                    StreamReach::Room | StreamReach::Team if config.radius.is_some() => {
+                        "it goes with `reach = \"nearby\"`"
+                    }
+                    _ => return None,
+                };
+                Some(self.fault([table, name, "streams", stream, "radius"], cause.into()))
+            })
+        })
     }
 
     pub fn unknown_extensions(&self, known: &[&str]) -> Vec<Fault> {

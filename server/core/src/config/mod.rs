@@ -13,6 +13,7 @@ mod queue;
 mod ranged;
 mod room;
 mod secret;
+mod stream;
 pub mod toml_edits;
 pub mod toml_file;
 
@@ -35,6 +36,7 @@ pub use queue::QueueConfig;
 pub use ranged::Ranged;
 pub use room::{Inviters, OwnerRule, Removal, RoomConfig, UserList};
 pub use secret::SecretName;
+pub use stream::{StreamConfig, StreamReach};
 use toml_file::FreeForm;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -1,10 +1,12 @@
 //! `[rooms.NAME]` and `[room_types.NAME]`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::toml_file::FreeForm;
-use super::{Distance, Name, Ranged};
+use super::{Distance, Name, Ranged, StreamConfig};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -87,6 +89,11 @@ pub struct RoomConfig {
     /// How far back `room:rewind` may go for a player.
     #[schemars(title = "Longest rewind")]
     pub rewind_ms: Ranged<0, 2_000>,
+    /// Whether inputs and entities' moves go by datagram, for players who are on WebTransport.
+    pub datagrams: bool,
+    /// The media streams that members may publish, by name.
+    #[schemars(title = "Media streams")]
+    pub streams: BTreeMap<Name, StreamConfig>,
     /// Anything you like. The script reads it as `room.settings`.
     #[schemars(title = "Script settings")]
     pub settings: FreeForm,
@@ -162,12 +169,19 @@ impl Default for RoomConfig {
             user_list: UserList::All,
             entity_bytes_per_second: None,
             rewind_ms: Ranged(200),
+            datagrams: false,
+            streams: BTreeMap::new(),
             settings: FreeForm::default(),
         }
     }
 }
 
 impl RoomConfig {
+    /// How far the stream carries if it is for those nearby.
+    pub fn radius_of(&self, stream: &StreamConfig) -> Option<f64> {
+        stream.radius.or(self.chat_radius).or(self.view_radius).map(|radius| radius.0)
+    }
+
     pub fn allows_client_vars(&self) -> bool {
         self.client_vars.unwrap_or(self.extension.is_none())
     }

@@ -172,6 +172,8 @@ pub struct Outgoing {
     pub event: Event,
     /// Made by a handler that used the store, and so untrue if the store then fails to flush.
     pub rests_on_store: bool,
+    /// It may go by datagram.
+    pub is_unreliable: bool,
     json: OnceLock<Bytes>,
     binary: OnceLock<Bytes>,
 }
@@ -182,7 +184,17 @@ impl Outgoing {
     }
 
     pub(crate) fn from_handler(event: Event, rests_on_store: bool) -> Arc<Self> {
-        Arc::new(Self { event, rests_on_store, json: OnceLock::new(), binary: OnceLock::new() })
+        Self::message(event, rests_on_store, false)
+    }
+
+    pub(crate) fn message(event: Event, rests_on_store: bool, is_unreliable: bool) -> Arc<Self> {
+        Arc::new(Self {
+            event,
+            rests_on_store,
+            is_unreliable,
+            json: OnceLock::new(),
+            binary: OnceLock::new(),
+        })
     }
 
     /// Never as a compact patch, which depends on what its reader had before.

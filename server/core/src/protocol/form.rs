@@ -31,6 +31,8 @@ pub(super) enum Kind {
     Device,
     OneOf(&'static [&'static str]),
     User,
+    /// A list of up to so many.
+    Users(usize),
     Room,
     Address,
     /// Of up to so many bytes, as [`Value::size`] counts.
@@ -91,6 +93,11 @@ impl Kind {
             Self::User => {
                 let unknown = || Code::NOT_FOUND.because(format!("`{key}` is no user's id"));
                 text()?.parse::<UserId>().map(drop).map_err(|()| unknown())
+            }
+            Self::Users(limit) => {
+                expect(matches!(value, Value::List(_)), "a list of users' ids")?;
+                within(value.items().len(), limit, "items")?;
+                value.items().iter().try_for_each(|user| Self::User.check(key, user))
             }
             Self::Room => text()?.parse::<RoomId>().map(drop).map_err(|()| Refusal::not_a_member()),
             Self::Address => expect(text()?.parse::<Network>().is_ok(), "an IPv4 or IPv6 address"),

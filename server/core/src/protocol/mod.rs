@@ -7,6 +7,7 @@ mod op;
 mod patch;
 mod piece;
 mod request;
+mod side;
 mod write;
 
 use bytes::Bytes;
@@ -16,11 +17,13 @@ pub use op::{Op, OpSet};
 pub use patch::Patch;
 pub use piece::{Fields, Piece, SharedPart};
 pub use request::{Incoming, JoinTarget, Pass, Proof, Request, Resume, RoomFilter, RoomRequest};
+pub use side::{MediaFrame, Side, datagram};
 
 /// The number that a client gave its request. Without one it wants to hear only of failure.
 pub type RequestId = Option<i64>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The oldest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dialect {
     /// One object per text frame.
     Json,
@@ -31,6 +34,20 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub fn subprotocol(self) -> Option<&'static str> {
+        match self {
+            Self::Json => None,
+            Self::Binary => Some(BINARY_SUBPROTOCOL),
+            Self::Compact => Some(COMPACT_SUBPROTOCOL),
+        }
+    }
+
+    pub fn newest_of(subprotocols: &[&str]) -> Self {
+        let is_offered =
+            |dialect: &Self| dialect.subprotocol().is_some_and(|name| subprotocols.contains(&name));
+        [Self::Compact, Self::Binary].into_iter().find(is_offered).unwrap_or(Self::Json)
+    }
+
     /// Whether a client of this dialect can read messages that were written in that one.
     pub fn reads(self, written: Self) -> bool {
         self == written || (self, written) == (Self::Compact, Self::Binary)

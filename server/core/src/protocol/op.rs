@@ -44,6 +44,7 @@ const SEATS: Field = may("max_users", Count(1, 100_000));
 const LIMIT: Field = may("limit", Count(1, 1000));
 const INVITATION: Field = must("invitation", Name);
 const TERM: Field = may("seconds", Count(1, 100 * 365 * 24 * 3600));
+const STREAM: Field = must("stream", Name);
 const PLACE: Kind = Count(0, 1 << 40);
 
 ops! {
@@ -115,6 +116,11 @@ ops! {
     Report "report" [USER, must("reason", Line(500))],
     Reports "reports" [may("after", Name), LIMIT],
     DismissReports "dismiss_reports" [USER],
+
+    Publish "publish" [ROOM, STREAM, may("info", Map(1024))],
+    Unpublish "unpublish" [ROOM, STREAM],
+    Subscribe "subscribe" [ROOM, STREAM, may("users", Kind::Users(1000))],
+    Unsubscribe "unsubscribe" [ROOM, STREAM],
 }
 
 const _: () = assert!(Op::ALL.len() <= u64::BITS as usize, "an OpSet has a bit for each");
@@ -148,7 +154,11 @@ impl Op {
 
     /// Whether it goes to the room that it names, and not to the zone.
     pub(super) fn is_for_room(self) -> bool {
-        matches!(self, Self::EditRoom | Self::RemoveUser | Self::CloseRoom)
+        matches!(self, Self::EditRoom | Self::RemoveUser | Self::CloseRoom) || self.is_for_media()
+    }
+
+    pub(crate) fn is_for_media(self) -> bool {
+        matches!(self, Self::Publish | Self::Unpublish | Self::Subscribe | Self::Unsubscribe)
     }
 
     /// `fields` is a map. Afterwards, each of them can be read as its kind without a further check.

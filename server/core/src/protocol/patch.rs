@@ -67,6 +67,11 @@ impl Patch {
         Value::Map(parts)
     }
 
+    /// The same, but for its entities.
+    pub fn with_pieces(&self, pieces: Vec<Arc<Piece>>) -> Arc<Self> {
+        Self::new(self.room, self.time, self.shared.clone(), pieces)
+    }
+
     pub fn pieces(&self) -> &[Arc<Piece>] {
         &self.pieces
     }

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
 
-use super::compact::{Precise, Row};
+use super::compact::{Precise, Row, is_motion};
 use super::write::{write_json, write_msgpack};
-use crate::id::EntityId;
+use crate::id::{EntityId, UserId};
 use crate::value::{Map, Text, Value};
 
 /// The entries of a merge patch to an entity, with each name once. A move takes no allocation.
@@ -23,6 +23,8 @@ pub struct Piece {
     /// In the order of their names. `None` if the entity leaves the view.
     fields: Option<Fields>,
     entries: Entries,
+    /// The entity's owner, if this is a change that clients do not reckon on from.
+    plain_change: Option<Option<UserId>>,
 }
 
 /// Serialises as a map.
@@ -52,20 +54,52 @@ impl Piece {
     }
 
     /// The fields may be in any order.
-    pub fn of_fields(id: EntityId, mut fields: Fields, precise: Precise) -> Arc<Self> {
-        fields.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    pub fn of_fields(id: EntityId, fields: Fields, precise: Precise) -> Arc<Self> {
+        Self::build(id, Some(fields), precise, None)
+    }
+
+    /// As [`Self::of_fields`], for an entity without dead reckoning. Only such a piece can be a move.
+    pub fn of_change(id: EntityId, fields: Fields, precise: Precise, owner: Option<UserId>) -> Arc<Self> {
+        Self::build(id, Some(fields), precise, Some(owner))
+    }
+
+    pub fn removal(id: EntityId) -> Arc<Self> {
+        Self::build(id, None, Precise::default(), None)
+    }
+
+    fn build(
+        id: EntityId,
+        mut fields: Option<Fields>,
+        precise: Precise,
+        plain_change: Option<Option<UserId>>,
+    ) -> Arc<Self> {
+        fields.iter_mut().for_each(|fields| fields.sort_unstable_by(|a, b| a.0.cmp(&b.0)));
         Arc::new(Self {
             id,
             row: OnceLock::new(),
             precise,
-            fields: Some(fields),
+            fields,
             entries: Entries::default(),
+            plain_change,
         })
     }
 
-    pub fn removal(id: EntityId) -> Arc<Self> {
-        let (row, precise, entries) = Default::default();
-        Arc::new(Self { id, row, precise, fields: None, entries })
+    /// Whether this viewer can do without it, once they have a later one with the same fields.
+    pub fn is_move_for(&self, viewer: UserId) -> bool {
+        self.plain_change.is_some_and(|owner| owner != Some(viewer))
+            && self.fields.iter().flatten().all(|(name, value)| is_motion(name) && value.as_f64().is_some())
+    }
+
+    /// With those fields of an earlier move that it lacks.
+    pub fn covering(self: &Arc<Self>, earlier: &Self) -> Arc<Self> {
+        let Some(own) = &self.fields else { return self.clone() };
+        let is_lacking = |(name, _): &&(Text, Value)| own.iter().all(|(own, _)| own != name);
+        let mut lacking = earlier.fields.iter().flatten().filter(is_lacking).peekable();
+        if lacking.peek().is_none() {
+            return self.clone();
+        }
+        let fields = own.iter().chain(lacking).cloned().collect();
+        Self::build(self.id, Some(fields), self.precise.or(earlier.precise), self.plain_change)
     }
 
     pub fn id(&self) -> EntityId {

@@ -138,6 +138,11 @@ pub enum RoomRequest {
         name: Text,
         data: Value,
     },
+    RelayUnreliably {
+        name: Text,
+        data: Value,
+        nearby: bool,
+    },
     ChatNearby {
         text: Text,
     },
@@ -153,7 +158,7 @@ impl RoomRequest {
         match self {
             Self::Call { .. } | Self::TimedCall { .. } => Op::Call,
             Self::Set { .. } | Self::SetEntities { .. } => Op::Set,
-            Self::Relay { .. } | Self::RelayNearby { .. } => Op::Relay,
+            Self::Relay { .. } | Self::RelayNearby { .. } | Self::RelayUnreliably { .. } => Op::Relay,
             Self::Chat { .. } | Self::ChatNearby { .. } => Op::Chat,
             Self::Input { .. } => Op::Input,
             Self::Service { op, .. } => *op,
@@ -164,7 +169,9 @@ impl RoomRequest {
     pub fn size(&self) -> usize {
         match self {
             Self::Call { cmd, args } | Self::TimedCall { cmd, args, .. } => cmd.len() + args.size(),
-            Self::Relay { name, data } | Self::RelayNearby { name, data } => name.len() + data.size(),
+            Self::Relay { name, data }
+            | Self::RelayNearby { name, data }
+            | Self::RelayUnreliably { name, data, .. } => name.len() + data.size(),
             Self::Input { input, .. } => input.size(),
             Self::Set { vars, room_vars } => vars.size() + room_vars.size(),
             Self::SetEntities { vars, room_vars, entities } => {

@@ -47,7 +47,9 @@ fn describe(input: &Input) -> String {
                 format!("{user} writes {} to their entities", json(&Value::Map(entities.clone())))
             }
             RoomRequest::Set { .. } => format!("{user} sets vars"),
-            RoomRequest::Relay { name, .. } => format!("{user} relays {}", quoted(name)),
+            RoomRequest::Relay { name, .. } | RoomRequest::RelayUnreliably { name, .. } => {
+                format!("{user} relays {}", quoted(name))
+            }
             RoomRequest::Chat { text, .. } => format!("{user} says {}", quoted(text)),
             RoomRequest::RelayNearby { name, .. } => format!("{user} relays {} nearby", quoted(name)),
             RoomRequest::Service { op, .. } => format!("{user} asks for {}", op.name()),

@@ -26,6 +26,7 @@ mod intervene;
 mod log;
 mod mail;
 mod map;
+mod media;
 mod member;
 pub(crate) mod navigation;
 mod owner;
@@ -66,6 +67,7 @@ pub(crate) use log::Log;
 pub use log::{Level, LogLine, Printed};
 pub use mail::{Arrival, Flush, Input, Report};
 pub use map::*;
+pub use media::Route;
 pub(crate) use member::Member;
 pub use restore::{Comeback, RestoreError};
 pub(crate) use timers::Timer;
@@ -234,7 +236,12 @@ impl Room {
             Input::Lagging(user) => self.fall_behind(user),
             Input::CaughtUp(user) => self.catch_up(user),
             Input::Drop(user) => self.lose_link(user),
-            Input::Resume { user, fresh } => self.resume(user, fresh),
+            Input::Resume { user, fresh } => {
+                if fresh {
+                    self.world.media.forget_wishes(user);
+                }
+                self.resume(user, fresh);
+            }
             Input::Intervene(ticket, intervention) => self.intervene(ticket, *intervention),
             Input::Flush => self.flush(),
             Input::Sleep => self.sleep(),

@@ -32,6 +32,7 @@ pub(super) const HIDING_PREFIX: &str = "fog.";
 pub(super) const REPLICATION: &str = "replication";
 pub(super) const CALLS: &str = "calls";
 pub(super) const CHAT: &str = "chat";
+pub(super) const MEDIA: &str = "media";
 pub(super) const PAST: &str = "past";
 pub(super) const VIEWPOINTS: &str = "viewpoints";
 pub(super) const VIEW_PREFIX: &str = "view.";
@@ -175,6 +176,7 @@ impl Room {
         draft.put(DOOR, world.front.pack());
         draft.put(CALLS, world.calls.pack());
         draft.put(CHAT, world.history.pack());
+        draft.put(MEDIA, world.media.pack());
         draft.put(VIEWPOINTS, world.viewpoints.pack());
         let is_stopped = occasion == Occasion::Stopped;
         draft.put(CONTROLS, world.controls.pack(is_stopped));

@@ -28,6 +28,7 @@ impl Room {
         if idles_anew {
             Vec::from_iter(self.world.present()).into_iter().for_each(|user| self.note_active(user));
         }
+        self.world.media.doubt();
         self.follow_user_list();
         self.world.replication.note_new_rules();
         if self.extension().is_some_and(|running| Some(&running.name) != self.config.extension.as_ref()) {

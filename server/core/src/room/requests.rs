@@ -38,14 +38,16 @@ impl Room {
             RoomRequest::SetEntities { vars, room_vars, entities } => {
                 self.set(user, vars, room_vars, Some(entities))
             }
-            RoomRequest::Relay { name, data } => self.relay(user, name, data, false),
-            RoomRequest::RelayNearby { name, data } => self.relay(user, name, data, true),
+            RoomRequest::Relay { name, data } => self.relay(user, name, data, false, false),
+            RoomRequest::RelayNearby { name, data } => self.relay(user, name, data, true, false),
+            RoomRequest::RelayUnreliably { name, data, nearby } => self.relay(user, name, data, nearby, true),
             RoomRequest::Chat { to: Some(to), text } => self.whisper(user, to, text),
             RoomRequest::Chat { to: None, text } => self.chat(user, text, false),
             RoomRequest::ChatNearby { text } => self.chat(user, text, true),
             RoomRequest::Service { op, fields } if self.world.is_zone => {
                 return self.attend(user, id, op, fields);
             }
+            RoomRequest::Service { op, fields } if op.is_for_media() => self.tune(user, op, &fields),
             RoomRequest::Service { op, fields } => self.edit(user, op, fields),
         };
         self.tell_waiter(waiter, outcome);
@@ -68,6 +70,7 @@ impl Room {
             RoomRequest::Set { .. }
             | RoomRequest::SetEntities { .. }
             | RoomRequest::Relay { .. }
+            | RoomRequest::RelayUnreliably { .. }
             | RoomRequest::RelayNearby { .. } => (false, self.config.moderate_relay),
             RoomRequest::Input { .. } => (false, false),
             RoomRequest::Service { .. } => (true, false),
@@ -166,7 +169,14 @@ impl Room {
         Ok(value)
     }
 
-    fn relay(&mut self, user: UserId, name: Text, data: Value, nearby: bool) -> Result<Returned, Refusal> {
+    fn relay(
+        &mut self,
+        user: UserId,
+        name: Text,
+        data: Value,
+        nearby: bool,
+        is_unreliable: bool,
+    ) -> Result<Returned, Refusal> {
         self.check_client_vars()?;
         let recipients = match nearby {
             true => Recipients::Only(self.in_earshot(user, self.chat_radius()?)),
@@ -175,7 +185,7 @@ impl Room {
         let recipients =
             if self.config.moderate_relay { self.world.hearers(user, recipients) } else { recipients };
         let message = Event::Message { room: self.world.id_for_clients(), name, data, from: Some(user) };
-        self.send(&recipients, &Outgoing::new(message));
+        self.send(&recipients, &Outgoing::message(message, false, is_unreliable));
         Ok(Returned::default())
     }
 

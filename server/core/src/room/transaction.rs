@@ -62,8 +62,8 @@ impl Room {
 
     fn carry_out(&mut self, staged: Staged, used_store: bool) {
         match staged {
-            Staged::Send(recipients, event) => {
-                self.send(&recipients, &Outgoing::from_handler(event, used_store))
+            Staged::Send { recipients, event, is_unreliable } => {
+                self.send(&recipients, &Outgoing::message(event, used_store, is_unreliable))
             }
             Staged::Report(report) => self.unsent.reports.push(report),
             Staged::Kick(user, reason) if self.world.is_zone => {

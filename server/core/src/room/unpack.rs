@@ -11,11 +11,13 @@ use super::calls::Calls;
 use super::chat::History;
 use super::control::Controls;
 use super::door::Front;
+use super::media::Media;
 use super::member::{Feed, SeenView};
 use super::navigation::Navigation;
 use super::pack::{
     Belongings, CALLS, CHAT, CONTROLS, ENTITIES_PREFIX, HEAP, HIDING_PREFIX, MACHINES_CUT, MACHINES_PREFIX,
-    NAVIGATION, PAST, Progress, Pulse, REPLICATION, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX, VIEWPOINTS,
+    MEDIA, NAVIGATION, PAST, Progress, Pulse, REPLICATION, SavedFeed, TIMERS_PREFIX, VARS, VIEW_PREFIX,
+    VIEWPOINTS,
 };
 use super::{Member, Now, Opening, Setup, World};
 use crate::bucket::Bucket;
@@ -74,6 +76,9 @@ pub(super) fn unpack(parts: &Parts, setup: &Setup) -> Result<Unpacked, Unreadabl
     }
     if let Ok(bytes) = sections.get(CHAT) {
         world.history = History::unpack(bytes)?;
+    }
+    if let Ok(bytes) = sections.get(MEDIA) {
+        world.media = Media::unpack(bytes)?;
     }
     if let Ok(bytes) = sections.get(PAST) {
         world.entities.space.unpack_history(bytes)?;

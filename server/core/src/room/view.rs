@@ -154,12 +154,14 @@ impl World {
             ("users", Value::Map(users)),
             ("entities", entities.into()),
             ("room", self.front.sign.get().clone()),
+            ("streams", self.media.shown.get().clone()),
         ])
     }
 
     pub(super) fn has_changes(&self) -> bool {
         self.vars.is_changed()
             || self.front.is_changed()
+            || self.media.is_unreviewed()
             || !self.changed_members.is_empty()
             || self.entities.has_changes()
             || self.viewpoints.has_changes()
@@ -206,6 +208,7 @@ impl World {
             ("vars", self.vars.take_patch()),
             ("users", unless_empty(users)),
             ("room", self.front.sign.take_patch()),
+            ("streams", self.review_media()),
         ]);
         Changes { common, pieces, round, listed, secrets }
     }

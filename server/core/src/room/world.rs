@@ -15,6 +15,7 @@ use super::chat::History;
 use super::control::Controls;
 use super::door::Front;
 use super::entities::Entities;
+use super::media::Media;
 use super::navigation::Navigation;
 use super::replication::{Replication, Viewpoints};
 use super::timers::{Timer, Timers};
@@ -40,6 +41,7 @@ pub(crate) struct World {
     pub zone: Arc<ZoneConfig>,
     pub front: Front,
     pub calls: Calls,
+    pub media: Media,
     pub(super) history: History,
     /// Whether any member has ever blocked anyone.
     pub(super) has_blocks: bool,
@@ -87,6 +89,7 @@ pub(super) struct Backup {
     teams: Vec<Value>,
     is_locked: bool,
     front: Front,
+    media: Media,
 }
 
 impl World {
@@ -107,6 +110,7 @@ impl World {
             zone: opening.setup.zone.clone(),
             front: Front::new(founding.door.clone()),
             calls: Calls::default(),
+            media: Media::default(),
             history: History::default(),
             has_blocks: false,
             roll: HashMap::new(),
@@ -152,6 +156,7 @@ impl World {
     pub fn member_mut(&mut self, user: UserId) -> Result<&mut Member, String> {
         self.unsaved_members.note(user.0);
         self.replication.note_member(user);
+        self.media.doubt();
         self.members.get_mut(&user).ok_or_else(|| has_left(user))
     }
 
@@ -238,6 +243,7 @@ impl World {
         self.viewpoints.set(user, Default::default());
         self.entities.show_all_to(user);
         self.replication.forget_member(user);
+        self.media.forget_member(user);
         self.strike_off(user);
         self.members.remove(&user)
     }
@@ -322,6 +328,7 @@ impl World {
             teams,
             is_locked: self.is_locked,
             front: self.front.clone(),
+            media: self.media.clone(),
         }
     }
 
@@ -335,6 +342,7 @@ impl World {
         self.timers = backup.timers;
         self.is_locked = backup.is_locked;
         self.front = backup.front;
+        self.media.roll_back(backup.media);
         self.members.values_mut().zip(backup.teams).for_each(|(member, team)| member.team = team);
     }
 }

@@ -3,7 +3,7 @@
 //! Whole numbers are LEB128, zigzagged if signed. Text, bytes and lists follow their length. Nothing
 //! is allocated on the word of a length, so reading takes memory in proportion to the bytes read.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -268,6 +268,17 @@ impl<T: Stored> Stored for VecDeque<T> {
 
     fn read(from: &mut Reader) -> Result<Self, Unreadable> {
         from.take::<Vec<T>>().map(Into::into)
+    }
+}
+
+impl<T: Stored + Ord> Stored for BTreeSet<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.len().write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(from.take::<Vec<T>>()?.into_iter().collect())
     }
 }
 

@@ -50,6 +50,7 @@ stored_enum!(RoomRequest {
     7 => RelayNearby { name, data },
     8 => ChatNearby { text },
     9 => Service { op, fields },
+    10 => RelayUnreliably { name, data, nearby },
 });
 stored_struct!(Ticket { 0 });
 stored_enum!(Intervention { 0 => EditVar(edit), 1 => Kick { user, reason }, 2 => Snippet(code) });

@@ -40,8 +40,9 @@ pub struct Admin {
     pub metrics: Metrics,
     pub settings: LiveSettings,
     pub gateway: Gateway,
-    pub game_address: SocketAddr,
     pub address: SocketAddr,
+    /// Where this machine's `innkeep` commands reach the API, without TLS.
+    pub commands_address: SocketAddr,
 }
 
 /// The server's parts, and the API's own.
@@ -68,7 +69,7 @@ pub fn start(server: Admin) -> anyhow::Result<(Router, Option<String>)> {
         Auth::open(server.database.clone(), server.settings.clone(), server.address.port())?;
     let audit = Audit::open(server.database.clone())?;
     let files = GameFiles::new(&server.settings.flags().dir).context("cannot open the game folder")?;
-    local::announce(&server.settings.current().data, server.address)?;
+    local::announce(&server.settings.current().data, server.commands_address)?;
     let backups = Backups::start(&server)?;
     let context = Arc::new(Context { server, files, auth, audit, backups });
     let router = api::router(context).fallback(pages::serve).layer(map_response(pages::harden));

@@ -55,6 +55,7 @@ fn the_pages_of_the_other_tables_are_fresh_and_their_examples_load() {
         keep_fresh("accounts.md", |page| fill::<AccountsConfig>(page, "accounts")),
         keep_fresh("lobbies.md", str::to_owned),
         keep_fresh("matchmaking.md", |page| fill::<QueueConfig>(page, "queue")),
+        keep_fresh("media.md", |page| fill::<innkeep_core::config::StreamConfig>(page, "stream")),
         keep_fresh("friends.md", |page| fill::<FriendsConfig>(page, "friends")),
         keep_fresh("leaderboards.md", |page| fill::<BoardConfig>(page, "leaderboard")),
         keep_fresh("moderation.md", |page| fill::<ModerationConfig>(page, "moderation")),

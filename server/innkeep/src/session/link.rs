@@ -2,13 +2,17 @@
 
 use std::mem::take;
 use std::net::SocketAddr;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::task::Waker;
 
 use bytes::Bytes;
 use innkeep_core::protocol::{Dialect, Event, Outgoing};
 use innkeep_core::refusal::{Code, Refusal};
 use parking_lot::{Mutex, MutexGuard};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::media::Downlink;
 
 /// With this much waiting behind a stuck write, rooms merge the client's patches instead of adding more.
 const LAGGING_BYTES: usize = 64 << 10;
@@ -16,9 +20,35 @@ const LAGGING_BYTES: usize = 64 << 10;
 const MAX_UNSENT_BYTES: usize = 8 << 20;
 
 pub(super) struct Link {
-    pub dialect: Dialect,
-    pub address: SocketAddr,
+    pub origin: Origin,
     outbox: Mutex<Outbox>,
+    datagrams: OnceLock<Weak<dyn Datagrams>>,
+    pub media: Mutex<Option<Box<Downlink>>>,
+}
+
+/// Where a connection is from, and how it speaks.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub address: SocketAddr,
+    pub dialect: Dialect,
+    pub transport: Transport,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Ws,
+    Tcp,
+    WebTransport,
+    Http,
+}
+
+/// A transport's way round its stream.
+pub trait Datagrams: Send + Sync {
+    fn max_bytes(&self) -> usize;
+
+    /// It never waits. Gives how many bytes are on their way.
+    fn send(&self, datagram: Vec<u8>) -> usize;
 }
 
 #[derive(Default)]
@@ -58,8 +88,19 @@ pub(super) fn weight(message: &Bytes) -> usize {
 }
 
 impl Link {
-    pub fn new(dialect: Dialect, address: SocketAddr) -> Self {
-        Self { dialect, address, outbox: Mutex::default() }
+    pub fn new(origin: Origin) -> Self {
+        Self { origin, outbox: Mutex::default(), datagrams: OnceLock::new(), media: Mutex::default() }
+    }
+
+    /// JSON has no use for them.
+    pub fn set_datagrams(&self, outlet: Weak<dyn Datagrams>) {
+        if self.origin.dialect != Dialect::Json {
+            self.datagrams.get_or_init(|| outlet);
+        }
+    }
+
+    pub fn datagrams(&self) -> Option<(Arc<dyn Datagrams>, Dialect)> {
+        Some((self.datagrams.get()?.upgrade()?, self.origin.dialect))
     }
 
     /// `None` once the link is closed. What is already waiting decides whether it is too slow, so
@@ -120,7 +161,7 @@ impl Link {
     }
 
     fn encode(&self, event: Event) -> Bytes {
-        Outgoing::new(event).encoded(self.dialect).clone()
+        Outgoing::new(event).encoded(self.origin.dialect).clone()
     }
 }
 

@@ -42,7 +42,7 @@ impl Session {
         if takes_jwts {
             data = data.with([("claims", Value::Null)]);
         }
-        let ((token, key), address) = (new_token(is_test), self.link.address.ip());
+        let ((token, key), address) = (new_token(is_test), self.link.origin.address.ip());
         let applicant =
             Applicant { id, name, data, key, address: Some(address), is_test, ..Applicant::default() };
         self.peer.state.lock().outflow.token = Some(token);

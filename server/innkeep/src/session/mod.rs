@@ -2,8 +2,11 @@
 //!
 //! A [`Session`] lasts as long as its connection. The login that it makes, or resumes, is a [`Peer`].
 
+mod datagrams;
 mod link;
 mod login;
+mod media;
+mod moves;
 mod outflow;
 mod peer;
 mod rate;
@@ -18,19 +21,19 @@ mod tests;
 #[cfg(test)]
 mod wire;
 
-use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use innkeep_core::id::UserId;
+use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, Incoming, LeaveReason};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
-pub use link::{Outlet, Writes};
+pub use link::{Datagrams, Origin, Outlet, Transport, Writes};
 use login::Proving;
+pub use media::Publication;
 pub use peer::Peer;
 use peer::Standing;
 use receipts::Receipts;
@@ -55,23 +58,36 @@ pub struct Session {
     fresh_start: Option<Box<FreshStart>>,
     proving: Option<Box<Proving>>,
     receipts: Receipts,
+    /// The `seq` of the last input that came by datagram, for each room.
+    loose_inputs: Vec<(RoomId, u64)>,
 }
 
 impl Session {
-    pub fn new(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
-        Self::open(zones, Link::new(dialect, address), false)
+    pub fn new(zones: Zones, origin: Origin) -> Self {
+        Self::open(zones, Link::new(origin), false)
     }
 
     /// For the operator's playground. Its logins are test players, whom a closed door does not keep out.
-    pub fn for_testing(zones: Zones, dialect: Dialect, address: SocketAddr) -> Self {
-        Self::open(zones, Link::new(dialect, address), true)
+    pub fn for_testing(zones: Zones, origin: Origin) -> Self {
+        Self::open(zones, Link::new(origin), true)
     }
 
     fn open(zones: Zones, link: Link, is_test: bool) -> Self {
         let link = Arc::new(link);
         let peer = Arc::new(Peer::new(Some(link.clone()), is_test));
-        let (login, unread, fresh_start, proving, receipts) = Default::default();
-        Self { zones, capacity: None, link, peer, login, unread, fresh_start, proving, receipts }
+        let (login, unread, fresh_start, proving, receipts, loose_inputs) = Default::default();
+        Self {
+            zones,
+            capacity: None,
+            link,
+            peer,
+            login,
+            unread,
+            fresh_start,
+            proving,
+            receipts,
+            loose_inputs,
+        }
     }
 
     /// Has it refuse a login, but not a resume, while the server is overloaded. Test players still get in.
@@ -89,7 +105,7 @@ impl Session {
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.link.dialect
+        self.link.origin.dialect
     }
 
     /// Whether it takes no frames just now, through no fault of the client's.

@@ -4,8 +4,8 @@
 //! Locks are taken in this order: a peer's intake, its zone, the peer's state, its link.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use bytes::Bytes;
@@ -17,7 +17,8 @@ use innkeep_core::room::Input;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::link::{Link, Writes};
+use super::link::{Link, Origin, Transport, Writes};
+use super::media::Publication;
 use super::outflow::Outflow;
 use super::rate::Rate;
 use super::stream::Stream;
@@ -62,10 +63,12 @@ pub(super) struct State {
     /// When the latest login began, and its zone's meters, which count its last words too.
     login: Option<(SystemTime, Arc<Meters>)>,
     /// Of the latest link.
-    origin: (SocketAddr, Dialect),
+    origin: Origin,
     pub traffic: Traffic,
     pub rooms: Vec<(RoomId, Mailbox)>,
     pub outflow: Outflow,
+    /// Their rooms keep them alive.
+    pub publications: Vec<Weak<Publication>>,
     /// Set once a room has been told that this user lags.
     lagging: Option<UserId>,
     pub is_frozen: bool,
@@ -73,7 +76,8 @@ pub(super) struct State {
 
 impl State {
     pub fn attach(&mut self, link: &Arc<Link>) {
-        self.origin = (link.address, link.dialect);
+        self.settle_moves(true);
+        self.origin = link.origin;
         let old = self.outflow.link.replace(link.clone());
         if let Some(old) = old.filter(|old| !Arc::ptr_eq(old, link)) {
             old.close(Code::REPLACED.because("another connection has resumed this login"));
@@ -84,14 +88,22 @@ impl State {
         &mut self,
         events: impl IntoIterator<Item = &'a Outgoing>,
         writes: Option<&mut Writes>,
+        viewer: Option<UserId>,
     ) -> bool {
-        self.outflow.push(events, self.limits.resume_bytes.as_usize(), writes)
+        let is_lagging = self.outflow.push(events, self.limits.resume_bytes.as_usize(), writes, viewer);
+        let bytes = std::mem::take(&mut self.outflow.datagram_bytes);
+        self.note_sent(u64::from(bytes > 0), bytes as u64);
+        is_lagging
+    }
+
+    pub fn settle_moves(&mut self, all: bool) {
+        self.outflow.settle(all, self.limits.resume_bytes.as_usize());
     }
 
     fn send(&mut self, event: Event) {
         match event {
             Event::Bye(why) => self.outflow.link.iter().for_each(|link| link.close(why.clone())),
-            event => drop(self.push([&*Outgoing::new(event)], None)),
+            event => drop(self.push([&*Outgoing::new(event)], None, None)),
         }
     }
 
@@ -105,7 +117,10 @@ impl State {
         if let Some(user) = self.lagging.take_if(|_| self.outflow.is_on(link)) {
             self.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(Input::CaughtUp(user))));
         }
-        let (count, bytes) = (messages.len() as u64, messages.iter().map(|sent| sent.len() as u64).sum());
+        self.note_sent(messages.len() as u64, messages.iter().map(|sent| sent.len() as u64).sum());
+    }
+
+    pub fn note_sent(&mut self, count: u64, bytes: u64) {
         self.traffic.messages_out += count;
         self.traffic.bytes_out += bytes;
         if let Some((_, meters)) = self.login.as_ref().filter(|_| count > 0) {
@@ -117,7 +132,11 @@ impl State {
 impl Peer {
     pub(super) fn new(link: Option<Arc<Link>>, is_test: bool) -> Self {
         let (since, limits) = (Instant::now(), Limits::default());
-        let unknown = ((Ipv4Addr::UNSPECIFIED, 0).into(), Dialect::Json);
+        let unknown = Origin {
+            address: (Ipv4Addr::UNSPECIFIED, 0).into(),
+            dialect: Dialect::Json,
+            transport: Transport::Ws,
+        };
         let state = State {
             standing: Standing::Anonymous { since },
             anonymous_since: Some(since),
@@ -125,10 +144,11 @@ impl Peer {
             rights: OpSet::default(),
             quiet_seconds: 0,
             login: None,
-            origin: link.as_ref().map_or(unknown, |link| (link.address, link.dialect)),
+            origin: link.as_ref().map_or(unknown, |link| link.origin),
             traffic: Traffic::default(),
             rooms: Vec::new(),
             outflow: Outflow { link, ..Outflow::default() },
+            publications: Vec::new(),
             lagging: None,
             is_frozen: false,
         };
@@ -143,7 +163,7 @@ impl Peer {
         peer.begin_login(meters);
         peer.logged_in(limits);
         let state = peer.state.get_mut();
-        state.origin.1 = stream.as_ref().map_or(Dialect::Json, |stream| stream.dialect);
+        state.origin.dialect = stream.as_ref().map_or(Dialect::Json, |stream| stream.dialect);
         state.outflow.stream = stream;
         Ok(peer)
     }
@@ -158,6 +178,7 @@ impl Peer {
     /// Says goodbye, and gives the counts and unacknowledged messages. Every request must have its answer.
     pub fn save(&self, why: Refusal) -> Vec<u8> {
         let mut state = self.state.lock();
+        state.settle_moves(true);
         state.send(Event::Bye(why));
         // A client that is still owed a view or an answer would wait for ever after an exact resume.
         let Outflow { stream, unseen, unanswered, .. } = &mut state.outflow;
@@ -173,7 +194,7 @@ impl Peer {
         let mut state = self.state.lock();
         let is_logged_in = state.standing == Standing::LoggedIn;
         if is_logged_in {
-            state.push([outgoing], None);
+            state.push([outgoing], None, None);
         }
         is_logged_in
     }
@@ -184,10 +205,11 @@ impl Peer {
         &self,
         user: UserId,
         events: impl Iterator<Item = &'a Outgoing>,
+        has_datagrams: bool,
         writes: &mut Writes,
     ) -> bool {
         let mut state = self.state.lock();
-        let is_lagging = state.push(events, Some(writes));
+        let is_lagging = state.push(events, Some(writes), has_datagrams.then_some(user));
         if is_lagging {
             state.lagging = Some(user);
         }
@@ -199,11 +221,11 @@ impl Peer {
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.state.lock().origin.0
+        self.state.lock().origin.address
     }
 
-    pub fn dialect(&self) -> Dialect {
-        self.state.lock().origin.1
+    pub fn origin(&self) -> Origin {
+        self.state.lock().origin
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -240,7 +262,7 @@ impl Peer {
         state.set_standing(Standing::Anonymous { since });
         state.rooms.clear();
         state.outflow.unseen.clear();
-        state.outflow.stream = None;
+        (state.outflow.stream, state.outflow.moves) = (None, None);
     }
 
     pub fn set_limits(&self, limits: Limits) {
@@ -274,6 +296,7 @@ impl Peer {
     pub fn remove_room(&self, room: RoomId) {
         let mut state = self.state.lock();
         state.rooms.retain(|(known, _)| *known != room);
+        state.outflow.moves.iter_mut().for_each(|moves| moves.forget(room));
         // A fresh resume has promised word of it, but the seat was refused or given up first.
         if state.outflow.unseen.contains(&room) {
             state.send(Event::Left { room, reason: LeaveReason::Left.as_str(), message: None });

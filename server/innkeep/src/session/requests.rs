@@ -37,9 +37,13 @@ impl Session {
             });
             outcome.unwrap_or_else(|refusal| self.link.send(Event::refusal(id, refusal)));
         } else {
-            self.take(id, request, bytes);
+            self.take(id, request, bytes, true);
         }
         // Afterwards, so that a login counts in its zone.
+        self.note_received(bytes);
+    }
+
+    pub(super) fn note_received(&self, bytes: usize) {
         let traffic = &mut self.peer.state.lock().traffic;
         traffic.messages_in += 1;
         traffic.bytes_in += bytes as u64;
@@ -49,7 +53,13 @@ impl Session {
     }
 
     /// One that comes too late for this link is left out of the count, so the client will send it again.
-    fn take(&mut self, id: RequestId, request: Result<Request, Refusal>, bytes: usize) {
+    pub(super) fn take(
+        &mut self,
+        id: RequestId,
+        request: Result<Request, Refusal>,
+        bytes: usize,
+        is_counted: bool,
+    ) {
         let peer = self.peer.clone();
         let mut rate = peer.intake.lock();
         let mut state = peer.state.lock();
@@ -57,7 +67,7 @@ impl Session {
             return;
         }
         state.outflow.unanswered += u32::from(id.is_some());
-        state.outflow.stream.iter_mut().for_each(|stream| stream.taken += 1);
+        state.outflow.stream.iter_mut().for_each(|stream| stream.taken += u64::from(is_counted));
         if !matches!(request, Ok(Request::Ping { .. })) {
             state.quiet_seconds = 0;
         }
@@ -71,7 +81,7 @@ impl Session {
         }
     }
 
-    fn check_uncounted(&self, bytes: usize) -> Result<(), Refusal> {
+    pub(super) fn check_uncounted(&self, bytes: usize) -> Result<(), Refusal> {
         let limits = self.peer.state.lock().limits;
         self.check_rate(&mut self.peer.intake.lock(), limits, bytes)
     }
@@ -143,7 +153,8 @@ impl Session {
                 let is_account = self.direct(zone, user, |directory| {
                     directory.login_of(user).is_some_and(|it| it.persona.is_account())
                 })?;
-                let (prover, peer) = (Prover::new(zone.clone(), self.link.address.ip()), self.peer.clone());
+                let (prover, peer) =
+                    (Prover::new(zone.clone(), self.link.origin.address.ip()), self.peer.clone());
                 // In a task of its own, since a request that has been counted is owed an answer whatever becomes of the link.
                 tokio::spawn(async move {
                     let sealed = prover.seal(user, is_account, op, fields).await;

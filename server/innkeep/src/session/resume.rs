@@ -128,13 +128,14 @@ impl Session {
         self.take_over(peer, || {
             zone.direct(|directory| {
                 directory.resume(user, true)?;
-                directory.locate(user, self.link.address.ip());
+                directory.locate(user, self.link.origin.address.ip());
                 let login = directory.login_of(user).ok_or_else(expired)?;
                 let standing = login.persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
                 let (mut state, stream) = (peer.state.lock(), rand::random_range(1..=i32::MAX as u32));
                 let rooms = state.rooms.iter().map(|&(room, _)| room).filter(|&room| room != ZONE_ROOM);
                 state.outflow.unseen = rooms.collect();
-                state.outflow.stream = Some(Stream::new(stream, self.dialect()));
+                (state.outflow.stream, state.outflow.moves) =
+                    (Some(Stream::new(stream, self.dialect())), None);
                 state.outflow.unanswered = 0;
                 self.attach(&mut state, false);
                 let limits = Value::map([

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use innkeep_core::protocol::Dialect;
 use serde_json::{Value, json};
 
-use super::Session;
+use super::{Origin, Session, Transport};
 use crate::zone::Zones;
 
 pub struct Wire {
@@ -20,7 +20,10 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(zones: &Zones, dialect: Dialect) -> Self {
-        let session = Session::new(zones.clone(), dialect, ([127, 0, 0, 1], 1).into());
+        let session = Session::new(
+            zones.clone(),
+            Origin { address: ([127, 0, 0, 1], 1).into(), dialect, transport: Transport::Ws },
+        );
         Self { session, up: VecDeque::new(), down: VecDeque::new() }
     }
 

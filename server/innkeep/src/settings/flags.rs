@@ -99,8 +99,10 @@ fn flag(key: String, schema: Value) -> Arg {
         (_, Some("integer")) => "NUMBER".into(),
         (_, Some("boolean")) => "true|false".into(),
         (_, Some("array")) => "A,B,...".into(),
-        _ if key.ends_with("listen") => "HOST:PORT".into(),
-        _ => "DIR".into(),
+        _ if ["data", "public"].contains(&key.as_str()) => "DIR".into(),
+        _ if key.starts_with("tls_") => "FILE".into(),
+        _ if key.ends_with("header") => "NAME".into(),
+        _ => "HOST:PORT".into(),
     };
     let description = schema["description"].as_str().unwrap_or_default();
     let help = match &schema["default"] {

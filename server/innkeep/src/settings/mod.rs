@@ -2,11 +2,13 @@
 
 mod flags;
 mod live;
+mod network;
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf, absolute};
 
+use axum::http::HeaderName;
 use innkeep_core::config::Ranged;
 use innkeep_core::config::toml_file::{KeyFault, TomlFile};
 use innkeep_core::fault::Fault;
@@ -18,6 +20,7 @@ use serde_json::{Value, json};
 use crate::folder::edit::real_path;
 pub use flags::{Flags, Folders};
 pub use live::LiveSettings;
+pub use network::{PageOrigin, Subnet};
 
 pub const FILE: &str = "innkeep.toml";
 
@@ -41,10 +44,40 @@ pub struct Settings {
     /// Host names by which the dashboard may be reached, besides `localhost` and IP addresses.
     #[schemars(title = "Dashboard host names")]
     pub admin_hosts: Vec<String>,
-    /// The header in which a reverse proxy gives a player's address, such as `X-Forwarded-For`. Set it only if
-    /// nothing but that proxy can reach the game address.
-    #[schemars(title = "Proxy's address header")]
-    pub address_header: Option<String>,
+    /// Where to take players by TCP, as `HOST:PORT`. Unless set, nowhere.
+    #[serde(deserialize_with = "optional_address")]
+    #[schemars(title = "TCP address", extend("x-restart" = true))]
+    pub tcp: Option<String>,
+    /// Where players reach that, as `HOST:PORT`. Unless set, at the game's host and that port.
+    #[serde(deserialize_with = "optional_address")]
+    #[schemars(title = "TCP address for players")]
+    pub tcp_public: Option<String>,
+    /// Where to take players by WebTransport, as `HOST:PORT` for UDP. Unless set, nowhere.
+    #[serde(deserialize_with = "optional_address")]
+    #[schemars(title = "WebTransport address", extend("x-restart" = true))]
+    pub webtransport: Option<String>,
+    /// Where players reach that, as `HOST:PORT`. Unless set, at the game's host and that port.
+    #[serde(deserialize_with = "optional_address")]
+    #[schemars(title = "WebTransport address for players")]
+    pub webtransport_public: Option<String>,
+    /// A PEM file with the server's certificate and its chain. With it, every address speaks TLS.
+    #[schemars(title = "TLS certificate", extend("x-restart" = true))]
+    pub tls_certificate: Option<PathBuf>,
+    /// A PEM file with that certificate's private key.
+    #[schemars(title = "TLS key", extend("x-restart" = true))]
+    pub tls_key: Option<PathBuf>,
+    /// The addresses or ranges of the reverse proxies whose `address_header` is believed.
+    pub trusted_proxies: Vec<Subnet>,
+    /// The header in which those give a client's address.
+    #[serde(deserialize_with = "header_name")]
+    #[schemars(title = "Proxies' address header")]
+    pub address_header: String,
+    /// The pages that may connect, such as `https://play.example` or `https://*.example`. With none, all may.
+    pub allowed_origins: Vec<PageOrigin>,
+    /// Game connections that one address may have open.
+    pub connections_per_address: Ranged<1, 10_000_000>,
+    /// The addresses or ranges that `connections_per_address` leaves alone.
+    pub exempt_addresses: Vec<Subnet>,
     /// Whether owners may change scripts and run snippets through the dashboard and its API. Once it is off,
     /// it cannot be turned on from there.
     pub script_editing: bool,
@@ -65,7 +98,7 @@ pub struct Settings {
     /// How long a connection may stay open without logging in.
     #[schemars(title = "Time to log in")]
     pub login_seconds: Ranged<1, 3600>,
-    /// The time between the server's WebSocket pings.
+    /// The time between the server's heartbeats.
     #[schemars(title = "Heartbeat")]
     pub heartbeat_seconds: Ranged<1, 3600>,
     /// How long a connection may be silent before it is closed. It must be more than `heartbeat_seconds`.
@@ -98,7 +131,17 @@ impl Default for Settings {
             listen: "127.0.0.1:8080".into(),
             admin_listen: None,
             admin_hosts: Vec::new(),
-            address_header: None,
+            tcp: None,
+            tcp_public: None,
+            webtransport: None,
+            webtransport_public: None,
+            tls_certificate: None,
+            tls_key: None,
+            trusted_proxies: Vec::new(),
+            address_header: "X-Forwarded-For".into(),
+            allowed_origins: Vec::new(),
+            connections_per_address: Ranged(1000),
+            exempt_addresses: Subnet::near(),
             script_editing: true,
             log_level: LogLevel::Info,
             log_format: LogFormat::Text,
@@ -168,7 +211,13 @@ impl Settings {
         }
         let mut settings = Settings::deserialize(merged).expect("each part was read as settings before");
 
-        for (key, folder) in [("data", &mut settings.data), ("public", &mut settings.public)] {
+        let paths = [
+            ("data", Some(&mut settings.data)),
+            ("public", Some(&mut settings.public)),
+            ("tls_certificate", settings.tls_certificate.as_mut()),
+            ("tls_key", settings.tls_key.as_mut()),
+        ];
+        for (key, folder) in paths.into_iter().filter_map(|(key, path)| Some((key, path?))) {
             let path = if flags.given.contains_key(key) { folder.clone() } else { flags.dir.join(&folder) };
             *folder = absolute(&path).unwrap_or(path);
         }
@@ -190,6 +239,19 @@ impl Settings {
                  whether they are set here, by flags or by variables"
             );
             return Some((if is_default { "heartbeat_seconds" } else { "timeout_seconds" }, cause));
+        }
+        match (&self.tls_certificate, &self.tls_key) {
+            (Some(_), None) => {
+                return Some(("tls_certificate", "`tls_certificate` goes with `tls_key`".into()));
+            }
+            (None, Some(_)) => return Some(("tls_key", "`tls_key` goes with `tls_certificate`".into())),
+            (_, Some(key)) if real_path(key).starts_with(real_path(&self.public)) => {
+                return Some((
+                    "tls_key",
+                    "the key is in the public folder, where anyone could download it".into(),
+                ));
+            }
+            _ => {}
         }
         let (data, public) = (real_path(&self.data), real_path(&self.public));
         let (data_shown, public_shown) = (data.display(), public.display());
@@ -221,13 +283,18 @@ fn read_file(dir: &Path) -> Result<Vec<u8>, Fault> {
     }
 }
 
-fn port_of(address: &str) -> Option<u16> {
+pub fn port_of(address: &str) -> Option<u16> {
     let (host, port) = address.rsplit_once(':')?;
     port.parse().ok().filter(|_| !host.is_empty() && !host.contains(['/', ' ']))
 }
 
 fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     optional_address(deserializer).map(Option::unwrap_or_default)
+}
+
+fn header_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let name = Some(String::deserialize(deserializer)?).filter(|name| name.parse::<HeaderName>().is_ok());
+    name.ok_or_else(|| D::Error::custom("expected a header's name, such as \"X-Forwarded-For\""))
 }
 
 fn optional_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

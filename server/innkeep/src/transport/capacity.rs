@@ -28,9 +28,15 @@ pub struct Capacity {
     cpu_percent: AtomicU32,
 }
 
-/// The right to one socket on the game address. Clones share it.
+/// The rights that one of the game's sockets holds until it closes. Clones share them.
 #[derive(Clone)]
-pub(super) struct Place(#[expect(dead_code, reason = "it is held to be dropped")] Arc<OwnedSemaphorePermit>);
+pub(super) struct Place(#[expect(dead_code, reason = "it is held to be dropped")] Arc<dyn Send + Sync>);
+
+impl Place {
+    pub fn of(rights: impl Send + Sync + 'static) -> Self {
+        Self(Arc::new(rights))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overload {
@@ -70,8 +76,8 @@ impl Capacity {
     }
 
     /// Waits for one to come free. Meanwhile the system holds those who are connecting.
-    pub(super) async fn place(&self) -> Place {
-        Place(self.places.clone().acquire_owned().await.expect("it is never closed").into())
+    pub(super) async fn place(&self) -> OwnedSemaphorePermit {
+        self.places.clone().acquire_owned().await.expect("it is never closed")
     }
 
     pub fn overload(&self) -> Option<Overload> {

@@ -1,35 +1,51 @@
 //! Sockets. A transport knows bytes and liveness, and leaves the protocol to the session.
 
+mod addresses;
 mod capacity;
+mod certificate;
+mod connection;
 mod cue;
+mod drive;
+mod frames;
 mod listener;
+mod listeners;
 pub mod lull;
+mod offers;
+mod polling;
+mod routes;
+mod socket;
 mod websocket;
+mod webtransport;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::future::pending;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::{ConnectInfo, Request, State};
-use axum::http::{Extensions, HeaderMap};
+use addresses::{Tally, Ticket, TooMany};
 use axum::response::Response;
-use axum::routing::get;
 pub use capacity::Capacity;
-use innkeep_core::protocol::Dialect;
+pub use certificate::Certificate;
+use connection::{Carrier, Connection};
+use frames::Frames;
 use innkeep_core::refusal::{Code, Refusal};
-pub use listener::Listener;
+pub use listeners::Listeners;
+pub use offers::Offers;
+use socket::Socket;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use websocket::Handshake;
 
-use crate::session::Session;
+use crate::session::{Origin, Session, Transport};
 use crate::settings::{LiveSettings, Settings};
 use crate::zone::Zones;
 
 /// A frame that is too large is refused by itself up to this size, or twice the largest
 /// `message_bytes`. A larger one is not read, and so costs its connection.
 const MIN_FRAME_CAP_BYTES: usize = 1 << 20;
+/// Long polling counts as a socket itself, and has two more.
+const SOCKETS_PER_CONNECTION: usize = 3;
 
 #[derive(Clone, Copy)]
 struct Timing {
@@ -46,35 +62,25 @@ struct Shared {
     zones: Zones,
     settings: LiveSettings,
     capacity: Arc<Capacity>,
+    offers: Offers,
     connections: TaskTracker,
+    connections_by_address: Tally,
+    sockets_by_address: Tally,
     stopping: CancellationToken,
 }
 
-impl Timing {
-    fn of(settings: &Settings) -> Self {
-        let silence = settings.timeout_seconds.as_seconds();
-        Self {
-            // A quiet client must have been asked before its silence is held against it.
-            heartbeat: settings.heartbeat_seconds.as_seconds().min(silence / 2),
-            silence,
-            login: settings.login_seconds.as_seconds(),
-        }
-    }
-}
-
 impl Gateway {
-    pub fn new(zones: Zones, settings: LiveSettings, capacity: Arc<Capacity>) -> Self {
+    pub fn new(zones: Zones, settings: LiveSettings, offers: Offers) -> Self {
         Self(Arc::new(Shared {
             zones,
-            capacity,
+            capacity: Capacity::start(settings.clone()),
             settings,
+            offers,
             connections: TaskTracker::new(),
+            connections_by_address: Tally::default(),
+            sockets_by_address: Tally::default(),
             stopping: CancellationToken::new(),
         }))
-    }
-
-    pub fn routes(&self) -> Router {
-        Router::new().route("/ws", get(upgrade)).with_state(self.clone())
     }
 
     /// Serves a WebSocket with a session from `open`, until either side ends it or `ending` gives a reason to.
@@ -82,38 +88,78 @@ impl Gateway {
         &self,
         handshake: Handshake,
         address: SocketAddr,
-        open: fn(Zones, Dialect, SocketAddr) -> Session,
+        open: fn(Zones, Origin) -> Session,
         ending: impl Future<Output = Refusal> + Send + 'static,
     ) -> Response {
-        let (gateway, dialect) = (self.0.clone(), handshake.dialect);
-        let cap = MIN_FRAME_CAP_BYTES.max(2 * gateway.zones.largest_message_bytes());
-        handshake.accept(cap, move |frames| {
-            let (mut session, settings) =
-                (open(gateway.zones.clone(), dialect, address), gateway.settings.current());
-            session.heed(gateway.capacity.clone());
-            if gateway.connections.len() >= settings.max_connections.as_usize() {
-                let why = Code::SERVER_FULL.because("the server has all the connections that it can take");
-                session.close(why);
-            }
-            let (timing, stopping) = (Timing::of(&settings), gateway.stopping.clone());
-            gateway.connections.spawn(websocket::drive(frames, session, timing, stopping, ending));
+        let (gateway, origin) =
+            (self.clone(), Origin { address, dialect: handshake.dialect, transport: Transport::Ws });
+        handshake.accept(move |socket| {
+            gateway.spawn(Carrier::of(Frames::websocket(socket, gateway.frame_cap())), origin, open, ending)
         })
     }
 
-    /// The player's, behind a proxy too. Of a list only the last counts, since a client can send the others itself.
-    pub fn address_of(&self, extensions: &Extensions, headers: &HeaderMap) -> SocketAddr {
-        let header = self
-            .0
-            .settings
-            .current()
-            .address_header
-            .as_ref()
-            .and_then(|name| headers.get_all(name).iter().next_back());
-        let last = header.and_then(|header| header.to_str().ok()?.rsplit(',').next()).map(str::trim);
-        let forwarded =
-            last.and_then(|last| last.parse().ok().or_else(|| Some(SocketAddr::new(last.parse().ok()?, 0))));
-        let own = extensions.get().map(|&ConnectInfo(address)| address);
-        forwarded.or(own).unwrap_or((Ipv4Addr::UNSPECIFIED, 0).into())
+    async fn accept_tcp(self, socket: Socket, address: SocketAddr) {
+        if let Ok((carrier, dialect)) =
+            timeout(self.timing().login, Carrier::greet(self.prefixed(socket))).await
+        {
+            self.attend(carrier, Origin { address, dialect, transport: Transport::Tcp });
+        }
+    }
+
+    fn attend(&self, carrier: Carrier, origin: Origin) {
+        self.spawn(carrier, origin, Session::new, pending());
+    }
+
+    fn spawn(
+        &self,
+        carrier: Carrier,
+        origin: Origin,
+        open: fn(Zones, Origin) -> Session,
+        ending: impl Future<Output = Refusal> + Send + 'static,
+    ) {
+        let (Self(gateway), settings, timing) = (self, self.settings(), self.timing());
+        let mut session = open(gateway.zones.clone(), origin);
+        session.heed(gateway.capacity.clone());
+        let ticket = gateway.connections_by_address.take(origin.address.ip(), &settings, 1);
+        if gateway.connections.len() >= settings.max_connections.as_usize() {
+            session.close(Code::SERVER_FULL.because("the server has all the connections that it can take"));
+        } else if ticket.is_err() {
+            let most = settings.connections_per_address.0;
+            session.close(Code::SERVER_FULL.because(format!("one address may have {most} connections")));
+        }
+        let connection = Connection::new(carrier, session, timing, ticket.ok().flatten());
+        gateway.connections.spawn(drive::drive(connection, timing, gateway.stopping.clone(), ending));
+    }
+
+    fn count_socket(&self, address: IpAddr) -> Result<Option<Ticket>, TooMany> {
+        self.0.sockets_by_address.take(address, &self.settings(), SOCKETS_PER_CONNECTION)
+    }
+
+    fn prefixed(&self, socket: Socket) -> Frames {
+        Frames::prefixed(socket, self.frame_cap())
+    }
+
+    fn frame_cap(&self) -> usize {
+        MIN_FRAME_CAP_BYTES.max(2 * self.0.zones.largest_message_bytes())
+    }
+
+    fn settings(&self) -> Arc<Settings> {
+        self.0.settings.current()
+    }
+
+    fn timing(&self) -> Timing {
+        let settings = self.settings();
+        let silence = settings.timeout_seconds.as_seconds();
+        Timing {
+            // A quiet client must have been asked before its silence is held against it.
+            heartbeat: settings.heartbeat_seconds.as_seconds().min(silence / 2),
+            silence,
+            login: settings.login_seconds.as_seconds(),
+        }
+    }
+
+    pub fn offers(&self) -> &Offers {
+        &self.0.offers
     }
 
     pub fn capacity(&self) -> &Arc<Capacity> {
@@ -126,9 +172,4 @@ impl Gateway {
         self.0.connections.close();
         self.0.connections.wait().await;
     }
-}
-
-async fn upgrade(State(gateway): State<Gateway>, handshake: Handshake, request: Request) -> Response {
-    let address = gateway.address_of(request.extensions(), request.headers());
-    gateway.accept(handshake, address, Session::new, std::future::pending())
 }

@@ -1,12 +1,12 @@
 //! `/web/ZONE/NAME`: passes a request to the zone script's `web_NAME`.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::to_bytes;
-use axum::extract::{Path, Request, State};
+use axum::extract::{ConnectInfo, Path, Request, State};
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN, AUTHORIZATION,
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
@@ -29,18 +29,18 @@ use url::form_urlencoded;
 
 use super::{message, secret};
 use crate::accounts::Limit;
-use crate::transport::Gateway;
 use crate::zone::{Zone, Zones};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// `files` gets whatever can be no handler, since a public folder may have a `web` of its own.
-pub fn router(zones: Zones, gateway: Gateway, files: Router) -> Router {
-    Router::new().route("/web/{zone}/{name}", any(serve)).with_state((zones, gateway, files))
+pub fn router(zones: Zones, files: Router) -> Router {
+    Router::new().route("/web/{zone}/{name}", any(serve)).with_state((zones, files))
 }
 
 async fn serve(
-    State((zones, gateway, files)): State<(Zones, Gateway, Router)>,
+    State((zones, files)): State<(Zones, Router)>,
+    ConnectInfo(address): ConnectInfo<SocketAddr>,
     Path((zone, name)): Path<(String, Text)>,
     request: Request,
 ) -> Response {
@@ -48,14 +48,13 @@ async fn serve(
     else {
         return files.oneshot(request).await.into_response();
     };
-    let address = gateway.address_of(request.extensions(), request.headers()).ip();
     let mut response = match *request.method() {
         Method::OPTIONS => {
             let allowed =
                 [(ACCESS_CONTROL_ALLOW_METHODS, "*"), (ACCESS_CONTROL_ALLOW_HEADERS, "*, authorization")];
             (StatusCode::NO_CONTENT, allowed).into_response()
         }
-        _ => write_response(ask(&zone, name, address, request).await),
+        _ => write_response(ask(&zone, name, address.ip(), request).await),
     };
     // No cookie counts here, so any page may read what it could have asked for itself.
     let always = [

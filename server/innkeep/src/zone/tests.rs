@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::future::poll_fn;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::Duration;
@@ -25,7 +26,13 @@ use super::troubles::{Patient, Troubles};
 use crate::budget::{CpuBudget, Throttle};
 use crate::folder::{GameFolder, Scan};
 use crate::replay::Recorder;
-use crate::session::Session;
+use crate::session::{Origin, Session, Transport};
+
+const ORIGIN: Origin = Origin {
+    address: SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 1),
+    dialect: Dialect::Json,
+    transport: Transport::Ws,
+};
 
 /// The zone `inn` with the room type `den`, all on the test's own thread.
 fn start(adjust: impl FnOnce(&mut Scan)) -> (Zones, TempDir) {
@@ -53,7 +60,7 @@ fn start(adjust: impl FnOnce(&mut Scan)) -> (Zones, TempDir) {
 }
 
 async fn log_in(zones: &Zones) -> Session {
-    let mut session = Session::new(zones.clone(), Dialect::Json, ([127, 0, 0, 1], 1).into());
+    let mut session = Session::new(zones.clone(), ORIGIN);
     ask(&mut session, json!({ "op": "login", "zone": "inn" })).await;
     session
 }
@@ -162,10 +169,10 @@ async fn only_test_players_pass_a_closed_door_and_they_are_marked() {
     for (door, code) in [("maintenance = ''", "maintenance"), ("guests = false", "denied")] {
         let config: Arc<ZoneConfig> = toml::from_str(door).unwrap();
         let (zones, _dir) = start(|scan| scan.zones.values_mut().for_each(|zone| zone.clone_from(&config)));
-        let (address, login) = (([127, 0, 0, 1], 1).into(), json!({ "op": "login", "zone": "inn" }));
-        let mut guest = Session::new(zones.clone(), Dialect::Json, address);
+        let login = json!({ "op": "login", "zone": "inn" });
+        let mut guest = Session::new(zones.clone(), ORIGIN);
         assert_eq!(ask(&mut guest, login.clone()).await["error"]["code"], code);
-        let mut tester = Session::for_testing(zones.clone(), Dialect::Json, address);
+        let mut tester = Session::for_testing(zones.clone(), ORIGIN);
         let user = ask(&mut tester, login).await["ok"]["user"]["id"].as_str().unwrap().parse().unwrap();
         assert!(zones.user_row(user).unwrap().is_test);
     }

@@ -247,7 +247,8 @@ impl std::ops::DerefMut for Server {
 }
 
 fn addresses(process: &Process) -> [String; 2] {
-    ["Game: http://", "Dashboard: http://"].map(|label| process.wait_for_log(label).replace(label, ""))
+    ["Game: http", "Dashboard: http"]
+        .map(|label| process.wait_for_log(label).split_once("://").unwrap().1.into())
 }
 
 /// Follows no redirect, uses no proxy, and takes any status as an answer.

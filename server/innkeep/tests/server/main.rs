@@ -21,5 +21,6 @@ mod restart;
 mod resume;
 mod rust_sdk;
 mod seats;
+mod transports;
 mod views;
 mod websocket;

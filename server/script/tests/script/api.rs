@@ -5,13 +5,14 @@ use serde_json::Value as Json;
 
 use crate::harness::{Game, on_script_stack};
 
-const TABLES: [&[Case]; 8] = [
+const TABLES: [&[Case]; 9] = [
     crate::behaviours::ALL,
     crate::navigation::ALL,
     crate::cases::ALL,
     crate::community::ALL,
     crate::control::ALL,
     crate::lobbies::ALL,
+    crate::media::ALL,
     crate::replication::ALL,
     crate::space::ALL,
 ];
@@ -26,6 +27,7 @@ extension = "game"
 client_vars = true
 tick_rate = 0
 settings = { speed = 5, map = { walls = [1, 2] } }
+streams = { voice = { max_publishers = 2 }, squad = { reach = "team" } }
 
 [rooms.booth]
 extension = "game"

@@ -12,6 +12,7 @@ mod inspection;
 mod lobbies;
 mod lua;
 mod lua_stack;
+mod media;
 mod navigation;
 mod reload;
 mod replay;

@@ -13,7 +13,7 @@ pub use decode::{Expander, Malformed};
 pub use encode::Compactor;
 pub(super) use encode::Memo;
 pub use row::Precise;
-pub(super) use row::Row;
+pub(super) use row::{Row, is_motion};
 
 /// The first item of a compact patch.
 pub const COMPACT_PATCH: i64 = 3;

@@ -54,7 +54,15 @@ pub(super) fn number_of(name: &[u8]) -> u8 {
     SHORT_NAMES.iter().position(|short| short.as_bytes() == name).map_or(0, |index| index as u8 + 1)
 }
 
+pub(in crate::protocol) fn is_motion(name: &str) -> bool {
+    (1..=MOTION_NAMES).contains(&number_of(name.as_bytes()))
+}
+
 impl Precise {
+    pub(in crate::protocol) fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn add(&mut self, name: &str) {
         self.0 |= 1 << number_of(name.as_bytes());
     }

@@ -149,9 +149,10 @@ impl Fields {
 
     fn relay(&mut self) -> Result<RoomRequest, Refusal> {
         let (name, data) = (self.required("name", Self::name)?, self.value("data"));
-        Ok(match self.flag("nearby")? {
-            true => RoomRequest::RelayNearby { name, data },
-            false => RoomRequest::Relay { name, data },
+        Ok(match (self.flag("nearby")?, self.flag("unreliable")?) {
+            (nearby, true) => RoomRequest::RelayUnreliably { name, data, nearby },
+            (true, false) => RoomRequest::RelayNearby { name, data },
+            (false, false) => RoomRequest::Relay { name, data },
         })
     }
 

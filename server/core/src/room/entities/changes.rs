@@ -32,7 +32,7 @@ impl Entity {
             patch.push(("owner".into(), self.owner.into()));
         }
         self.settle();
-        (!patch.is_empty()).then(|| Piece::of_fields(id, patch, Precise::default()))
+        (!patch.is_empty()).then(|| Piece::of_change(id, patch, Precise::default(), self.owner))
     }
 
     fn settle(&mut self) {

@@ -10,7 +10,7 @@ use crate::config::Limits;
 use crate::id::{EntityId, UserId};
 use crate::room::unsaved::{ids_on, page_of};
 use crate::snapshot::Unreadable;
-use crate::snapshot::codec::{Reader, Stored, decode, encode, stored_enum};
+use crate::snapshot::codec::{decode, encode, stored_enum};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,17 +29,6 @@ pub(crate) type Parties = BTreeSet<Party>;
 
 stored_enum!(Team { 0 => Numbered(number), 1 => Named(name) });
 stored_enum!(Party { 0 => User(user), 1 => Team(team) });
-
-impl Stored for Parties {
-    fn write(&self, out: &mut Vec<u8>) {
-        self.len().write(out);
-        self.iter().for_each(|party| party.write(out));
-    }
-
-    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
-        from.take::<Vec<Party>>().map(Self::from_iter)
-    }
-}
 
 #[derive(Clone, Default)]
 pub(super) struct Hiding {

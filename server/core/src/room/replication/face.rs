@@ -117,7 +117,10 @@ impl<'a> Face<'a> {
         if had.and_then(Self::owner) != self.owner() {
             patch.push(("owner".into(), self.owner().into()));
         }
-        let piece = (!patch.is_empty()).then(|| Piece::of_fields(id, patch, self.of.precise));
+        let piece = (!patch.is_empty()).then(|| match self.of.course {
+            Some(_) => Piece::of_fields(id, patch, self.of.precise),
+            None => Piece::of_change(id, patch, self.of.precise, self.owner()),
+        });
         Step { piece, quirks: new_quirks }
     }
 

@@ -10,7 +10,8 @@ impl World {
     /// Null for a room that gives its clients no reason to ask.
     pub(in crate::room) fn rules_for_clients(&self, tick: Option<Duration>, takes_inputs: bool) -> Value {
         let (radius, has_budget) = (self.config.view_radius, self.config.entity_bytes_per_second.is_some());
-        if self.is_zone || (self.rules.kinds.is_empty() && !takes_inputs && radius.is_none() && !has_budget) {
+        let has_keys = radius.is_some() || has_budget || self.config.datagrams;
+        if self.is_zone || (self.rules.kinds.is_empty() && !takes_inputs && !has_keys) {
             return Value::Null;
         }
         let kinds = self.rules.kinds.iter().filter(|(_, kind)| kind.audience != Audience::Nobody);
@@ -19,6 +20,7 @@ impl World {
             ("tick", tick.map(|tick| Value::number(tick.as_secs_f64())).into()),
             ("view_radius", radius.map(|radius| Value::number(radius.0)).into()),
             ("budget", has_budget.then_some(true).into()),
+            ("datagrams", Value::flag(self.config.datagrams)),
             ("kinds", Value::Map(kinds.collect())),
         ])
     }

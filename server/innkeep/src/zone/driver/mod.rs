@@ -1,6 +1,7 @@
 //! Drives one room: feeds it mail and the time.
 
 mod output;
+mod routes;
 
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
@@ -39,6 +40,8 @@ pub(super) struct Driver {
     pub time: Duration,
     pub peers: HashMap<UserId, Arc<Peer>>,
     held: VecDeque<Flush>,
+    routes: routes::Routes,
+    has_datagrams: bool,
     /// For log lines, which may outlive the script.
     extension: Option<Name>,
     /// Who is owed an answer, should the room panic.
@@ -66,6 +69,8 @@ impl Driver {
             time: Duration::ZERO,
             peers: HashMap::new(),
             held: VecDeque::new(),
+            routes: Default::default(),
+            has_datagrams: setup.config.datagrams,
             extension: setup.config.extension.clone(),
             asking: None,
             visitors: Vec::new(),
@@ -94,7 +99,11 @@ impl Driver {
     pub fn next_wake(&self, room: &Recorded) -> Option<Instant> {
         let clock = &self.zone.clock;
         let own = room.next_wake().map(|time| clock.instant_of(self.epoch + time));
-        own.into_iter().chain(self.dozing.ends_at()).min().filter(|_| !clock.is_stopped())
+        own.into_iter()
+            .chain(self.dozing.ends_at())
+            .chain(self.routes.due)
+            .min()
+            .filter(|_| !clock.is_stopped())
     }
 
     /// Returns whether it ran out of time, and so should let other rooms go first. Heavy mail is taken only if
@@ -180,6 +189,7 @@ impl Driver {
             },
             Mail::Update(setup) => {
                 self.extension.clone_from(&setup.config.extension);
+                self.has_datagrams = setup.config.datagrams;
                 room.update(self.now(), *setup);
                 inbox.show_version(room.extension().map(|extension| extension.version));
             }

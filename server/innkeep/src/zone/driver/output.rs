@@ -31,6 +31,8 @@ impl Driver {
             self.zone.troubles.note(patient, symptom, Instant::now().into_std());
             self.was_troubled = true;
         }
+        // Ahead of the flush, so that media flows by the time a `publish` has its reply.
+        self.routes.follow(self.id, room, &self.peers);
         self.held.extend(std::iter::from_fn(|| room.poll_flush()));
         while let Some(mut flush) =
             self.held.pop_front_if(|flush| flush.waits_for <= durable.up_to || durable.failed)
@@ -73,7 +75,12 @@ impl Driver {
                 let user = events[0].0;
                 self.peers
                     .get(&user)?
-                    .deliver(user, events.iter().map(|(_, outgoing)| &**outgoing), &mut writes)
+                    .deliver(
+                        user,
+                        events.iter().map(|(_, outgoing)| &**outgoing),
+                        self.has_datagrams,
+                        &mut writes,
+                    )
                     .then_some(user)
             });
             lagging.collect()

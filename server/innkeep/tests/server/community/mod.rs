@@ -69,7 +69,7 @@ fn zone_file(keys: &str) -> String {
 
 /// A server with the zone `inn`. Each script is a name and its Lua.
 fn open(keys: &str, scripts: &[(&str, &str)]) -> Server {
-    let settings = "address_header = 'X-Forwarded-For'\ntimeout_seconds = 600\nlogin_seconds = 600";
+    let settings = "trusted_proxies = ['127.0.0.1']\ntimeout_seconds = 600\nlogin_seconds = 600";
     let game = Game::new(&[("zones/inn.toml", &zone_file(keys)), ("innkeep.toml", settings)]);
     scripts.iter().for_each(|(name, lua)| game.write(&format!("extensions/{name}.lua"), lua));
     serve(&game, &[])

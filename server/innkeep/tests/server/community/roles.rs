@@ -18,7 +18,7 @@ leaderboards.points.client_submit = true
 queues.den.min_users = 100
 rooms.lobby = {}
 room_types.den = {}
-room_types.table = { extension = 'table', ownable = true, client_vars = true, max_spectators = 1 }
+room_types.table = { extension = 'table', ownable = true, client_vars = true, max_spectators = 1, streams.voice = {} }
 ";
 const TABLE: (&str, &str) = (
     "table",
@@ -98,6 +98,10 @@ impl Scene {
             Op::Kick | Op::Mute | Op::Ban => (json!({ "user": guest }), above_guest),
             Op::Unmute | Op::Unban | Op::DismissReports => (json!({ "user": guest }), above_guest),
             Op::Report => (json!({ "user": guest, "reason": "Rude" }), "ok"),
+
+            Op::Publish | Op::Unpublish | Op::Subscribe | Op::Unsubscribe => {
+                (json!({ "room": room, "stream": "voice" }), "ok")
+            }
         };
         (request(op.name(), fields), outcome)
     }

@@ -8,20 +8,15 @@ use axum::http::{HeaderValue, Request, StatusCode};
 use axum::response::Response;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect};
-use tokio::net::TcpStream;
+use innkeep_core::protocol::Dialect;
 use tungstenite::handshake::server::create_response_with_body;
 
-use super::Frames;
-use crate::transport::capacity::Place;
-
-/// Newest first.
-const SUBPROTOCOLS: [(&str, Dialect); 2] =
-    [(COMPACT_SUBPROTOCOL, Dialect::Compact), (BINARY_SUBPROTOCOL, Dialect::Binary)];
+use super::capacity::Place;
+use super::socket::{Socket, Stream};
 
 /// A request for a WebSocket that is in order.
 pub struct Handshake {
-    pub(in crate::transport) dialect: Dialect,
+    pub(super) dialect: Dialect,
     response: Response,
     upgrade: OnUpgrade,
     place: Option<Place>,
@@ -40,27 +35,22 @@ impl<S: Sync> FromRequestParts<S> for Handshake {
         let lists =
             parts.headers.get_all(SEC_WEBSOCKET_PROTOCOL).iter().filter_map(|list| list.to_str().ok());
         let offered: Vec<_> = lists.flat_map(|list| list.split(',')).map(str::trim).collect();
-        let chosen = SUBPROTOCOLS.into_iter().find(|(name, _)| offered.contains(name));
-        if let Some((name, _)) = chosen {
+        let dialect = Dialect::newest_of(&offered);
+        if let Some(name) = dialect.subprotocol() {
             response.headers_mut().insert(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(name));
         }
-        let dialect = chosen.map_or(Dialect::Json, |(_, dialect)| dialect);
         Ok(Self { dialect, response, upgrade, place: parts.extensions.remove() })
     }
 }
 
 impl Handshake {
-    /// Gives the answer. Once that is sent, `then` gets the socket, on which no frame may pass `max_bytes`.
-    pub(in crate::transport) fn accept(
-        self,
-        max_bytes: usize,
-        then: impl FnOnce(Frames) + Send + 'static,
-    ) -> Response {
+    /// Gives the answer. Once that is sent, `then` gets the socket.
+    pub(super) fn accept(self, then: impl FnOnce(Socket) + Send + 'static) -> Response {
         let Self { response, upgrade, place, .. } = self;
         tokio::spawn(async move {
             let Ok(upgraded) = upgrade.await else { return };
-            let parts = upgraded.downcast::<TokioIo<TcpStream>>().expect("the listener serves only these");
-            then(Frames::new(parts.io.into_inner(), place, &parts.read_buf, max_bytes));
+            let parts = upgraded.downcast::<TokioIo<Stream>>().expect("the listener serves only these");
+            then(Socket::new(parts.io.into_inner(), place, &parts.read_buf));
         });
         response
     }

@@ -1,28 +1,22 @@
-//! The WebSocket transport.
+//! A connection's task.
 //!
 //! One task reads and keeps time. A room writes its flush to the socket by itself, and leaves to the task only
 //! what the socket will not take at once. Neither way waits for the other: a client that is slow to read can
 //! still be heard, and one that is gone is noticed while a write is stuck.
 
-mod connection;
-mod frames;
-mod handshake;
-
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use connection::{Connection, Gone};
-pub(super) use frames::Frames;
-pub use handshake::Handshake;
 use innkeep_core::refusal::{Code, Refusal};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Timing;
+use super::connection::{Connection, Gone};
 use super::cue::Cue;
 use crate::session::{Outlet, Session};
 
@@ -34,26 +28,24 @@ struct Shared(Mutex<Option<Connection>>);
 
 impl Outlet for Shared {
     fn try_write(&self) -> bool {
-        let mut connection = self.0.try_lock();
-        matches!(
-            connection.as_deref_mut().and_then(|open| open.as_mut().map(Connection::write)),
-            Some(Ok(true))
-        )
+        // If it is stuck, the task is woken, and so puts its own waker back.
+        let (mut connection, cx) = (self.0.try_lock(), &mut Context::from_waker(Waker::noop()));
+        let written = connection.as_deref_mut().and_then(|open| Some(open.as_mut()?.poll_write(cx)));
+        matches!(written, Some(Poll::Ready(Ok(()))))
     }
 }
 
 /// `ending` ends the login too, even once the socket is gone.
 pub(super) fn drive(
-    frames: Frames,
-    session: Session,
+    connection: Connection,
     timing: Timing,
     stopping: CancellationToken,
     ending: impl Future<Output = Refusal>,
 ) -> impl Future<Output = ()> {
     // Made outside of the future, which would keep room for its parts.
     let shared = Arc::new_cyclic(|shared| {
-        session.set_outlet(std::sync::Weak::<Shared>::clone(shared));
-        Shared(Mutex::new(Some(Connection::new(frames, session, timing))))
+        connection.session.set_outlet(std::sync::Weak::<Shared>::clone(shared));
+        Shared(Mutex::new(Some(connection)))
     });
     async move {
         let mut alarm = pin!(sleep_until(Instant::now()));
@@ -77,7 +69,9 @@ pub(super) fn drive(
                 while seldom.as_mut().is_some_and(|cx| alarm.as_mut().poll(cx).is_ready()) {
                     alarm.as_mut().reset(connection.keep_time());
                 }
-                if let Poll::Ready(outcome) = connection.poll_write(cx) { outcome } else { Ok(()) }
+                let _ = connection.poll_write(cx)?;
+                let _ = connection.poll_write_media(cx)?;
+                Ok(())
             });
             let is_over = outcome.is_err() || connection.session.is_closed();
             open.take_if(|_| is_over).map_or(Poll::Pending, |over| Poll::Ready((Box::new(over), outcome)))
