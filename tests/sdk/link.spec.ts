@@ -40,7 +40,7 @@ test("a short stall is no drop", async ({ login, tunnel }) => {
 });
 
 test("attempts grow rarer, and end after reconnectSeconds", async ({ login, tunnel }) => {
-  const ann = await login("Ann", { url: tunnel.url, reconnectSeconds: 1.5 });
+  const ann = await login("Ann", { url: tunnel.url, reconnectSeconds: 1.5, transports: ["ws"] });
   const room = await ann.joinType("probe");
   const states = statesOf(ann);
   const left = next((fn) => room.on("left", fn));

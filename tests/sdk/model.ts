@@ -230,7 +230,7 @@ export class Model {
 }
 
 /** Waits out the pause in which the SDK lets a caller add listeners. */
-async function handedOver<T>(promise: Promise<T>): Promise<T> {
+export async function handedOver<T>(promise: Promise<T>): Promise<T> {
   const result = await promise;
   const { port1, port2 } = new MessageChannel();
   await new Promise((resolve) => {

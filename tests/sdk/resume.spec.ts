@@ -25,7 +25,7 @@ const upTo = (count: number) => Array.from({ length: count }, (_, at) => at + 1)
 inBothDialects(() => {
   test("seeded cuts under traffic lose, repeat and reorder nothing", async ({ login, tunnel, dialect }) => {
     const random = seeded(dialect === "json" ? 1 : 2);
-    const ann = await login("Ann", { zone: "busy", url: tunnel.url });
+    const ann = await login("Ann", { zone: "busy", url: tunnel.url, transports: ["ws"] });
     const bob = await login("Bob", { zone: "busy" });
     const [anns, bobs] = [await ann.join("track"), await bob.join("track")];
     const heard = [stepsHeard(anns), stepsHeard(bobs)];
@@ -138,7 +138,7 @@ test("the queue is bounded, and what it took still arrives", async ({ login, tun
 });
 
 test("a resume that turns up late does not cost the login", async ({ login, tunnel }) => {
-  const ann = await login("Ann", { url: tunnel.url });
+  const ann = await login("Ann", { url: tunnel.url, transports: ["ws"] });
   const states = statesOf(ann);
   await ann.ping();
   const faults = [{ direction: "up", after: 1, part: 0, halfOpen: true } as const];

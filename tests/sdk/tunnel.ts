@@ -17,6 +17,12 @@ export interface Fault {
   halfOpen: boolean;
 }
 
+/** What a firewall does with an HTTP request. `missing` answers 404, as a proxy or an older server would. */
+export type Verdict = "pass" | "refuse" | "swallow" | "missing";
+
+const REQUEST_LINE = /^(?:GET|POST) (\/[^ ?]*)\S* HTTP\/1\.1\r\n/;
+const NOT_FOUND = "HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+
 interface Wire {
   near: Socket;
   far: Socket;
@@ -30,6 +36,9 @@ export class Tunnel {
   admits: "all" | "none" | "silently" = "all";
   /** Asked once for each new connection. */
   nextFault: () => Fault | undefined = () => undefined;
+  /** Asked with the path of each HTTP request. */
+  screen: (path: string) => Verdict = () => "pass";
+  readonly paths: string[] = [];
   /** When each connection came, in milliseconds. */
   readonly arrivals: number[] = [];
   faults = 0;
@@ -101,6 +110,17 @@ export class Tunnel {
     this.#pass(wire, "down", far, near);
   }
 
+  #stops({ near, deaf }: Wire, bytes: Buffer): boolean {
+    const path = REQUEST_LINE.exec(bytes.toString("latin1", 0, 512))?.[1];
+    if (path === undefined) return false;
+    this.paths.push(path);
+    const verdict = this.screen(path);
+    if (verdict === "refuse") near.destroy();
+    else if (verdict === "missing") near.end(NOT_FOUND);
+    else if (verdict === "swallow") deaf.add("up").add("down");
+    return verdict !== "pass";
+  }
+
   #pass(wire: Wire, direction: Direction, from: Socket, to: Socket): void {
     let chunks = 0;
     from.setNoDelay();
@@ -108,7 +128,7 @@ export class Tunnel {
     from.on("close", () => wire.deaf.has(direction) || to.end());
     from.on("data", (bytes: Buffer) => {
       const { fault } = wire;
-      if (wire.deaf.has(direction)) return;
+      if (wire.deaf.has(direction) || (direction === "up" && this.#stops(wire, bytes))) return;
       if (fault?.direction !== direction || chunks++ < fault.after) return void to.write(bytes);
 
       const length = Math.round(bytes.length * fault.part);
