@@ -108,6 +108,7 @@ function showFigures(client, room, scene) {
   setInterval(() => {
     const me = /** @type {Me | undefined} */ (room.view.entities[scene.myId ?? ""]);
     const figures = {
+      transport: client.transport,
       "round-trip": `${Math.round(client.roundTripMs)} ms`,
       corrections: scene.stats.corrections,
       pending: scene.stats.pendingInputs,
