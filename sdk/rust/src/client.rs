@@ -17,8 +17,9 @@ use crate::{Builder, Limits, Reply, Result, Room, Traffic, Transport, User, Valu
 
 /// A login to a zone. Clones share it, and any thread may use one, in the runtime or not.
 ///
-/// When the last clone, [`Room`] and [`Reply`] are dropped, the connection closes without a logout, so the
-/// server keeps the seats for a resume. [`close`](Self::close) gives them up.
+/// When the last clone, [`Room`], [`Reply`] and [`Publication`](crate::Publication) are dropped, the connection
+/// closes without a logout, so the server keeps the seats for a resume.
+/// [`close`](Self::close) gives them up.
 #[derive(Clone)]
 pub struct Client(Arc<Holder>);
 

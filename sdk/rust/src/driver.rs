@@ -36,8 +36,8 @@ impl Driver {
                 poll_fn(|cx| self.poll_link(&mut link, cx)).await;
                 if self.phase() == Phase::Ended {
                     timeout(FAREWELL_TIME, self.say_farewell(&mut link)).await.ok();
-                } else if !self.session.lock().channel.was_dismissed() {
-                    dialler.note_loss(link.transport);
+                } else {
+                    dialler.note_end(link.transport, self.session.lock().channel.was_dismissed());
                 }
             }
             poll_fn(|cx| self.poll_while(|phase| matches!(phase, Phase::Waiting(_)), cx)).await;
@@ -78,7 +78,7 @@ impl Driver {
         while let Some(Poll::Ready(frame)) = link.media.as_mut().map(|media| media.poll_next_unpin(cx)) {
             match frame {
                 Some(Ok(frame)) => {
-                    self.handle(|channel, _| _ = channel.handle_side_frame(&frame, Way::Media))
+                    self.handle(|channel, now| _ = channel.handle_side_frame(&frame, Way::Media, now))
                 }
                 // The main stream says how the link ends, perhaps with a `bye`.
                 Some(Err(_)) | None => link.media = None,

@@ -33,7 +33,7 @@ fn feed(session: &mut Session, decoder: u8, bytes: &[u8], now: Instant) {
     session.handle(|channel| match decoder {
         0 => channel.handle_frame(bytes, now),
         1 => channel.handle_datagram(bytes),
-        2 => _ = channel.handle_side_frame(bytes, Way::Media),
+        2 => _ = channel.handle_side_frame(bytes, Way::Media, now),
         3 => channel.handle_frame(&[&[0xc1], bytes].concat(), now),
         _ => {
             let (mut codec, mut stream) = (prefixes(), BytesMut::from(bytes));

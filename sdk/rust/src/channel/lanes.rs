@@ -11,10 +11,10 @@ use super::{Channel, Kind, News, Phase};
 use crate::wire::datagram::Datagram;
 use crate::wire::side::Side;
 use crate::wire::unreadable;
-use crate::{Result, Text, Value};
+use crate::{Error, Result, Text, Value};
 
-/// For each way. Past it the oldest are dropped, as the newest say all that they do.
-const MAX_ANSWERS: usize = 64;
+/// For each way. Past it the link is given up, as the server needs every answer.
+const MAX_ANSWERS: usize = 4096;
 
 #[derive(Default)]
 pub struct Lanes {
@@ -84,16 +84,19 @@ impl Channel {
     }
 
     /// Returns whether it was a side frame.
-    pub fn handle_side_frame(&mut self, frame: &[u8], way: Way) -> bool {
+    pub fn handle_side_frame(&mut self, frame: &[u8], way: Way, now: Instant) -> bool {
         let Some(side) = Side::read(frame) else { return false };
         match side {
             _ if !matches!(self.phase, Phase::Greeting | Phase::Open) => {}
             Ok(Side::Heartbeat { answer } | Side::Mark { answer }) => {
                 let answers = &mut self.lanes.answers[way as usize];
-                if answers.len() == MAX_ANSWERS {
-                    answers.pop_front();
-                }
                 answers.push_back(answer);
+                if answers.len() > MAX_ANSWERS {
+                    self.handle_lost(
+                        Error::new(Error::DISCONNECTED, "the server asks, and does not read"),
+                        now,
+                    );
+                }
             }
             Ok(Side::MarkAnswer(number)) => self.lanes.uplink.note_answer(number),
             Ok(Side::Media(media)) => {

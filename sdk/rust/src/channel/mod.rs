@@ -207,7 +207,7 @@ impl Channel {
 
     pub fn handle_frame(&mut self, frame: &[u8], now: Instant) {
         self.pulse.note_life();
-        if self.handle_side_frame(frame, Way::Main) {
+        if self.handle_side_frame(frame, Way::Main, now) {
             return;
         }
         self.receipts.note_frame(frame.len());

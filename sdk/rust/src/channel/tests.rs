@@ -177,7 +177,7 @@ fn side_frames_are_answered_by_the_way_that_they_came_and_are_not_counted() {
     for frame in [&[0xc1, 0x92, 1, 7][..], &[0xc1, 0x93, 5, 8, 0xc0], &[0xc1, 0x91, 99]] {
         rig.channel.handle_frame(frame, rig.now);
     }
-    rig.channel.handle_side_frame(&[0xc1, 0x92, 5, 9], Way::Media);
+    rig.channel.handle_side_frame(&[0xc1, 0x92, 5, 9], Way::Media, rig.now);
     let answers = Vec::from_iter(from_fn(|| rig.channel.poll_transmit()));
     assert_eq!(answers, [&[0xc1, 0x92, 2, 7][..], &[0xc1, 0x92, 6, 8]]);
     assert_eq!(rig.channel.poll_media().unwrap(), &[0xc1, 0x92, 6, 9][..]);

@@ -53,17 +53,24 @@ impl Dialler {
         })
     }
 
-    /// The link that `dial` last gave has ended, and the server did not say why.
-    pub fn note_loss(&mut self, transport: Transport) {
-        if self.opened_at.elapsed() < TRIAL_TIME {
+    /// The link that `dial` last gave has ended. If the server dismissed it, that is no fault of its transport.
+    pub fn note_end(&mut self, transport: Transport, was_dismissed: bool) {
+        if self.opened_at.elapsed() >= TRIAL_TIME {
+            self.failed.clear();
+        } else if !was_dismissed {
             self.failed.push(transport);
         }
     }
 
+    fn order(&self) -> Vec<Transport> {
+        let mut order = self.transports.clone();
+        order.sort_by_key(|transport| self.failed.contains(transport));
+        order
+    }
+
     /// It has no time limit of its own, and may be dropped.
     pub async fn dial(&mut self) -> Result<Link> {
-        let mut waiting = self.transports.clone();
-        waiting.sort_by_key(|transport| self.failed.contains(transport));
+        let mut waiting = self.order();
         // Each counts as failed from its start until it wins.
         self.failed.clear();
 
@@ -140,5 +147,27 @@ async fn open(route: &Route, transport: Transport, offer: Option<Offer>) -> io::
         #[cfg(feature = "webtransport")]
         (Transport::WebTransport, Some(offer)) => super::webtransport::open(route, offer).await,
         _ => unreachable!("only a transport that is built and offered is started"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Transport::{Http, Tcp, Ws};
+    use super::*;
+
+    #[test]
+    fn only_a_transport_that_has_just_failed_goes_last() {
+        // With how long the link on `Ws` lasted, after `Tcp` had not opened.
+        for (lasted, was_dismissed, order) in [
+            (Duration::ZERO, false, [Http, Tcp, Ws]),
+            (Duration::ZERO, true, [Ws, Http, Tcp]),
+            (TRIAL_TIME, false, [Tcp, Ws, Http]),
+        ] {
+            let address = Address::parse("http://127.0.0.1").unwrap();
+            let mut dialler = Dialler::new(address, Trust::default(), Some(vec![Tcp, Ws, Http, Ws])).unwrap();
+            (dialler.failed, dialler.opened_at) = (vec![Tcp], Instant::now() - lasted);
+            dialler.note_end(Ws, was_dismissed);
+            assert_eq!(dialler.order(), order);
+        }
     }
 }

@@ -18,16 +18,19 @@ datagrams = true
 "#;
 
 /// Each drifter moves, rests, changes another field and goes out of range, out of step with the others. Its `y` only
-/// ever grows. None stops near the edge of the view, so the script can say what the view must be.
+/// ever grows. None stops near the edge of the view, so the script can say what the view must be. The comet
+/// never rests, so only datagrams tell of it while there are any.
 const FIELD: &str = r#"
 function describe() return { input = { n = "integer" } } end
 function on_create(room)
     room.state.tick, room.state.left, room.state.ran = 0, 0, list()
+    room:add_entity("comet", { x = 0, y = 0 })
     for n = 1, 12 do room:add_entity("drifter", { x = n, y = 0, hp = 0 }) end
 end
 function on_join(room, user) room:add_entity("pawn", { x = 0, y = 0 }, { owner = user }) end
 function on_input(room, user, input) table.insert(room.state.ran, input.n) end
 function on_tick(room)
+    room:entities("comet")[1].y += 1 / 4096
     if room.state.left == 0 then return end
     room.state.left -= 1
     room.state.tick += 1
@@ -63,8 +66,9 @@ struct Player {
     room: Room,
     events: Events,
     tick: i64,
+    inputs: i64,
     counts: Vec<Reply<Value>>,
-    /// The last `y` of each drifter on this link.
+    /// The last `y` of each entity on this link.
     heights: BTreeMap<Text, f64>,
 }
 
@@ -76,7 +80,7 @@ impl Player {
                 Event::Message(message) => {
                     self.tick += 1;
                     assert_eq!(message.data, self.tick);
-                    self.room.input(json!({ "n": self.tick })).unwrap();
+                    self.input();
                     self.counts.push(self.room.call("count", ()));
                 }
                 Event::Changed(change) => {
@@ -89,6 +93,20 @@ impl Player {
                 event => assert_eq!(event, Event::Resumed { missed: false }),
             }
         }
+    }
+
+    fn input(&mut self) {
+        self.inputs += 1;
+        self.room.input(json!({ "n": self.inputs })).unwrap();
+    }
+
+    /// Waits until an input has run and the comet has moved.
+    async fn see_life(&mut self) {
+        let comet =
+            |view: &View| view.entities.values().find(|it| it.kind() == "comet").map(|it| it["y"].clone());
+        let (room, before) = (self.room.clone(), self.room.view());
+        let is_alive = |view: &View| view.ack > before.ack && comet(view) != comet(&before);
+        insist(|| self.input(), room.wait_for(is_alive)).await.unwrap();
     }
 
     async fn run(&self) {
@@ -115,8 +133,10 @@ async fn views_converge_and_nothing_reliable_is_lost() {
     let (client, events) = stage.hasty_guest(&[Transport::WebTransport, Transport::Ws]).await;
     let room = soon(client.join("field")).await.unwrap();
     assert!(room.view().rules.datagrams);
-    let mut player = Player { room, events, tick: 0, counts: Vec::new(), heights: BTreeMap::new() };
+    let mut player =
+        Player { room, events, tick: 0, inputs: 0, counts: Vec::new(), heights: BTreeMap::new() };
 
+    player.see_life().await;
     player.run().await;
     player.converge(1).await;
 
@@ -130,6 +150,7 @@ async fn views_converge_and_nothing_reliable_is_lost() {
     player.play_until(2 * RUN_TICKS + 10).await;
     stage.allow(&[Transport::WebTransport]);
     settle_on(&client, Transport::WebTransport).await;
+    player.see_life().await;
     let ran = player.converge(3).await;
 
     assert!(!ran.is_empty() && ran.is_sorted_by(|a, b| a < b), "{ran:?}");
