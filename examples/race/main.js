@@ -8,6 +8,7 @@ import { watchBoard } from "./board.js";
 import { logProblem, watchChat } from "./chat.js";
 import { watchControls } from "./controls.js";
 import { playLobby } from "./lobby.js";
+import { offerMedia } from "./media/panel.js";
 import { watchPeople } from "./people.js";
 import { playRace } from "./race.js";
 
@@ -30,6 +31,7 @@ enter(async (client) => {
     drawFrame = isRace
       ? playRace(/** @type {RaceRoom} */ (room), client.user.id, pen, readInput, refreshBoard)
       : playLobby(/** @type {LobbyRoom} */ (room), pen, readInput, refreshBoard);
+    if (!isRace) offerMedia(client, /** @type {LobbyRoom} */ (room));
     room.on("left", showDeparture);
     chat.follow(room);
     showPeopleOf(room);
