@@ -112,7 +112,7 @@ mod tests {
                 window.send(1000);
                 (sent, free_at) = (sent + 1, free_at.max(now) + 1000 * MS / bytes_per_ms);
             }
-            answers.extend(window.mark(now).map(|mark| (free_at + round_trip_ms * MS, mark)));
+            answers.extend(window.mark(now).map(|mark| (free_at.max(now) + round_trip_ms * MS, mark)));
             longest = longest.max(free_at - now);
         }
         (f64::from(sent) / 38_000.0, longest.as_millis())
