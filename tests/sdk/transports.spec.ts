@@ -85,7 +85,7 @@ test("when every transport is blocked, the error names each", async ({ login, tu
 });
 
 test("transports that cannot work are refused in words", async ({ login }) => {
-  for (const transports of [[], ["tcp"], "ws"] as Transport[][]) {
+  for (const transports of [[], ["tcp"], "ws"] as unknown as Transport[][]) {
     expect(await codeOf(login("Ann", { transports }))).toBe("bad_request");
   }
   expect((await refusal(login("Ann", { transports: ["webtransport"] }))).message).toContain(
