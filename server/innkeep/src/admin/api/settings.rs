@@ -22,6 +22,7 @@ use crate::admin::auth::{Caller, Role, is_known_host};
 use crate::admin::error::{ApiError, FileFault};
 use crate::folder::edit::{EditError, Editor, Revision};
 use crate::settings::{FILE, Flags, Settings};
+use crate::transport::Certificate;
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 
@@ -210,11 +211,27 @@ fn check(context: &Context, replaced: &[u8], bytes: &[u8], request: &HeaderMap) 
             "it must keep the name by which you are reaching the dashboard",
         ),
     ];
+    let has_new_tls = (&new.tls_certificate, &new.tls_key) != (&saved.tls_certificate, &saved.tls_key);
     let faults: Vec<KeyFault> = (refusals.into_iter().filter(|&(_, applies, _)| applies))
-        .map(|(key, _, why)| KeyFault {
+        .map(|(key, _, why)| (key, why.to_owned()))
+        .chain(has_new_tls.then(|| tls_fault(&new)).flatten())
+        .map(|(key, why)| KeyFault {
             fault: file.fault_at(&[key], format!("`{key}`: {why}")),
             path: vec![key.into()],
         })
         .collect();
     if faults.is_empty() { Ok(()) } else { Err(faults) }
+}
+
+/// What in the TLS files would keep the next start from working, and the setting that it concerns.
+fn tls_fault(settings: &Settings) -> Option<(&'static str, String)> {
+    let (chain, key) = settings.tls_certificate.as_deref().zip(settings.tls_key.as_deref())?;
+    // To open a pipe or a device could take for ever.
+    let missing =
+        [("tls_certificate", chain), ("tls_key", key)].into_iter().find(|(_, path)| !path.is_file());
+    if let Some((setting, path)) = missing {
+        return Some((setting, format!("the server sees no file {}", path.display())));
+    }
+    let cause = format!("{:#}", Certificate::from_files(chain, key).err()?);
+    Some((if cause.contains(&*key.to_string_lossy()) { "tls_key" } else { "tls_certificate" }, cause))
 }

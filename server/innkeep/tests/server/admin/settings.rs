@@ -70,6 +70,7 @@ fn a_refused_save_changes_nothing_and_names_its_field() {
         ("public", json!("extensions")),
         ("data", json!("innkeep.toml")),
         ("admin_hosts", json!([])),
+        ("tls_key", json!("alone.pem")),
     ] {
         let request = change(&server, json!({ field: value }));
         let preview = body(&send(&server, "POST /api/settings/preview", &headers, request.clone()));
@@ -90,4 +91,26 @@ fn a_flag_is_no_cover_for_turning_editing_on_in_the_file() {
     let save = |values| ask(&server, "PUT /api/settings", change(&server, values));
     assert_eq!(body(&save(json!({ "script_editing": true })))["field"], "script_editing");
     assert_eq!(outcome(&save(json!({ "log_files": 2 }))), "200");
+}
+
+#[test]
+fn tls_files_that_would_stop_the_next_start_are_refused() {
+    let [ours, other] = [(); 2].map(|()| rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
+    let server = Server::start(&[
+        ("ours.pem", &ours.cert.pem()),
+        ("ours.key", &ours.signing_key.serialize_pem()),
+        ("other.key", &other.signing_key.serialize_pem()),
+        ("empty.pem", ""),
+    ]);
+    for (chain, key, field) in [
+        ("missing.pem", "ours.key", json!("tls_certificate")),
+        ("empty.pem", "ours.key", json!("tls_certificate")),
+        ("ours.pem", "data", json!("tls_key")),
+        ("ours.pem", "other.key", json!("tls_key")),
+        ("ours.pem", "ours.key", Value::Null),
+    ] {
+        let request = change(&server, json!({ "tls_certificate": chain, "tls_key": key }));
+        assert_eq!(body(&ask(&server, "PUT /api/settings", request))["field"], field, "{chain} and {key}");
+    }
+    assert_eq!(read(&server, "/api/settings")["pending"], json!(["tls_certificate", "tls_key"]));
 }
