@@ -6,7 +6,7 @@ import reactHooks from "eslint-plugin-react-hooks";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target", "data", "test-results", "**/dist", "dashboard/src/api/schema.d.ts"]),
+  globalIgnores([".dotnet", "target", "data", "test-results", "**/dist", "dashboard/src/api/schema.d.ts"]),
   js.configs.recommended,
   typescript.configs.recommendedTypeChecked,
   {
