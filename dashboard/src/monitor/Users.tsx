@@ -98,9 +98,13 @@ export function Users() {
     {
       title: "Address",
       sort: sortBy("address"),
-      cell: ({ address }) => <span className="mono">{address}</span>,
+      cell: ({ address, transport, connected }) => (
+        <div>
+          <div className="mono">{address}</div>
+          {connected && <small className="muted">{TRANSPORTS[transport]}</small>}
+        </div>
+      ),
     },
-    { title: "Transport", cell: ({ transport, connected }) => connected && TRANSPORTS[transport] },
     {
       title: "Ping",
       kind: "number",
