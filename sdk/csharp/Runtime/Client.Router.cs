@@ -71,7 +71,11 @@ namespace Innkeep
                     cause = null;
                     Callbacks.Resolve(closing, true);
                 }
-                if (_client._connecting is { } connecting) Callbacks.Reject(connecting, cause ?? new InnkeepException("disconnected", "this client is closed"));
+                if (_client._connecting is { } connecting)
+                {
+                    Callbacks.Reject(connecting,
+                        cause ?? new InnkeepException("disconnected", "this client is closed"));
+                }
                 Become(ClientState.Closed, cause);
                 foreach (var room in _client.Rooms) room.Depart(cause == null ? "left" : "disconnected");
                 Callbacks.Emit(_client.Closed, cause);
@@ -91,7 +95,8 @@ namespace Innkeep
                 switch (message["ev"].AsText())
                 {
                     case "patch":
-                        room?.ApplyPatch(message["time"].AsDouble(), message["patch"].AsMap() ?? ValueMap.Empty, message["ack"].AsOptional());
+                        room?.ApplyPatch(message["time"].AsDouble(), message["patch"].AsMap() ?? ValueMap.Empty,
+                            message["ack"].AsOptional());
                         break;
                     case "rules":
                         room?.ChangeRules(message["rules"]);
@@ -143,7 +148,8 @@ namespace Innkeep
                 _client.Invitations.Restore(status["invitations"], _client.User.Id);
             }
 
-            private Room? RoomOf(string? id) => id != null && _client._rooms.TryGetValue(id, out var room) ? room : null;
+            private Room? RoomOf(string? id) =>
+                id != null && _client._rooms.TryGetValue(id, out var room) ? room : null;
 
             private void Become(ClientState state, InnkeepException? cause = null)
             {

@@ -46,11 +46,17 @@ namespace Innkeep
         public event Action<Message>? MessageReceived;
         /// <summary>Private chat, to or from this user.</summary>
         public event Action<Chat>? ChatReceived;
-        /// <summary>Something that nobody awaits has failed. Without a listener it goes to <see cref="ClientOptions.Log"/>.</summary>
+        /// <summary>
+        /// Something that nobody awaits has failed. Without a listener it goes to <see cref="ClientOptions.Log"/>.
+        /// </summary>
         public event Action<InnkeepException>? Failed;
-        /// <summary>`Connected` comes before anything that was missed. The others come with their cause, if there is one.</summary>
+        /// <summary>
+        /// `Connected` comes before anything that was missed. The others come with their cause, if there is one.
+        /// </summary>
         public event Action<ClientState, InnkeepException?>? StateChanged;
-        /// <summary>The client has resumed, but some messages are lost for good. Each room's view is about to be renewed.</summary>
+        /// <summary>
+        /// The client has resumed, but some messages are lost for good. Each room's view is about to be renewed.
+        /// </summary>
         public event Action? Missed;
         /// <summary>Always the last event. It has no error if the game closed the client.</summary>
         public event Action<InnkeepException?>? Closed;
@@ -79,12 +85,17 @@ namespace Innkeep
         /// <summary>Connects and logs in. Like every task here, it ends only within <see cref="Poll"/>.</summary>
         public Task ConnectAsync()
         {
-            if (_session.HasEnded) return Task.FromException(new InnkeepException("disconnected", "this client is closed"));
+            if (_session.HasEnded)
+            {
+                return Task.FromException(new InnkeepException("disconnected", "this client is closed"));
+            }
             if (_connecting == null) _session.Channel.Dial();
             return (_connecting ??= new TaskCompletionSource<bool>()).Task;
         }
 
-        /// <summary>Handles what has come: raises events, ends tasks, and keeps the link alive. It never blocks.</summary>
+        /// <summary>
+        /// Handles what has come: raises events, ends tasks, and keeps the link alive. It never blocks.
+        /// </summary>
         public void Poll()
         {
             if (_isPolling) throw new InvalidOperationException("Poll was called from a listener or a continuation");
@@ -100,38 +111,50 @@ namespace Innkeep
         }
 
         /// <summary>Joins a room by its name or id.</summary>
-        public Task<Room> JoinAsync(string room, Value options = default, string? password = null, bool spectate = false) =>
+        public Task<Room> JoinAsync(string room, Value options = default, string? password = null,
+            bool spectate = false) =>
             Join(JoinRequest(options, password, spectate).With("room", room));
 
         /// <summary>Joins a room of this type that has a free seat, or else a new one.</summary>
-        public Task<Room> JoinTypeAsync(string type, Value options = default, string? password = null, bool spectate = false, bool create = false) =>
+        public Task<Room> JoinTypeAsync(string type, Value options = default, string? password = null,
+            bool spectate = false, bool create = false) =>
             Join(JoinRequest(options, password, spectate).With("type", type).Flag("create", create));
 
-        public Task<Room> JoinCodeAsync(string code, Value options = default, string? password = null, bool spectate = false) =>
+        public Task<Room> JoinCodeAsync(string code, Value options = default, string? password = null,
+            bool spectate = false) =>
             Join(JoinRequest(options, password, spectate).With("code", code));
 
         /// <summary>Joins the oldest open room that fits.</summary>
-        public Task<Room> QuickJoinAsync(string? type = null, string? group = null, Value where = default, bool orCreate = false, bool spectate = false, Value options = default) =>
-            Join(new Request("quick_join").With("type", type).With("group", group).With("where", where).Flag("or_create", orCreate).Flag("spectate", spectate).With("options", options));
+        public Task<Room> QuickJoinAsync(string? type = null, string? group = null, Value where = default,
+            bool orCreate = false, bool spectate = false, Value options = default) =>
+            Join(new Request("quick_join").With("type", type).With("group", group).With("where", where)
+                .Flag("or_create", orCreate).Flag("spectate", spectate).With("options", options));
 
         /// <summary>Makes a room of an `ownable` type, which this user is in and owns.</summary>
-        public Task<Room> CreateRoomAsync(string type, string? title = null, string? password = null, bool? hidden = null, int? maxUsers = null, ValueMap? vars = null, Value options = default) =>
-            Join(new Request("create_room").With("type", type).With("title", title).With("password", password).With("hidden", hidden).With("max_users", maxUsers).With("vars", vars).With("options", options));
+        public Task<Room> CreateRoomAsync(string type, string? title = null, string? password = null,
+            bool? hidden = null, int? maxUsers = null, ValueMap? vars = null, Value options = default) =>
+            Join(new Request("create_room").With("type", type).With("title", title).With("password", password)
+                .With("hidden", hidden).With("max_users", maxUsers).With("vars", vars).With("options", options));
 
-        public Task<RoomListing[]> ListRoomsAsync(string? group = null, string? type = null, Value where = default, string? after = null, int? limit = null) =>
-            _session.Ask(new Request("rooms").With("group", group).With("type", type).With("where", where).With("after", after).With("limit", limit), ok => ok.Each(entry => new RoomListing(entry)));
+        public Task<RoomListing[]> ListRoomsAsync(string? group = null, string? type = null, Value where = default,
+            string? after = null, int? limit = null) =>
+            _session.Ask(new Request("rooms").With("group", group).With("type", type).With("where", where)
+                .With("after", after).With("limit", limit), ok => ok.Each(entry => new RoomListing(entry)));
 
         /// <summary>The rooms of a group, or all, kept current until the list is stopped.</summary>
         public Task<RoomList> WatchRoomsAsync(string? group = null) => _roomLists.Watch(group);
 
         /// <summary>Searches those who are online.</summary>
         public Task<UserListing[]> FindUsersAsync(Value where = default, string? after = null, int? limit = null) =>
-            _session.Ask(new Request("find_users").With("where", where).With("after", after).With("limit", limit), ok => ok.Each(user => new UserListing(user)));
+            _session.Ask(new Request("find_users").With("where", where).With("after", after).With("limit", limit),
+                ok => ok.Each(user => new UserListing(user)));
 
         /// <summary>Runs `cmd_NAME` in the zone's script.</summary>
-        public Task<Value> CallAsync(string command, Value args = default) => _session.Ask(new Request("call").With("cmd", command).With("args", args), ok => ok);
+        public Task<Value> CallAsync(string command, Value args = default) =>
+            _session.Ask(new Request("call").With("cmd", command).With("args", args), ok => ok);
 
-        public Task ChatAsync(string userId, string text) => _session.Perform(new Request("chat").With("to", userId).With("text", text));
+        public Task ChatAsync(string userId, string text) =>
+            _session.Perform(new Request("chat").With("to", userId).With("text", text));
 
         /// <summary>Measures the round trip to the server, in milliseconds.</summary>
         public Task<double> PingAsync()
@@ -140,21 +163,33 @@ namespace Innkeep
             return _session.Ask(new Request("ping"), _ => _session.Clock() - start);
         }
 
-        /// <summary>For development: makes the network worse, in place of any earlier setting. `default` turns that off.</summary>
+        /// <summary>
+        /// For development: makes the network worse, in place of any earlier setting. `default` turns that off.
+        /// </summary>
         public void Simulate(NetworkConditions conditions) => _session.Channel.Simulate(conditions);
 
-        /// <summary>Logs out, and then closes the connection. Without a link, it only stops trying. It never fails.</summary>
+        /// <summary>
+        /// Logs out, and then closes the connection. Without a link, it only stops trying. It never fails.
+        /// </summary>
         public Task CloseAsync()
         {
             if (_session.HasEnded) return Task.CompletedTask;
             if (_closing != null) return _closing.Task;
             _closing = new TaskCompletionSource<bool>();
-            if (State == ClientState.Connected) _session.Submit(new Request("logout"), _ => _session.OnEnd(null), _ => _session.OnEnd(null));
-            else _session.Callbacks.Later(() => _session.OnEnd(null));
+            if (State == ClientState.Connected)
+            {
+                _session.Submit(new Request("logout"), _ => _session.OnEnd(null), _ => _session.OnEnd(null));
+            }
+            else
+            {
+                _session.Callbacks.Later(() => _session.OnEnd(null));
+            }
             return _closing.Task;
         }
 
-        /// <summary>Logs out without waiting for the answer. The last events come at once, and no more polls are needed.</summary>
+        /// <summary>
+        /// Logs out without waiting for the answer. The last events come at once, and no more polls are needed.
+        /// </summary>
         public void Dispose()
         {
             _ = CloseAsync();

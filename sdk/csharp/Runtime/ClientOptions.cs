@@ -28,18 +28,24 @@ namespace Innkeep
         public string? Platform { get; set; }
         /// <summary>For the zone script's `on_login`.</summary>
         public Value Data { get; set; }
-        /// <summary>An earlier client's. If that login lives, this client takes it over; if not, it logs in anew.</summary>
+        /// <summary>
+        /// An earlier client's. If that login lives, this client takes it over; if not, it logs in anew.
+        /// </summary>
         public string? ResumeToken { get; set; }
         /// <summary>The only transports to try, in this order.</summary>
         public IReadOnlyList<Transport>? Transports { get; set; }
-        /// <summary>Judges the server's certificate in place of the system. It runs on a thread of the connection.</summary>
+        /// <summary>
+        /// Judges the server's certificate in place of the system. It runs on a thread of the connection.
+        /// </summary>
         public RemoteCertificateValidationCallback? CertificateValidation { get; set; }
         /// <summary>How long the server may be silent before the link counts as lost. At least 3.</summary>
         public double TimeoutSeconds { get; set; } = 8;
         /// <summary>How long to keep trying once the link is lost.</summary>
         public double ReconnectSeconds { get; set; } = 120;
         public NetworkConditions Simulate { get; set; }
-        /// <summary>Gets what listeners throw, and errors that have no listener. The default writes to the standard error.</summary>
+        /// <summary>
+        /// Gets what listeners throw, and errors that have no listener. The default writes to the standard error.
+        /// </summary>
         public Action<Exception> Log { get; set; } = error => Console.Error.WriteLine(error);
         /// <summary>For tests: the time in milliseconds.</summary>
         public Func<double> Clock { get; set; } = SystemClock.NowMs;
@@ -50,8 +56,14 @@ namespace Innkeep
         internal ClientOptions Checked()
         {
             const double LeastTimeoutSeconds = 3;
-            if (!(TimeoutSeconds >= LeastTimeoutSeconds)) throw new InnkeepException("bad_request", $"`TimeoutSeconds` must be at least {LeastTimeoutSeconds}");
-            if (Transports?.Count == 0) throw new InnkeepException("bad_request", "`Transports` must name one, or be null");
+            if (!(TimeoutSeconds >= LeastTimeoutSeconds))
+            {
+                throw new InnkeepException("bad_request", $"`TimeoutSeconds` must be at least {LeastTimeoutSeconds}");
+            }
+            if (Transports?.Count == 0)
+            {
+                throw new InnkeepException("bad_request", "`Transports` must name one, or be null");
+            }
             InnkeepException.UpTo(double.PositiveInfinity, nameof(ReconnectSeconds), ReconnectSeconds);
             var endpoint = Endpoint.Parse(Url, CertificateValidation);
             var transports = Transports?.ToArray();

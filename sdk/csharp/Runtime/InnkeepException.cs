@@ -17,10 +17,13 @@ namespace Innkeep
         internal static InnkeepException From(Value refusal) =>
             new InnkeepException(refusal["code"].TextOrEmpty(), refusal["message"].TextOrEmpty());
 
-        internal static InnkeepException TooDeep() => new InnkeepException("too_large", "a value is nested too deep, or holds itself");
+        internal static InnkeepException TooDeep() =>
+            new InnkeepException("too_large", "a value is nested too deep, or holds itself");
 
         /// <summary>Returns an option, if it is from 0 to <paramref name="most"/>.</summary>
         internal static double UpTo(double most, string name, double value) =>
-            value >= 0 && value <= most ? value : throw new InnkeepException("bad_request", $"`{name}` must be from 0 to {most}");
+            value >= 0 && value <= most
+                ? value
+                : throw new InnkeepException("bad_request", $"`{name}` must be from 0 to {most}");
     }
 }

@@ -77,7 +77,8 @@ namespace Innkeep
 
     public readonly struct Message
     {
-        internal Message(ValueMap raw) => (Name, Data, From) = (raw["name"].TextOrEmpty(), raw["data"], raw["from"].AsText());
+        internal Message(ValueMap raw) =>
+            (Name, Data, From) = (raw["name"].TextOrEmpty(), raw["data"], raw["from"].AsText());
         public string Name { get; }
         public Value Data { get; }
         /// <summary>The id of the user who relayed it. A script's messages have none.</summary>

@@ -20,7 +20,8 @@ internal sealed class Player
         {
             Url = connect["url"].AsText()!,
             Zone = connect["zone"].AsText()!,
-            Transports = connect["transports"].AsList()?.Select(each => each == "tcp" ? Transport.Tcp : Transport.WebSocket).ToList(),
+            Transports = connect["transports"].AsList()?.Select(each =>
+                each == "tcp" ? Transport.Tcp : Transport.WebSocket).ToList(),
             Name = connect["name"].AsText(),
             Password = connect["password"].AsText(),
             Register = connect["register"].AsBool(),
@@ -36,7 +37,10 @@ internal sealed class Player
         Client.StateChanged += (state, _) =>
         {
             _hasDropped |= state == ClientState.Reconnecting;
-            if (_hasDropped && state != ClientState.Closed) Tell(state == ClientState.Connected ? "resume" : "drop", new());
+            if (_hasDropped && state != ClientState.Closed)
+            {
+                Tell(state == ClientState.Connected ? "resume" : "drop", new());
+            }
         };
     }
 
@@ -47,25 +51,35 @@ internal sealed class Player
     public async Task<Value> Do(Value command)
     {
         string Text(string key) => command[key].AsText()!;
-        Room Room() => _rooms.GetValueOrDefault(Text("room")) ?? throw new InnkeepException("denied", "this client was never in that room");
+        Room Room() =>
+            _rooms.GetValueOrDefault(Text("room"))
+                ?? throw new InnkeepException("denied", "this client was never in that room");
         switch (Text("do"))
         {
             case "connect":
                 await Client.ConnectAsync();
-                return new ValueMap { ["user"] = Client.User.Raw, ["token"] = Client.Token, ["transport"] = TransportName };
+                return new ValueMap
+                {
+                    ["user"] = Client.User.Raw,
+                    ["token"] = Client.Token,
+                    ["transport"] = TransportName,
+                };
             case "transport":
                 return TransportName;
             case "join":
-                return Listen(await (command["type"].IsNull ? Client.JoinAsync(Text("room"), command["options"]) : Client.JoinTypeAsync(Text("type"), command["options"], create: true)));
+                return Listen(await (command["type"].IsNull ? Client.JoinAsync(Text("room"),
+                    command["options"]) : Client.JoinTypeAsync(Text("type"), command["options"], create: true)));
             case "view":
                 return Room().View;
             case "call":
-                return await (command["room"].IsNull ? Client.CallAsync(Text("cmd"), command["args"]) : Room().CallAsync(Text("cmd"), command["args"]));
+                return await (command["room"].IsNull ? Client.CallAsync(Text("cmd"),
+                    command["args"]) : Room().CallAsync(Text("cmd"), command["args"]));
             case "input":
                 Room().Input(command["input"]);
                 return Value.Null;
             case "frame":
-                Room().Media.Send(Text("stream"), command["data"].AsBytes(), command["time"].AsLong(), command["key"].AsBool());
+                Room().Media.Send(Text("stream"), command["data"].AsBytes(), command["time"].AsLong(),
+                    command["key"].AsBool());
                 return Value.Null;
         }
         await (Text("do") switch
@@ -88,7 +102,8 @@ internal sealed class Player
     {
         _rooms[room.Id] = room;
         room.MessageReceived += message => TellMessage(room.Id, message);
-        room.ChatReceived += chat => Tell("chat", new() { ["room"] = room.Id, ["from"] = chat.From.Raw, ["text"] = chat.Text });
+        room.ChatReceived += chat =>
+            Tell("chat", new() { ["room"] = room.Id, ["from"] = chat.From.Raw, ["text"] = chat.Text });
         room.Left += (reason, _) => Tell("left", new() { ["room"] = room.Id, ["reason"] = reason });
         room.Media.FrameReceived += frame => Tell("media", new()
         {
@@ -103,7 +118,8 @@ internal sealed class Player
     }
 
     private void TellMessage(string? room, Message message) =>
-        Tell("message", new() { ["room"] = room, ["name"] = message.Name, ["data"] = message.Data, ["from"] = message.From });
+        Tell("message",
+            new() { ["room"] = room, ["name"] = message.Name, ["data"] = message.Data, ["from"] = message.From });
 
     private void Tell(string name, ValueMap fields)
     {

@@ -43,7 +43,11 @@ internal static class Program
         }
         catch (InnkeepException error)
         {
-            Write(new() { ["id"] = command["id"], ["error"] = new ValueMap { ["code"] = error.Code, ["message"] = error.Message } });
+            Write(new()
+            {
+                ["id"] = command["id"],
+                ["error"] = new ValueMap { ["code"] = error.Code, ["message"] = error.Message },
+            });
         }
         if (command["do"] == "logout") Players.Remove(name);
     }

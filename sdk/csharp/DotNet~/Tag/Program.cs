@@ -46,7 +46,12 @@ internal static class Program
         var screen = new Screen(client, room);
         var scene = room.CreateScene(new SceneOptions
         {
-            Predict = new PredictOptions { Kind = "runner", Input = steering.Fill, Step = (runner, input, dt) => Run(runner, input, dt, room.Vars) },
+            Predict = new PredictOptions
+            {
+                Kind = "runner",
+                Input = steering.Fill,
+                Step = (runner, input, dt) => Run(runner, input, dt, room.Vars),
+            },
         });
         while (!room.HasLeft && steering.ReadKeys())
         {

@@ -18,7 +18,10 @@ internal sealed class Screen(Client client, Room room)
 
     public void Draw(Scene scene)
     {
-        string picture = Console.IsOutputRedirected ? Status() : Home + string.Join(EndOfLine, [.. Arena(scene), Status(), Scores(), "Arrows run, space stops, Q quits."]) + ClearRest;
+        string picture = Console.IsOutputRedirected
+            ? Status()
+            : Home + string.Join(EndOfLine, [.. Arena(scene), Status(), Scores(), "Arrows run, space stops, Q quits."])
+                + ClearRest;
         if (picture != _shown) Console.WriteLine(_shown = picture);
     }
 
@@ -30,7 +33,8 @@ internal sealed class Screen(Client client, Room room)
         var it => $"Run! {room.Users[it]["name"].AsText()} is it.",
     };
 
-    private string Scores() => string.Join("   ", room.Users.Select(user => $"{user.Value["name"].AsText()} {user.Value["vars"]["score"]}"));
+    private string Scores() =>
+        string.Join("   ", room.Users.Select(user => $"{user.Value["name"].AsText()} {user.Value["vars"]["score"]}"));
 
     private IEnumerable<string> Arena(Scene scene)
     {

@@ -9,7 +9,9 @@ internal sealed class Steering(Room room, string myId)
 {
     private (double X, double Y) _direction;
 
-    /// <summary>Returns false once the player quits. A terminal does not tell of keys going up, so any other key stops.</summary>
+    /// <summary>
+    /// Returns false once the player quits. A terminal does not tell of keys going up, so any other key stops.
+    /// </summary>
     public bool ReadKeys()
     {
         while (!Console.IsInputRedirected && Console.KeyAvailable)
@@ -35,7 +37,8 @@ internal sealed class Steering(Room room, string myId)
         var runners = room.Entities.Select(entry => entry.Value).ToList();
         var me = runners.Find(runner => runner["owner"] == myId);
         var (x, y) = runners.Where(runner => runner["owner"] != myId)
-            .Select(runner => (X: runner["x"].AsDouble() - me["x"].AsDouble(), Y: runner["y"].AsDouble() - me["y"].AsDouble()))
+            .Select(runner =>
+                (X: runner["x"].AsDouble() - me["x"].AsDouble(), Y: runner["y"].AsDouble() - me["y"].AsDouble()))
             .OrderBy(way => double.Hypot(way.X, way.Y))
             .FirstOrDefault();
         double distance = Math.Max(1, double.Hypot(x, y));

@@ -13,7 +13,8 @@ internal static class CommunityTests
         stage.Wait(ann.Account.RegisterAsync(password: "a long password"));
         stage.Wait(ann.Account.SetProfileAsync(new ValueMap { ["hat"] = "red" }));
         Check.That(ann.Account.Exists && ann.Role == "player" && stage.Wait(ann.Account.DetailsAsync()).HasPassword);
-        Check.Equal(stage.Wait(ann.FindUsersAsync(new ValueList { "profile.hat", "==", "red" })).Single().Id, ann.User.Id);
+        Check.Equal(stage.Wait(ann.FindUsersAsync(new ValueList { "profile.hat", "==", "red" })).Single().Id,
+            ann.User.Id);
         string token = stage.Wait(ann.Account.ChangePasswordAsync("a long password", "another password"));
         stage.Wait(ann.CloseAsync());
 
@@ -28,7 +29,8 @@ internal static class CommunityTests
         again.Closed += error => end = error?.Code;
         stage.Wait(again.Account.DeleteAsync("another password"));
         stage.Until(() => end == "account_deleted");
-        Check.Equal(stage.Connect(options => (options.Platform, options.Data) = ("steam", new ValueMap { ["ticket"] = "7" })).User.Name, "steam 7");
+        Check.Equal(stage.Connect(options =>
+            (options.Platform, options.Data) = ("steam", new ValueMap { ["ticket"] = "7" })).User.Name, "steam 7");
     }
 
     public static void FriendListsStayCurrent()
@@ -102,7 +104,8 @@ internal static class CommunityTests
         using var stage = new Stage();
         var (ann, admin) = (stage.Account("Ann"), stage.Account("Root", "admin"));
         Check.Equal(stage.Wait(ann.Leaderboards.SubmitAsync("points", 12)).Rank, 1);
-        Check.That(stage.Wait(ann.Leaderboards.ReadAsync("points", "around", limit: 3)) is { Total: 1, Own.Score: 12, Entries: [{ Name: "Ann" }] });
+        var board = stage.Wait(ann.Leaderboards.ReadAsync("points", "around", limit: 3));
+        Check.That(board is { Total: 1, Own.Score: 12, Entries: [{ Name: "Ann" }] });
         var (moderation, id) = (admin.Moderation, ann.User.Id);
         stage.Wait(moderation.ReportAsync(id, "spam"));
         Check.Equal(stage.Wait(moderation.ReportsAsync()).Items[0].Reports[0].Reason, "spam");

@@ -11,13 +11,15 @@ namespace Innkeep.Tests;
 
 internal static class Fuzzer
 {
-    public const string CompactPatches = "990302cd12c0c0c0c40e0103142607a4130a0103060b0906a26870a3736179a26869" + "9603c03229c0c40a01031424070c01010009";
+    public const string CompactPatches = "990302cd12c0c0c0c40e0103142607a4130a0103060b0906a26870a3736179a26869"
+        + "9603c03229c0c40a01031424070c01010009";
 
     private const int BytesPerRun = 512 * 1024;
     private const int BytesPerInputByte = 1024;
     private const int StuckMs = 120_000;
 
-    private static readonly byte[] Telling = Convert.FromHexString("00017e7f80818f909fa0bfc0c1c4c6cacbcfd3dbdcdddedfff");
+    private static readonly byte[] Telling =
+        Convert.FromHexString("00017e7f80818f909fa0bfc0c1c4c6cacbcfd3dbdcdddedfff");
 
     private static readonly byte[][] Frames =
     [
@@ -38,9 +40,12 @@ internal static class Fuzzer
     private static readonly (string Name, Action<byte[]> Read, byte[][] Seeds)[] Targets =
     [
         ("client", FeedClient, Frames),
-        ("json", bytes => Endpoint.Parse("http://127.0.0.1", null).Offered(Value.FromJson(Encoding.UTF8.GetString(bytes))["tcp"]), [Offers]),
+        ("json", bytes =>
+            Endpoint.Parse("http://127.0.0.1", null).Offered(Value.FromJson(Encoding.UTF8.GetString(bytes))["tcp"]),
+            [Offers]),
         ("tcp", bytes => ReadAll(new TcpFraming(), bytes), [Convert.FromHexString("00000004c192010700000004930003c0")]),
-        ("websocket", bytes => ReadAll(new WebSocketFraming(), bytes), [Convert.FromHexString("020201028901ff800103827e00020102827f0000000000000001008a008800")]),
+        ("websocket", bytes => ReadAll(new WebSocketFraming(), bytes),
+            [Convert.FromHexString("020201028901ff800103827e00020102827f0000000000000001008a008800")]),
         ("http", bytes => new HttpResponse(new MemoryStream(bytes), "200").ReadBody(),
         [
             "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"u8.ToArray(),
@@ -123,8 +128,12 @@ internal static class Fuzzer
     /// <summary>A whole client may close, but neither its poll nor its scene may throw.</summary>
     private static void FeedClient(byte[] frame)
     {
-        var bench = new Bench("{'e.1':{'kind':'hero','owner':'u.1','x':0,'y':0},'e.2':{'kind':'shot','x':0,'vx':1}}", "{'tick':0.05,'kinds':{'shot':{'velocity':{'x':'vx'}}}}");
-        var scene = bench.Room.CreateScene(new SceneOptions { Predict = new PredictOptions { Input = _ => { }, Step = (_, _, _) => { } } });
+        var bench = new Bench("{'e.1':{'kind':'hero','owner':'u.1','x':0,'y':0},'e.2':{'kind':'shot','x':0,'vx':1}}",
+            "{'tick':0.05,'kinds':{'shot':{'velocity':{'x':'vx'}}}}");
+        var scene = bench.Room.CreateScene(new SceneOptions
+        {
+            Predict = new PredictOptions { Input = _ => { }, Step = (_, _, _) => { } },
+        });
         bench.Room.Watch("vars.a.0", (_, _) => { });
         try
         {

@@ -9,6 +9,7 @@ namespace Innkeep.Tests;
 internal static class GarbageTests
 {
     private const int QuietPatches = 100;
+    private const int MaxFrames = 10_000;
 
     public static void PlayingMakesNoGarbage(Transport transport)
     {
@@ -18,7 +19,11 @@ internal static class GarbageTests
         var scene = room.CreateScene(new SceneOptions
         {
             Angles = ["angle"],
-            Predict = new PredictOptions { Input = input => input["dx"] = 1, Step = (hero, input, _) => hero["x"] = hero["x"].AsDouble() + input["dx"].AsDouble() },
+            Predict = new PredictOptions
+            {
+                Input = input => input["dx"] = 1,
+                Step = (hero, input, _) => hero["x"] = hero["x"].AsDouble() + input["dx"].AsDouble(),
+            },
         });
         var (patches, sum) = (0, 0.0);
         room.Changed += _ => patches++;
@@ -29,7 +34,8 @@ internal static class GarbageTests
         stage.Until(() =>
         {
             long before = GC.GetAllocatedBytesForCurrentThread();
-            for (patches = 0; patches < QuietPatches && client.State == ClientState.Connected; Thread.Sleep(2))
+            patches = 0;
+            for (int frame = 0; patches < QuietPatches && frame < MaxFrames; frame++, Thread.Sleep(2))
             {
                 client.Poll();
                 scene.Update();
@@ -37,14 +43,16 @@ internal static class GarbageTests
             }
             return GC.GetAllocatedBytesForCurrentThread() == before;
         });
-        Check.That(patches >= QuietPatches && scene.Entities.Count == 21 && room.Entities[scene.Me!.Id]["x"].AsDouble() > 0);
+        Check.That(patches >= QuietPatches && scene.Entities.Count == 21
+            && room.Entities[scene.Me!.Id]["x"].AsDouble() > 0);
     }
 
     /// <summary>What the connection's own threads do for each frame.</summary>
     public static void FramingMakesNoGarbage(Transport transport)
     {
         Framing framing = transport == Transport.Tcp ? new TcpFraming() : new WebSocketFraming();
-        var input = new MemoryStream(Convert.FromHexString(transport == Transport.Tcp ? "00000004930003c0" : "8204930003c0"));
+        var input =
+            new MemoryStream(Convert.FromHexString(transport == Transport.Tcp ? "00000004930003c0" : "8204930003c0"));
         var (frame, output, queue) = (new ByteBuffer(), new ByteBuffer(), new FrameQueue());
         long before = 0;
         for (int round = 0; round < 1000; round++)

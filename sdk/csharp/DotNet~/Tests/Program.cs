@@ -29,7 +29,9 @@ internal static class Program
 
     private static int Number(string text) => int.Parse(text, CultureInfo.InvariantCulture);
 
-    /// <summary>A test is a public method of a class whose name ends in Tests. One that takes a transport runs on each.</summary>
+    /// <summary>
+    /// A test is a public method of a class whose name ends in Tests. One that takes a transport runs on each.
+    /// </summary>
     private static int RunTests(string word)
     {
         var tests =
@@ -37,7 +39,9 @@ internal static class Program
             where type.Name.EndsWith("Tests", StringComparison.Ordinal)
             from method in type.GetMethods()
             where method.IsStatic
-            from arguments in method.GetParameters().Length == 0 ? [[]] : new object[][] { [Transport.Tcp], [Transport.WebSocket] }
+            from arguments in method.GetParameters().Length == 0
+                ? [[]]
+                : new object[][] { [Transport.Tcp], [Transport.WebSocket] }
             let name = $"{type.Name}.{method.Name}({string.Concat(arguments)})"
             where name.Contains(word, StringComparison.OrdinalIgnoreCase)
             select Passes(name, () => method.Invoke(null, arguments));

@@ -60,7 +60,8 @@ internal static class SceneTests
 
     public static void AReckonedEntityFliesOnWithoutPatches()
     {
-        var bench = new Bench("{'e.1':{'kind':'shot','x':0,'vx':10}}", "{'tick':0.05,'kinds':{'shot':{'velocity':{'x':'vx'}}}}");
+        var bench = new Bench("{'e.1':{'kind':'shot','x':0,'vx':10}}",
+            "{'tick':0.05,'kinds':{'shot':{'velocity':{'x':'vx'}}}}");
         var scene = bench.Room.CreateScene();
         Play(bench, scene, 2100);
         Check.Near(scene.Find("e.1")!.X, 20, 1e-3);
@@ -105,7 +106,11 @@ internal static class SceneTests
 
     private static Scene Steered(Bench bench) => bench.Room.CreateScene(new SceneOptions
     {
-        Predict = new PredictOptions { Input = input => input["dx"] = 20, Step = (hero, input, dt) => hero["x"] = hero["x"].AsDouble() + (input["dx"].AsDouble() * dt) },
+        Predict = new PredictOptions
+        {
+            Input = input => input["dx"] = 20,
+            Step = (hero, input, dt) => hero["x"] = hero["x"].AsDouble() + (input["dx"].AsDouble() * dt),
+        },
     });
 
     private static void Play(Bench bench, Scene scene, int ms)

@@ -36,7 +36,8 @@ internal static class SessionTests
         Check.Equal(Check.CodeOf(unanswered), "outcome_unknown");
         bench.Say("{'ev':'joined','room':'r.1','time':9,'view':{'vars':{'round':2}}}");
         Check.Equal(changes.Single(), 2);
-        Check.Equal(string.Join(' ', bench.Sent.Select(sent => sent["op"].AsText())), "resume resume status subscribe publish");
+        Check.Equal(string.Join(' ', bench.Sent.Select(sent => sent["op"].AsText())),
+            "resume resume status subscribe publish");
     }
 
     public static void SilenceDropsTheLinkButAPausedGameDoesNot()
@@ -106,6 +107,7 @@ internal static class SessionTests
         bench.Pass(300);
         Check.That(!media.Send("camera", [1], 1));
         bench.Say([0xc1, .. Bench.Pack("[6,1]")]);
-        Check.That(!media.Send("camera", [1], 2, isKey: false) && media.Send("camera", [1], 3) && media.Send("camera", [1], 4, isKey: false));
+        Check.That(!media.Send("camera", [1], 2, isKey: false) && media.Send("camera", [1], 3)
+            && media.Send("camera", [1], 4, isKey: false));
     }
 }

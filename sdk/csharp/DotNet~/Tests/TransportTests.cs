@@ -34,7 +34,8 @@ internal static class TransportTests
     {
         using var stage = new Stage(hasTcp: false);
         Check.Equal(stage.Connect(_ => { }).Transport, Transport.WebSocket);
-        Check.Equal(stage.Refusal(stage.Make(options => options.Transports = [Transport.Tcp]).ConnectAsync()), "connection_failed");
+        Check.Equal(stage.Refusal(stage.Make(options => options.Transports = [Transport.Tcp]).ConnectAsync()),
+            "connection_failed");
     }
 
     public static void ASilentListOfTransportsGivesWayToAWebSocketAfterASecond()
@@ -42,7 +43,8 @@ internal static class TransportTests
         using var listener = new TcpListener(IPAddress.Loopback, 0);
         listener.Start();
         double now = 0;
-        using var client = new Client(new ClientOptions { Url = $"http://{listener.LocalEndpoint}/game/ws", Clock = () => now });
+        using var client =
+            new Client(new ClientOptions { Url = $"http://{listener.LocalEndpoint}/game/ws", Clock = () => now });
         client.ConnectAsync();
         using var first = new StreamReader(listener.AcceptTcpClient().GetStream());
         Check.Equal(first.ReadLine(), "GET /game/transports HTTP/1.1");
@@ -61,7 +63,8 @@ internal static class TransportTests
         var (heard, ended) = (0, "");
         hearer.FrameReceived += frame =>
         {
-            Check.That(frame.From == ann.User.Id && frame.Time == 7 && frame.IsKey && frame.Data.Span.SequenceEqual(data));
+            Check.That(frame.From == ann.User.Id && frame.Time == 7 && frame.IsKey
+                && frame.Data.Span.SequenceEqual(data));
             heard += data.Length;
         };
         speaker.Unpublished += stream => ended = stream;

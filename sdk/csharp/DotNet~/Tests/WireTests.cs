@@ -13,8 +13,10 @@ internal static class WireTests
     {
         string[] values =
         [
-            "null", "true", "0", "-32", "-33", "128", "65536", "-40000", "4294967296", "9007199254740992", "-9007199254740992", "0.5", "0.1", "1e300",
-            "''", "'é😀\\n\\\\'", $"'{new string('x', 70_000)}'", "{'$bytes':'AQ=='}", "[null,[],{}]", $"[{string.Join(',', Enumerable.Range(0, 20))}]",
+            "null", "true", "0", "-32", "-33", "128", "65536", "-40000", "4294967296", "9007199254740992",
+                "-9007199254740992", "0.5", "0.1", "1e300",
+            "''", "'é😀\\n\\\\'", $"'{new string('x', 70_000)}'", "{'$bytes':'AQ=='}", "[null,[],{}]",
+                $"[{string.Join(',', Enumerable.Range(0, 20))}]",
         ];
         foreach (string json in values)
         {
@@ -40,7 +42,8 @@ internal static class WireTests
         var (bench, cycle) = (new Bench(), new ValueMap());
         cycle["self"] = cycle;
         (Value Args, string Code)[] cases =
-            [(double.NaN, "bad_request"), (new ValueMap { ["$bytes"] = 1 }, "bad_request"), (cycle, "too_large"), (new byte[1000], "too_large")];
+            [(double.NaN, "bad_request"), (new ValueMap { ["$bytes"] = 1 }, "bad_request"), (cycle, "too_large"),
+                (new byte[1000], "too_large")];
         foreach (var (args, code) in cases)
         {
             var call = bench.Room.CallAsync("x", args);
@@ -54,13 +57,16 @@ internal static class WireTests
     public static void CompactPatchesBuildOnEachOther()
     {
         var (reader, frame, at) = (new MessageReader(), Convert.FromHexString(Fuzzer.CompactPatches), 0);
-        Check.Equal(reader.Read(frame, ref at)["patch"], Check.Json("{'entities':{'e.7':{'x':12.34,'y':5},'e.9':{'hp':3,'say':'hi'}}}"));
-        Check.Equal<Value>(reader.Read(frame, ref at), Check.Json("{'ev':'patch','room':'r.2','time':4.85,'ack':41,'patch':{'entities':{'e.7':{'x':12.4,'y':4.99},'e.9':null}}}"));
+        Check.Equal(reader.Read(frame, ref at)["patch"],
+            Check.Json("{'entities':{'e.7':{'x':12.34,'y':5},'e.9':{'hp':3,'say':'hi'}}}"));
+        Check.Equal<Value>(reader.Read(frame, ref at),
+            Check.Json("{'ev':'patch','room':'r.2','time':4.85,'ack':41,'patch':{'entities':{'e.7':{'x':12.4,'y':4.99},'e.9':null}}}"));
     }
 
     public static void FalseCountsAndDeepNestingAreMalformed()
     {
-        string[] frames = ["ddffffffff", "dfffffffff", "dbffffffff", "c6ffffffff", "9603c032c0c0c400", "96030100c0c0c406ffffffff0f00", $"930003{string.Concat(Enumerable.Repeat("91", 100_000))}"];
+        string[] frames = ["ddffffffff", "dfffffffff", "dbffffffff", "c6ffffffff", "9603c032c0c0c400",
+            "96030100c0c0c406ffffffff0f00", $"930003{string.Concat(Enumerable.Repeat("91", 100_000))}"];
         foreach (string hex in frames)
         {
             int at = 0;
@@ -71,7 +77,8 @@ internal static class WireTests
 
     public static void AWebSocketMessageMayComeInPiecesAroundAPing()
     {
-        var (framing, frame, input) = (new WebSocketFraming(), new ByteBuffer(), new MemoryStream(Convert.FromHexString("020201028901ff800103")));
+        var (framing, frame, input) =
+            (new WebSocketFraming(), new ByteBuffer(), new MemoryStream(Convert.FromHexString("020201028901ff800103")));
         Check.That(!framing.Read(input, frame) && framing.Read(input, frame));
         Check.Equal(Convert.ToHexString(frame.Span), "010203");
     }

@@ -11,7 +11,8 @@ namespace Innkeep
 {
     public sealed class Friends
     {
-        private static readonly (string List, string State)[] Ties = { ("friends", "friend"), ("incoming", "incoming"), ("outgoing", "outgoing") };
+        private static readonly (string List, string State)[] Ties =
+            { ("friends", "friend"), ("incoming", "incoming"), ("outgoing", "outgoing") };
 
         private readonly Session _session;
 
@@ -32,9 +33,11 @@ namespace Innkeep
         });
 
         /// <summary>Asks a user, or accepts if they have asked.</summary>
-        public Task<Tie> AddAsync(string userId) => _session.Ask(new Request("add_friend").With("user", userId), ok => new Tie(ok));
+        public Task<Tie> AddAsync(string userId) =>
+            _session.Ask(new Request("add_friend").With("user", userId), ok => new Tie(ok));
 
-        public Task<Tie> AddByNameAsync(string name) => _session.Ask(new Request("add_friend").With("name", name), ok => new Tie(ok));
+        public Task<Tie> AddByNameAsync(string name) =>
+            _session.Ask(new Request("add_friend").With("name", name), ok => new Tie(ok));
 
         /// <summary>Also declines or withdraws a request.</summary>
         public Task RemoveAsync(string userId) => _session.Perform(new Request("remove_friend").With("user", userId));
@@ -85,7 +88,8 @@ namespace Innkeep
             var request = new Request(op).With("user", userId);
             if (_session.HasEnded) return _session.Ask(request, _ => true);
             var task = new TaskCompletionSource<bool>();
-            _session.Submit(request, _ => CatchUp(() => _session.Callbacks.Resolve(task, true)), error => _session.Callbacks.Reject(task, error));
+            _session.Submit(request, _ => CatchUp(() => _session.Callbacks.Resolve(task, true)),
+                error => _session.Callbacks.Reject(task, error));
             return task.Task;
         }
 

@@ -24,18 +24,23 @@ namespace Innkeep
         /// <summary>Oldest first.</summary>
         public IReadOnlyList<Invitation> Waiting => _waiting.ToArray();
 
-        public Task<Room> AcceptRoomAsync(Invitation invitation) => invitation.IsToParty ? WrongKind<Room>("room") : _join(Answer(invitation, true));
+        public Task<Room> AcceptRoomAsync(Invitation invitation) =>
+            invitation.IsToParty ? WrongKind<Room>("room") : _join(Answer(invitation, true));
 
         public Task<PartyDetails> AcceptPartyAsync(Invitation invitation) =>
-            invitation.IsToParty ? _session.Ask(Answer(invitation, true), ok => new PartyDetails(ok)) : WrongKind<PartyDetails>("party");
+            invitation.IsToParty
+                ? _session.Ask(Answer(invitation, true), ok => new PartyDetails(ok))
+                : WrongKind<PartyDetails>("party");
 
         public Task DeclineAsync(Invitation invitation) => _session.Perform(Answer(invitation, false));
 
         /// <summary>Withdraws one that this user sent.</summary>
-        public Task CancelAsync(string invitationId) => _session.Perform(new Request("cancel_invitation").With("invitation", invitationId));
+        public Task CancelAsync(string invitationId) =>
+            _session.Perform(new Request("cancel_invitation").With("invitation", invitationId));
 
         /// <summary>Still without the room or party that it is to.</summary>
-        internal static Request Invite(string userId, double? seconds, Value data) => new Request("invite").With("to", userId).With("seconds", seconds).With("data", data);
+        internal static Request Invite(string userId, double? seconds, Value data) =>
+            new Request("invite").With("to", userId).With("seconds", seconds).With("data", data);
 
         internal void Add(Value raw)
         {
@@ -66,9 +71,11 @@ namespace Innkeep
             foreach (var raw in live) Add(raw);
         }
 
-        private static Request Answer(Invitation invitation, bool accept) => new Request("answer_invitation").With("invitation", invitation.Id).With("accept", accept);
+        private static Request Answer(Invitation invitation, bool accept) =>
+            new Request("answer_invitation").With("invitation", invitation.Id).With("accept", accept);
 
-        private static Task<T> WrongKind<T>(string kind) => Task.FromException<T>(new InnkeepException("bad_request", $"that invitation is not to a {kind}"));
+        private static Task<T> WrongKind<T>(string kind) =>
+            Task.FromException<T>(new InnkeepException("bad_request", $"that invitation is not to a {kind}"));
     }
 
     public sealed class Invitation : ServerRecord
@@ -89,7 +96,9 @@ namespace Innkeep
         internal InvitationEnd(Value raw) : base(raw) { }
         public string Id => Raw["invitation"].TextOrEmpty();
         public string To => Raw["to"].TextOrEmpty();
-        /// <summary>`accepted`, `declined`, `cancelled`, `expired`, or `lost` if it was gone after a fresh resume.</summary>
+        /// <summary>
+        /// `accepted`, `declined`, `cancelled`, `expired`, or `lost` if it was gone after a fresh resume.
+        /// </summary>
         public string Outcome => Raw["outcome"].TextOrEmpty();
     }
 }

@@ -14,12 +14,15 @@ namespace Innkeep
         internal Leaderboards(Session session) => _session = session;
 
         /// <summary><paramref name="view"/> is `top`, which is the default, `around` or `friends`.</summary>
-        public Task<BoardPage> ReadAsync(string board, string? view = null, int? limit = null, int? offset = null, int? periodsAgo = null) =>
-            _session.Ask(new Request("leaderboard").With("board", board).With("view", view).With("limit", limit).With("offset", offset).With("periods_ago", periodsAgo), ok => new BoardPage(ok));
+        public Task<BoardPage> ReadAsync(string board, string? view = null, int? limit = null, int? offset = null,
+            int? periodsAgo = null) =>
+            _session.Ask(new Request("leaderboard").With("board", board).With("view", view).With("limit", limit)
+                .With("offset", offset).With("periods_ago", periodsAgo), ok => new BoardPage(ok));
 
         /// <summary>Needs `client_submit`. Gives this user's entry.</summary>
         public Task<BoardEntry> SubmitAsync(string board, double score) =>
-            _session.Ask(new Request("submit_score").With("board", board).With("score", score), ok => new BoardEntry(ok));
+            _session.Ask(new Request("submit_score").With("board", board).With("score", score),
+                ok => new BoardEntry(ok));
     }
 
     public sealed class BoardEntry : User

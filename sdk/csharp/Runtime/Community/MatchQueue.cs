@@ -25,7 +25,8 @@ namespace Innkeep
 
         /// <summary>Replaces any earlier place. A party's leader brings the whole party.</summary>
         public Task JoinAsync(string queue, ValueMap? properties = null, double? skill = null) =>
-            _session.Perform(new Request("queue").With("queue", queue).With("properties", properties).With("skill", skill));
+            _session.Perform(new Request("queue").With("queue", queue).With("properties", properties)
+                .With("skill", skill));
 
         public Task LeaveAsync() => _session.Perform(new Request("unqueue"));
 
@@ -50,7 +51,9 @@ namespace Innkeep
     {
         internal QueueChange(Value raw) : base(raw) { }
         public string Queue => Raw["queue"].TextOrEmpty();
-        /// <summary>`waiting`, `matched`, `left`, `timeout`, `failed`, or `lost` if the place was gone after a fresh resume.</summary>
+        /// <summary>
+        /// `waiting`, `matched`, `left`, `timeout`, `failed`, or `lost` if the place was gone after a fresh resume.
+        /// </summary>
         public string State => Raw["state"].TextOrEmpty();
         public string? Message => Raw["message"].AsText();
         public string? Room => Raw["room"].AsText();

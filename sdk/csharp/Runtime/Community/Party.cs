@@ -21,12 +21,14 @@ namespace Innkeep
 
         /// <summary>Gives the invitation's id. A party begins when the first is accepted.</summary>
         public Task<string> InviteAsync(string userId, double? seconds = null, Value data = default) =>
-            _session.Ask(Invitations.Invite(userId, seconds, data).With("party", true), ok => ok["invitation"].TextOrEmpty());
+            _session.Ask(Invitations.Invite(userId, seconds, data).With("party", true),
+                ok => ok["invitation"].TextOrEmpty());
 
         public Task LeaveAsync() => _session.Perform(new Request("leave_party"));
 
         /// <summary>For the leader: puts a member out.</summary>
-        public Task RemoveAsync(string userId) => _session.Perform(new Request("leave_party").With("user", userId ?? ""));
+        public Task RemoveAsync(string userId) =>
+            _session.Perform(new Request("leave_party").With("user", userId ?? ""));
 
         internal void Receive(Value news)
         {

@@ -15,7 +15,8 @@ namespace Innkeep
         private readonly Callbacks _callbacks;
         private readonly List<RoomListing> _entries = new List<RoomListing>();
 
-        internal RoomList(string? group, RoomLists owner, Callbacks callbacks) => (Group, _owner, _callbacks) = (group, owner, callbacks);
+        internal RoomList(string? group, RoomLists owner, Callbacks callbacks) =>
+            (Group, _owner, _callbacks) = (group, owner, callbacks);
 
         /// <summary>Gets the entries that are new or different, and the ids of those that have gone.</summary>
         public event Action<IReadOnlyList<RoomListing>, IReadOnlyList<string>>? Changed;
@@ -28,7 +29,9 @@ namespace Innkeep
         /// <summary>From now on the list stays as it is.</summary>
         public void Stop() => _owner.Stop(this);
 
-        internal void Replace(Value entries) => Apply(entries, _entries.Select(old => old.Id).Except(entries.Each(entry => entry["id"].TextOrEmpty())).ToArray());
+        internal void Replace(Value entries) =>
+            Apply(entries,
+                _entries.Select(old => old.Id).Except(entries.Each(entry => entry["id"].TextOrEmpty())).ToArray());
 
         internal void Apply(Value entries, string[] gone)
         {
@@ -80,18 +83,27 @@ namespace Innkeep
 
         public void Receive(Value change)
         {
-            foreach (var list in Of(change["group"].AsText())) list.Apply(change["changed"], change["removed"].Each(id => id.TextOrEmpty()));
+            foreach (var list in Of(change["group"].AsText()))
+            {
+                list.Apply(change["changed"], change["removed"].Each(id => id.TextOrEmpty()));
+            }
         }
 
         public void CatchUp()
         {
-            foreach (string? group in _lists.Select(list => list.Group).Distinct().ToArray()) _session.Refresh(WatchRequest(group), entries => Fill(group, entries));
+            foreach (string? group in _lists.Select(list => list.Group).Distinct().ToArray())
+            {
+                _session.Refresh(WatchRequest(group), entries => Fill(group, entries));
+            }
         }
 
         public void Stop(RoomList list)
         {
             // If this fails and the watch stays on, its changes are ignored.
-            if (_lists.Remove(list) && Of(list.Group).Length == 0) _session.Submit(new Request("unwatch_rooms").With("group", list.Group), _ => { }, _ => { });
+            if (_lists.Remove(list) && Of(list.Group).Length == 0)
+            {
+                _session.Submit(new Request("unwatch_rooms").With("group", list.Group), _ => { }, _ => { });
+            }
         }
 
         private static Request WatchRequest(string? group) => new Request("watch_rooms").With("group", group);

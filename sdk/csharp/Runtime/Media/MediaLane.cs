@@ -24,7 +24,8 @@ namespace Innkeep
         private long _markedBytes;
         private long _answeredBytes;
 
-        public MediaLane(Link link, RoundTrip roundTrip, Func<double> clock) => (_link, _roundTrip, _clock) = (link, roundTrip, clock);
+        public MediaLane(Link link, RoundTrip roundTrip, Func<double> clock) =>
+            (_link, _roundTrip, _clock) = (link, roundTrip, clock);
 
         public bool TrySend(ReadOnlySpan<byte> frame)
         {

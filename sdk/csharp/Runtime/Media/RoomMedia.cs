@@ -29,7 +29,8 @@ namespace Innkeep
         /// <summary>Asking again replaces <paramref name="info"/>.</summary>
         public Task PublishAsync(string stream, ValueMap? info = null)
         {
-            var publication = new Publication(new Request("publish").With("stream", stream).With("info", ((Value)info).Clone()));
+            var publication =
+                new Publication(new Request("publish").With("stream", stream).With("info", ((Value)info).Clone()));
             return _room.Ask(publication.Request, _ => _publications[stream] = publication);
         }
 
@@ -43,7 +44,8 @@ namespace Innkeep
         /// <summary>Covers these users, or everyone, whenever they publish. It replaces an earlier one.</summary>
         public Task SubscribeAsync(string stream, IEnumerable<string>? users = null)
         {
-            var request = new Request("subscribe").With("stream", stream).With("users", users == null ? null : ValueList.Of(users.Select(id => (Value)id)));
+            var request = new Request("subscribe").With("stream", stream)
+                .With("users", users == null ? null : ValueList.Of(users.Select(id => (Value)id)));
             return _room.Ask(request, _ => _subscriptions[stream] = request);
         }
 
@@ -54,7 +56,8 @@ namespace Innkeep
         }
 
         /// <summary>
-        /// Returns false if the frame was dropped: the stream is not published, the link is down or behind, or an earlier
+        /// Returns false if the frame was dropped: the stream is not published, the link is down or behind, or an
+        /// earlier
         /// frame was dropped and this is no key frame. So make the next one a key frame.
         /// </summary>
         public bool Send(string stream, ReadOnlySpan<byte> data, long time, bool isKey = true)
@@ -62,7 +65,11 @@ namespace Innkeep
             if (_room.HasLeft || !_publications.TryGetValue(stream, out var publication)) return false;
             if (time < 0) throw new InnkeepException("bad_request", "a frame's `time` must be 0 or more");
             var frame = SideFrame.WriteMedia(_frame ??= new ByteBuffer(), _room.Number, stream, time, isKey, data);
-            if (frame.Length > _session.MaxMessageBytes) throw new InnkeepException("too_large", $"this frame is {frame.Length} bytes, and the zone takes {_session.MaxMessageBytes} at most");
+            if (frame.Length > _session.MaxMessageBytes)
+            {
+                throw new InnkeepException("too_large",
+                    $"this frame is {frame.Length} bytes, and the zone takes {_session.MaxMessageBytes} at most");
+            }
             bool isUseful = publication.IsLive && _room.DroppedAt == null && (isKey || !publication.NeedsKey);
             publication.NeedsKey = !isUseful || _session.Channel.Media?.TrySend(frame) != true;
             return !publication.NeedsKey;
@@ -87,7 +94,10 @@ namespace Innkeep
         /// <summary>A fresh resume has ended all of them at the server.</summary>
         internal void AskAgain()
         {
-            foreach (var request in _subscriptions.Values.ToArray()) _session.Submit(request, _ => { }, ReportUnlessLost);
+            foreach (var request in _subscriptions.Values.ToArray())
+            {
+                _session.Submit(request, _ => { }, ReportUnlessLost);
+            }
             foreach (var (stream, publication) in _publications.ToArray())
             {
                 (publication.IsLive, publication.NeedsKey) = (false, true);

@@ -10,11 +10,15 @@ namespace Innkeep
     public sealed partial class Room
     {
         private readonly RoomClock _clock;
-        /// <summary>For each dead-reckoned entity, when it was where the view has it. A scene may be made at any time.</summary>
+        /// <summary>
+        /// For each dead-reckoned entity, when it was where the view has it. A scene may be made at any time.
+        /// </summary>
         private readonly Dictionary<string, double> _reckonedFrom = new Dictionary<string, double>();
         /// <summary>The users and then the entities that a patch names, as they were before it.</summary>
         private readonly Ring<Value> _before = new Ring<Value>();
-        /// <summary>It never goes back: an input still on its way from before would make the server ignore lower numbers.</summary>
+        /// <summary>
+        /// It never goes back: an input still on its way from before would make the server ignore lower numbers.
+        /// </summary>
         private long _seq;
 
         /// <summary>What follows `r.` in the id.</summary>
@@ -23,7 +27,8 @@ namespace Innkeep
         internal double PatchedAt { get; private set; }
         /// <summary>While the link is down, the room time at which that was noticed.</summary>
         internal double? DroppedAt { get; private set; }
-        internal double? Tick => Rules["tick"].AsDouble() > 0 ? Math.Max(Rules["tick"].AsDouble(), 0.001) : (double?)null;
+        internal double? Tick =>
+            Rules["tick"].AsDouble() > 0 ? Math.Max(Rules["tick"].AsDouble(), 0.001) : (double?)null;
         internal double RoundTripSeconds => _session.Channel.RoundTrip.Ms / 1000;
         internal double LocalSeconds => _clock.LocalSeconds;
 
@@ -33,7 +38,9 @@ namespace Innkeep
 
         /// <summary>Returns the input's number, if it was sent.</summary>
         internal long? SendInput(Value input) =>
-            !HasLeft && DroppedAt == null && _session.Input(Number, _seq + 1, input, _scene?.SeenMs) ? ++_seq : (long?)null;
+            !HasLeft && DroppedAt == null && _session.Input(Number, _seq + 1, input, _scene?.SeenMs)
+                ? ++_seq
+                : (long?)null;
 
         internal void Drop(bool isServerDown)
         {
@@ -135,8 +142,14 @@ namespace Innkeep
         {
             foreach (var (id, patch) in patches)
             {
-                if (patch.AsMap() is not { } fields) _reckonedFrom.Remove(id);
-                else if (Track.MovesReckoned(fields, RulesOf(Entities[id])["velocity"].AsMap())) _reckonedFrom[id] = PatchedAt;
+                if (patch.AsMap() is not { } fields)
+                {
+                    _reckonedFrom.Remove(id);
+                }
+                else if (Track.MovesReckoned(fields, RulesOf(Entities[id])["velocity"].AsMap()))
+                {
+                    _reckonedFrom[id] = PatchedAt;
+                }
             }
         }
     }

@@ -21,7 +21,10 @@ namespace Innkeep
         {
             (_session, _onLeft, UserId) = (session, onLeft, userId);
             Id = seat["room"].TextOrEmpty();
-            Number = Id.Length > 2 && long.TryParse(Id.AsSpan(2), NumberStyles.None, CultureInfo.InvariantCulture, out long number) ? number : 0;
+            Number = Id.Length > 2
+                && long.TryParse(Id.AsSpan(2), NumberStyles.None, CultureInfo.InvariantCulture, out long number)
+                ? number
+                : 0;
             Name = seat["name"].TextOrEmpty();
             View = seat["view"].AsMap() ?? new ValueMap();
             Rules = seat["rules"];
@@ -34,7 +37,9 @@ namespace Innkeep
             NoteReckoning(Entities);
         }
 
-        /// <summary>Gets the patch, which is good only during the call. It comes after the other events of that patch.</summary>
+        /// <summary>
+        /// Gets the patch, which is good only during the call. It comes after the other events of that patch.
+        /// </summary>
         public event Action<ValueMap>? Changed;
         public event Action<string, Value>? UserJoined;
         public event Action<string, Value>? UserLeft;
@@ -93,15 +98,21 @@ namespace Innkeep
             return _scene = scene;
         }
 
-        /// <summary>Merges into one's own vars, the room's, and one's own entities by id. All of it applies, or none.</summary>
+        /// <summary>
+        /// Merges into one's own vars, the room's, and one's own entities by id. All of it applies, or none.
+        /// </summary>
         public Task SetAsync(ValueMap? vars = null, ValueMap? roomVars = null, ValueMap? entities = null) =>
             Perform(new Request("set").With("vars", vars).With("room_vars", roomVars).With("entities", entities));
 
-        /// <summary>Sends a message to the other members. If it is unreliable, those on WebTransport may miss it.</summary>
+        /// <summary>
+        /// Sends a message to the other members. If it is unreliable, those on WebTransport may miss it.
+        /// </summary>
         public Task RelayAsync(string name, Value data = default, bool nearby = false, bool unreliable = false) =>
-            Perform(new Request("relay").With("name", name).With("data", data).Flag("nearby", nearby).Flag("unreliable", unreliable));
+            Perform(new Request("relay").With("name", name).With("data", data).Flag("nearby", nearby)
+                .Flag("unreliable", unreliable));
 
-        public Task ChatAsync(string text, bool nearby = false) => Perform(new Request("chat").With("text", text).Flag("nearby", nearby));
+        public Task ChatAsync(string text, bool nearby = false) =>
+            Perform(new Request("chat").With("text", text).Flag("nearby", nearby));
 
         /// <summary>Gives the invitation's id.</summary>
         public Task<string> InviteAsync(string userId, double? seconds = null, Value data = default) =>
@@ -110,10 +121,13 @@ namespace Innkeep
         public Task SwitchSeatAsync(bool spectate) => Perform(new Request("switch_seat").With("spectate", spectate));
 
         /// <summary>For the owner or a moderator, as are the next two. An empty title or password removes it.</summary>
-        public Task EditAsync(string? title = null, string? password = null, bool? hidden = null, bool? locked = null, int? maxUsers = null, string? owner = null) =>
-            Perform(new Request("edit_room").With("title", title).With("password", password).With("hidden", hidden).With("locked", locked).With("max_users", maxUsers).With("owner", owner));
+        public Task EditAsync(string? title = null, string? password = null, bool? hidden = null, bool? locked = null,
+            int? maxUsers = null, string? owner = null) =>
+            Perform(new Request("edit_room").With("title", title).With("password", password).With("hidden", hidden)
+                .With("locked", locked).With("max_users", maxUsers).With("owner", owner));
 
-        public Task RemoveUserAsync(string userId, string? reason = null) => Perform(new Request("remove_user").With("user", userId).With("reason", reason));
+        public Task RemoveUserAsync(string userId, string? reason = null) =>
+            Perform(new Request("remove_user").With("user", userId).With("reason", reason));
 
         public Task CloseAsync() => Perform(new Request("close_room"));
 
@@ -128,7 +142,8 @@ namespace Innkeep
                 _session.Callbacks.Resolve(task, true);
             }
             // Something else may have ended the seat meanwhile, which serves as well.
-            void Reject(InnkeepException error) => _session.Callbacks.Later(() => _ = HasLeft ? task.TrySetResult(true) : task.TrySetException(error));
+            void Reject(InnkeepException error) =>
+                _session.Callbacks.Later(() => _ = HasLeft ? task.TrySetResult(true) : task.TrySetException(error));
             _session.Submit(new Request("leave").With("room", Id), Accept, Reject);
             return task.Task;
         }
@@ -144,19 +159,26 @@ namespace Innkeep
             return new Subscription(() => MessageReceived -= Filter);
         }
 
-        /// <summary>Listens at or below a dotted path. It gets the value and the old one, which is good only during the call.</summary>
-        public IDisposable Watch(string path, Action<Value, Value> listener) => _watchers.Add(Watchers.Split(path), listener);
+        /// <summary>
+        /// Listens at or below a dotted path. It gets the value and the old one, which is good only during the call.
+        /// </summary>
+        public IDisposable Watch(string path, Action<Value, Value> listener) =>
+            _watchers.Add(Watchers.Split(path), listener);
 
         /// <summary>For a path with a key that holds a dot.</summary>
-        public IDisposable Watch(IEnumerable<string> path, Action<Value, Value> listener) => _watchers.Add(path.ToArray(), listener);
+        public IDisposable Watch(IEnumerable<string> path, Action<Value, Value> listener) =>
+            _watchers.Add(path.ToArray(), listener);
 
         internal Task Perform(Request request) => Ask(request, _ => true);
 
-        /// <summary>The same id may stand for a later seat in this room, which this object does not speak for.</summary>
+        /// <summary>
+        /// The same id may stand for a later seat in this room, which this object does not speak for.
+        /// </summary>
         internal Task<T> Ask<T>(Request request, Func<Value, T> read) => HasLeft && !_session.HasEnded
             ? Task.FromException<T>(new InnkeepException("denied", "you are no longer in this room"))
             : _session.Ask(request.With("room", Id), read);
 
-        private Request CallRequest(string command, Value args) => new Request("call").With("cmd", command).With("args", args).With("seen", _scene?.SeenMs / 1000.0);
+        private Request CallRequest(string command, Value args) =>
+            new Request("call").With("cmd", command).With("args", args).With("seen", _scene?.SeenMs / 1000.0);
     }
 }

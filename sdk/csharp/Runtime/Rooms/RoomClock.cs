@@ -8,9 +8,13 @@ namespace Innkeep
 {
     internal sealed class RoomClock
     {
-        /// <summary>For this long after a resume, a patch may be one that was missed, and so tell of a time long past.</summary>
+        /// <summary>
+        /// For this long after a resume, a patch may be one that was missed, and so tell of a time long past.
+        /// </summary>
         private const double CatchUpSeconds = 1;
-        /// <summary>The clock follows the least delayed patch of this long, since jitter only ever makes one late.</summary>
+        /// <summary>
+        /// The clock follows the least delayed patch of this long, since jitter only ever makes one late.
+        /// </summary>
         private const double WindowSeconds = 1;
 
         private readonly Func<double> _localMs;

@@ -56,13 +56,17 @@ namespace Innkeep
         /// <summary>The newest value that was told, reckoned up to a time.</summary>
         public double Latest(double time, double? reckonUntil) => _glides.Last.Reckoned(time, reckonUntil);
 
-        /// <summary>The value for this frame. Where news has changed what was drawn already, the difference fades out.</summary>
+        /// <summary>
+        /// The value for this frame. Where news has changed what was drawn already, the difference fades out.
+        /// </summary>
         public double Draw(in Outlook outlook)
         {
             int run = GlideAt(outlook.Time).Run;
             double value = ValueAt(outlook.Time, outlook);
             bool goesOn = _drawn.Run == run && _drawn.Time >= _glides[0].Start && _drawn.Time <= outlook.Time;
-            double surprise = goesOn && GlideAt(_drawn.Time).Run == run ? Motion.Change(_isAngle, ValueAt(_drawn.Time, outlook), _drawn.Value) : 0;
+            double surprise = goesOn && GlideAt(_drawn.Time).Run == run
+                ? Motion.Change(_isAngle, ValueAt(_drawn.Time, outlook), _drawn.Value)
+                : 0;
             _error = goesOn ? Motion.Fade(_error + surprise, outlook.Elapsed, Motion.SmoothingSeconds) : 0;
             _drawn = (outlook.Time, value, run);
             return value + _error;
@@ -70,7 +74,10 @@ namespace Innkeep
 
         public void ForgetBefore(double time)
         {
-            while (_glides.Count > Track.MaxStates || (_glides.Count > 1 && _glides[1].Start <= time)) _glides.TakeFirst();
+            while (_glides.Count > Track.MaxStates || (_glides.Count > 1 && _glides[1].Start <= time))
+            {
+                _glides.TakeFirst();
+            }
         }
 
         private ref Glide GlideAt(double time)
@@ -87,7 +94,9 @@ namespace Innkeep
             bool mayRunOn = glide.Velocity == null && glide.Time == outlook.Newest && late > 0;
             if (!mayRunOn) return glide.ValueAt(time, outlook.ReckonUntil);
             // Unless a patch is owed, none may ever come to put the guess right, so it is taken back again.
-            double most = outlook.IsPatchOwed ? outlook.MaxExtrapolation : Math.Max(0, (2 * outlook.MaxExtrapolation) - late);
+            double most = outlook.IsPatchOwed
+                ? outlook.MaxExtrapolation
+                : Math.Max(0, (2 * outlook.MaxExtrapolation) - late);
             return glide.Value + (glide.SteadyPace * Math.Min(late, most));
         }
 
@@ -113,7 +122,9 @@ namespace Innkeep
             }
 
             public readonly double Reckoned(double time, double? until) =>
-                Velocity is { } velocity && until is { } last ? Value + (velocity * Math.Max(0, Math.Min(time, last) - Time)) : Value;
+                Velocity is { } velocity && until is { } last
+                    ? Value + (velocity * Math.Max(0, Math.Min(time, last) - Time))
+                    : Value;
         }
     }
 
@@ -126,7 +137,9 @@ namespace Innkeep
         /// <summary>The time of the room's newest patch. Past it, all is guesswork.</summary>
         public double Newest;
         public double MaxExtrapolation;
-        /// <summary>Whether a patch is known to be owed. If not, silence may mean that everything has stopped.</summary>
+        /// <summary>
+        /// Whether a patch is known to be owed. If not, silence may mean that everything has stopped.
+        /// </summary>
         public bool IsPatchOwed;
         /// <summary>The time at which dead reckoning stops, if it is on at all.</summary>
         public double? ReckonUntil;

@@ -100,7 +100,9 @@ namespace Innkeep
     internal struct Cadence
     {
         public double Tick;
-        /// <summary>Whether a byte budget may hold updates back, so that silence does not mean standing still.</summary>
+        /// <summary>
+        /// Whether a byte budget may hold updates back, so that silence does not mean standing still.
+        /// </summary>
         public bool IsSparse;
         /// <summary>If it is dead-reckoned, the field that holds the velocity along each axis.</summary>
         public ValueMap? Velocity;

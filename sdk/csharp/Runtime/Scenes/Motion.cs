@@ -28,16 +28,20 @@ namespace Innkeep
         {
             _angles = new HashSet<string>(options.Angles);
             Fields = options.Fields.Union(options.Angles).ToArray();
-            _snapDistance = InnkeepException.UpTo(double.PositiveInfinity, nameof(options.SnapDistance), options.SnapDistance);
+            _snapDistance =
+                InnkeepException.UpTo(double.PositiveInfinity, nameof(options.SnapDistance), options.SnapDistance);
         }
 
         /// <summary>The angles too.</summary>
         public string[] Fields { get; }
 
         /// <summary>What to add to one value to reach another; for an angle, by the short way.</summary>
-        public static double Change(bool isAngle, double from, double to) => to - from - (isAngle ? Turn * Math.Floor(((to - from) / Turn) + 0.5) : 0);
+        public static double Change(bool isAngle, double from, double to) =>
+            to - from - (isAngle ? Turn * Math.Floor(((to - from) / Turn) + 0.5) : 0);
 
-        /// <summary>What is left of an error after some time, if it is to be blended out over <paramref name="seconds"/>.</summary>
+        /// <summary>
+        /// What is left of an error after some time, if it is to be blended out over <paramref name="seconds"/>.
+        /// </summary>
         public static double Fade(double error, double elapsed, double seconds)
         {
             double left = seconds > 0 ? error * Math.Exp(-FadeConstants * elapsed / seconds) : 0;
@@ -48,7 +52,9 @@ namespace Innkeep
 
         /// <summary>The change between two states of an entity, or 0 unless both have the number.</summary>
         public double ChangeIn(string field, ValueMap from, ValueMap to) =>
-            from[field].AsOptional() is { } before && to[field].AsOptional() is { } after ? Change(IsAngle(field), before, after) : 0;
+            from[field].AsOptional() is { } before && to[field].AsOptional() is { } after
+                ? Change(IsAngle(field), before, after)
+                : 0;
 
         /// <summary>Whether nothing may glide between these two states.</summary>
         public bool IsJump(ValueMap from, ValueMap to)

@@ -8,14 +8,20 @@ namespace Innkeep
 {
     internal sealed class Pacing
     {
-        /// <summary>The server makes up for this many seconds of late inputs at once. More would stay in its queue.</summary>
+        /// <summary>
+        /// The server makes up for this many seconds of late inputs at once. More would stay in its queue.
+        /// </summary>
         private const double BankSeconds = 0.25;
         /// <summary>A longer time between frames is a pause, and counts as one tick.</summary>
         private const double PauseSeconds = 1;
         private const int MaxUnanswered = 256;
-        /// <summary>With too many unanswered, one still goes out this often, in case the server refused them all.</summary>
+        /// <summary>
+        /// With too many unanswered, one still goes out this often, in case the server refused them all.
+        /// </summary>
         private const double TrickleSeconds = 1;
-        /// <summary>The quickest answer of this long shows how much of the wait is a standing queue, and not jitter.</summary>
+        /// <summary>
+        /// The quickest answer of this long shows how much of the wait is a standing queue, and not jitter.
+        /// </summary>
         private const double WatchSeconds = 0.5;
         /// <summary>An input waits up to a tick for its turn in any case.</summary>
         private const double FairWaitTicks = 1.5;
@@ -38,7 +44,9 @@ namespace Innkeep
 
         public double Tick => _room.Tick ?? Motion.DefaultTickSeconds;
 
-        /// <summary>Moves on by a frame, and sends each input that is due. <paramref name="send"/> returns its number.</summary>
+        /// <summary>
+        /// Moves on by a frame, and sends each input that is due. <paramref name="send"/> returns its number.
+        /// </summary>
         public void Advance(double elapsed, Func<long?> send)
         {
             double now = _room.LocalSeconds;

@@ -16,12 +16,17 @@ namespace Innkeep
         private readonly Prediction _prediction;
         private readonly Pacing _pacing;
         private readonly ValueMap _input = new ValueMap();
-        /// <summary>Whether the view has news for the prediction. The game's code runs only in an update, so it waits for that.</summary>
+        /// <summary>
+        /// Whether the view has news for the prediction. The game's code runs only in an update, so it waits for that.
+        /// </summary>
         private bool _isStale = true;
 
         public Pilot(Room room, Motion motion, PredictOptions options, SceneStats stats)
         {
-            if (options.Input == null || options.Step == null) throw new InnkeepException("bad_request", "`Predict` needs `Input` and `Step`");
+            if (options.Input == null || options.Step == null)
+            {
+                throw new InnkeepException("bad_request", "`Predict` needs `Input` and `Step`");
+            }
             (_room, _kind, _sample) = (room, options.Kind, options.Input);
             _sendInput = SendInput;
             _smoothing = InnkeepException.UpTo(Motion.MaxSeconds, nameof(options.Smoothing), options.Smoothing);
@@ -60,7 +65,8 @@ namespace Innkeep
             _pacing.Advance(elapsed, _sendInput);
         }
 
-        public void Draw(ValueMap fields, double elapsed, bool isSmoothing) => _prediction.Draw(fields, _pacing.Phase, elapsed, isSmoothing ? _smoothing : 0);
+        public void Draw(ValueMap fields, double elapsed, bool isSmoothing) =>
+            _prediction.Draw(fields, _pacing.Phase, elapsed, isSmoothing ? _smoothing : 0);
 
         private void Reconcile(bool mayPredict)
         {
@@ -69,7 +75,8 @@ namespace Innkeep
             (Id, _isStale) = (id, !mayPredict);
             if (!mayPredict || id == null) return;
             var entity = _room.Entities[id];
-            _prediction.Reconcile(entity.AsMap()!, _room.RulesOf(entity)["precision"].AsMap() ?? ValueMap.Empty, _pacing.Tick);
+            _prediction.Reconcile(entity.AsMap()!, _room.RulesOf(entity)["precision"].AsMap() ?? ValueMap.Empty,
+                _pacing.Tick);
         }
 
         private long? SendInput()
@@ -93,6 +100,8 @@ namespace Innkeep
             return null;
         }
 
-        private bool IsMine(Value entity) => entity["owner"] == _room.UserId && (_kind == null ? entity["x"].IsNumber && entity["y"].IsNumber : entity["kind"] == _kind);
+        private bool IsMine(Value entity) =>
+            entity["owner"] == _room.UserId
+                && (_kind == null ? entity["x"].IsNumber && entity["y"].IsNumber : entity["kind"] == _kind);
     }
 }

@@ -11,7 +11,10 @@ namespace Innkeep
         private const int MaxPending = 512;
         /// <summary>Two languages' floating point may differ by this much and still agree.</summary>
         private const double Rounding = 1e-6;
-        /// <summary>A position with no declared precision may come as a 32-bit float. This share of it is over one step of those.</summary>
+        /// <summary>
+        /// A position with no declared precision may come as a 32-bit float. This share of it is over one step of
+        /// those.
+        /// </summary>
         private const double SinglePrecision = 1.0 / (1 << 22);
 
         private readonly Motion _motion;
@@ -51,7 +54,10 @@ namespace Innkeep
             _stats.PendingInputs = _pending.Count;
             if (_current.Map is not { } before) return;
             var after = Run(before, pending, dt);
-            for (int at = 0; at < _stride.Length; at++) _stride[at] = _motion.ChangeIn(_motion.Fields[at], before, after);
+            for (int at = 0; at < _stride.Length; at++)
+            {
+                _stride[at] = _motion.ChangeIn(_motion.Fields[at], before, after);
+            }
             if (_motion.IsJump(before, after)) Snap();
             _current.Take(after);
         }
@@ -78,7 +84,10 @@ namespace Innkeep
             for (int at = 0; at < _pending.Count; at++) after = Run(after, _pending[at], dt);
 
             var before = _current.Map;
-            for (int at = 0; before != null && at < _error.Length; at++) _error[at] += _motion.ChangeIn(_motion.Fields[at], after, before);
+            for (int at = 0; before != null && at < _error.Length; at++)
+            {
+                _error[at] += _motion.ChangeIn(_motion.Fields[at], after, before);
+            }
             if (before == null || _motion.IsJump(before, after)) Snap();
             _current.Take(after);
         }
@@ -106,7 +115,10 @@ namespace Innkeep
             {
                 string field = _motion.Fields[at];
                 _error[at] = Motion.Fade(_error[at], elapsed, smoothing);
-                if (fields[field].AsOptional() is { } value) fields[field] = value - (_stride[at] * (1 - phase)) + _error[at];
+                if (fields[field].AsOptional() is { } value)
+                {
+                    fields[field] = value - (_stride[at] * (1 - phase)) + _error[at];
+                }
             }
         }
 
@@ -122,7 +134,10 @@ namespace Innkeep
             _precision.Mirror(declared);
             foreach (string field in _motion.Fields)
             {
-                if (!declared.ContainsKey(field) && told[field].AsOptional() is { } value && (float)value == value) _precision[field] = Math.Abs(value) * SinglePrecision;
+                if (!declared.ContainsKey(field) && told[field].AsOptional() is { } value && (float)value == value)
+                {
+                    _precision[field] = Math.Abs(value) * SinglePrecision;
+                }
             }
         }
 
@@ -141,15 +156,23 @@ namespace Innkeep
             _stats.LargestCorrection = Math.Max(_stats.LargestCorrection, _stats.LastCorrection);
         }
 
-        /// <summary>A rounded number stands for a range. Where the prediction agrees, it is the better guess within that.</summary>
+        /// <summary>
+        /// A rounded number stands for a range. Where the prediction agrees, it is the better guess within that.
+        /// </summary>
         private ValueMap Refine(ValueMap told)
         {
             var state = _scratch.Take(told)!;
             foreach (var (field, step) in _precision)
             {
                 double unit = step.AsDouble();
-                if (told[field].AsOptional() is not { } value || _expected.Map?[field].AsOptional() is not { } guess) continue;
-                if (Math.Abs(guess - value) <= unit + Rounding) state[field] = Math.Min(Math.Max(guess, value - (unit / 2)), value + (unit / 2));
+                if (told[field].AsOptional() is not { } value || _expected.Map?[field].AsOptional() is not { } guess)
+                {
+                    continue;
+                }
+                if (Math.Abs(guess - value) <= unit + Rounding)
+                {
+                    state[field] = Math.Min(Math.Max(guess, value - (unit / 2)), value + (unit / 2));
+                }
             }
             return state;
         }

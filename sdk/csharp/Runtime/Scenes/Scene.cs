@@ -11,7 +11,9 @@ namespace Innkeep
     public sealed class Scene
     {
         private const double DelayTicks = 2;
-        /// <summary>The drawn time closes on where it should be at this pace, by running up to half fast or slow.</summary>
+        /// <summary>
+        /// The drawn time closes on where it should be at this pace, by running up to half fast or slow.
+        /// </summary>
         private const double SlewSeconds = 0.25;
         private const double MaxSlew = 0.5;
         /// <summary>Any farther off, and it jumps. The timeline reaches this far behind the delay.</summary>
@@ -37,7 +39,8 @@ namespace Innkeep
         {
             var motion = new Motion(options);
             (_room, _callbacks) = (room, callbacks);
-            _maxExtrapolation = InnkeepException.UpTo(Motion.MaxSeconds, nameof(options.MaxExtrapolation), options.MaxExtrapolation);
+            _maxExtrapolation =
+                InnkeepException.UpTo(Motion.MaxSeconds, nameof(options.MaxExtrapolation), options.MaxExtrapolation);
             if (options.Delay is { } delay) Delay = delay;
             if (options.Predict is { } predict) _pilot = new Pilot(room, motion, predict, Stats);
             _timeline = new Timeline(room, motion);
@@ -52,7 +55,9 @@ namespace Innkeep
         public Dictionary<string, SceneEntity>.ValueCollection Entities => _entities.Values;
         /// <summary>One's own entity among them. Needs <see cref="SceneOptions.Predict"/>.</summary>
         public SceneEntity? Me => _pilot?.Id is { } id ? Find(id) : null;
-        /// <summary>The room time at which others are drawn. Inputs and calls tell it to the server, for `room:rewind`.</summary>
+        /// <summary>
+        /// The room time at which others are drawn. Inputs and calls tell it to the server, for `room:rewind`.
+        /// </summary>
         public double Time { get; private set; }
         public SceneStats Stats { get; } = new SceneStats();
         /// <summary>Off, others are drawn as the newest patch has them.</summary>
@@ -72,11 +77,16 @@ namespace Innkeep
         }
 
         /// <summary>The room time that the player is looking at, if any.</summary>
-        internal long? SeenMs => _isStopped || _updatedAt == null ? (long?)null : (long)Math.Clamp(Math.Round(Time * 1000), 0, Value.MaxInteger);
+        internal long? SeenMs =>
+            _isStopped || _updatedAt == null
+                ? (long?)null
+                : (long)Math.Clamp(Math.Round(Time * 1000), 0, Value.MaxInteger);
 
         public SceneEntity? Find(string id) => _entities.TryGetValue(id, out var entity) ? entity : null;
 
-        /// <summary>Call it once a frame, after the client's poll and before drawing. It also sends the inputs that are due.</summary>
+        /// <summary>
+        /// Call it once a frame, after the client's poll and before drawing. It also sends the inputs that are due.
+        /// </summary>
         public void Update()
         {
             if (_isStopped) return;
@@ -131,7 +141,8 @@ namespace Innkeep
             double time = _room.Time;
             double goal = time - Delay;
             double drift = goal - (_delayedTime + elapsed);
-            double slew = Math.Min(Math.Max(drift * Math.Min(elapsed / SlewSeconds, 1), -elapsed * MaxSlew), elapsed * MaxSlew);
+            double slew =
+                Math.Min(Math.Max(drift * Math.Min(elapsed / SlewSeconds, 1), -elapsed * MaxSlew), elapsed * MaxSlew);
             _delayedTime = Math.Abs(drift) > MaxDriftSeconds ? goal : _delayedTime + elapsed + slew;
             Time = Interpolation ? _delayedTime : Math.Max(_room.PatchedAt, time - (_room.Tick ?? 0));
         }
@@ -151,7 +162,10 @@ namespace Innkeep
             string? predicted = _pilot?.IsPredicting == true ? _pilot.Id : null;
             foreach (var (id, stays) in _timeline.Stays)
             {
-                if (id == predicted || Timeline.StayAt(stays, Interpolation ? Time : outlook.Newest) is not { } track) continue;
+                if (id == predicted || Timeline.StayAt(stays, Interpolation ? Time : outlook.Newest) is not { } track)
+                {
+                    continue;
+                }
                 if (Interpolation) track.Draw(Figure(id, track.Since), outlook);
                 else track.DrawLatest(Figure(id, track.Since), _room.Time, outlook.ReckonUntil);
             }

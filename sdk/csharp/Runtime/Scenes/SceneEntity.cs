@@ -19,7 +19,9 @@ namespace Innkeep
         /// <summary>For the game, such as the object that shows this entity.</summary>
         public object? UserData { get; set; }
 
-        /// <summary>Tells its stays in the view apart. The predicted entity needs none: it cannot leave and come back.</summary>
+        /// <summary>
+        /// Tells its stays in the view apart. The predicted entity needs none: it cannot leave and come back.
+        /// </summary>
         internal double? Since { get; set; }
         internal long Frame { get; set; }
 

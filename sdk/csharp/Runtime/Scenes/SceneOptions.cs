@@ -13,7 +13,9 @@ namespace Innkeep
         public IReadOnlyList<string> Fields { get; set; } = new[] { "x", "y", "z" };
         /// <summary>Fields in radians, which glide the short way round.</summary>
         public IReadOnlyList<string> Angles { get; set; } = Array.Empty<string>();
-        /// <summary>How many seconds in the past others are drawn. The default is two ticks, or 0.1 without ticks.</summary>
+        /// <summary>
+        /// How many seconds in the past others are drawn. The default is two ticks, or 0.1 without ticks.
+        /// </summary>
         public double? Delay { get; set; }
         /// <summary>For how many seconds an entity runs on when patches are late.</summary>
         public double MaxExtrapolation { get; set; } = 0.1;
@@ -22,7 +24,9 @@ namespace Innkeep
         public PredictOptions? Predict { get; set; }
     }
 
-    /// <summary>Changes the entity as `on_input` does. An input is replayed many times, so this must do nothing else.</summary>
+    /// <summary>
+    /// Changes the entity as `on_input` does. An input is replayed many times, so this must do nothing else.
+    /// </summary>
     public delegate void PredictStep(ValueMap entity, ValueMap input, double dt);
 
     public sealed class PredictOptions

@@ -43,13 +43,17 @@ namespace Innkeep
             }
         }
 
-        /// <summary>The view has the patch in it already. No entity that it names keeps what is before the horizon.</summary>
+        /// <summary>
+        /// The view has the patch in it already. No entity that it names keeps what is before the horizon.
+        /// </summary>
         public void Note(ValueMap patches, double time, double horizon)
         {
             foreach (var (id, patch) in patches)
             {
                 var entity = _room.Entities[id].AsMap();
-                var track = Stays.TryGetValue(id, out var stays) && double.IsInfinity(stays.Last.Until) ? stays.Last : null;
+                var track = Stays.TryGetValue(id, out var stays) && double.IsInfinity(stays.Last.Until)
+                    ? stays.Last
+                    : null;
                 track?.ForgetBefore(horizon);
                 if (entity != null && track != null) track.Change(entity, patch.AsMap()!, time, CadenceOf(entity));
                 else if (entity != null) Begin(id, entity, time, time);
@@ -85,7 +89,12 @@ namespace Innkeep
             double tick = _room.Tick ?? UntickedSeconds;
             // The server sends one's own entities at once and as they are.
             if (entity["owner"] == _room.UserId) return new Cadence { Tick = tick };
-            return new Cadence { Tick = tick, IsSparse = _room.Rules["budget"].AsBool(), Velocity = _room.RulesOf(entity)["velocity"].AsMap() };
+            return new Cadence
+            {
+                Tick = tick,
+                IsSparse = _room.Rules["budget"].AsBool(),
+                Velocity = _room.RulesOf(entity)["velocity"].AsMap(),
+            };
         }
     }
 }

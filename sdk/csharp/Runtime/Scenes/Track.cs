@@ -53,7 +53,11 @@ namespace Innkeep
             DrawLatest(_after, time, double.PositiveInfinity);
             bool isRenewed = MovesReckoned(patch, cadence.Velocity);
             bool isJump = _motion.IsJump(_before, isRenewed ? entity : _after);
-            if (isJump || patch.ContainsKey("owner") || NamesAny(patch, _motion.Fields, cadence.Velocity ?? ValueMap.Empty)) _plain.Renew(entity, time, cadence, isJump);
+            if (isJump || patch.ContainsKey("owner")
+                || NamesAny(patch, _motion.Fields, cadence.Velocity ?? ValueMap.Empty))
+            {
+                _plain.Renew(entity, time, cadence, isJump);
+            }
             if (isRenewed || cadence.Velocity == null) _reckoned.Renew(entity, time, cadence, isJump);
         }
 
@@ -75,7 +79,10 @@ namespace Innkeep
 
         public void ForgetBefore(double time)
         {
-            while (_states.Count > MaxStates || (_states.Count > 1 && _states[1].Time <= time)) _spares.Add(_states.TakeFirst().Fields);
+            while (_states.Count > MaxStates || (_states.Count > 1 && _states[1].Time <= time))
+            {
+                _spares.Add(_states.TakeFirst().Fields);
+            }
             _plain.ForgetBefore(time);
             _reckoned.ForgetBefore(time);
         }

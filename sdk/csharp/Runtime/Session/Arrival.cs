@@ -24,7 +24,10 @@ namespace Innkeep
         /// <summary>Keeps an event for later, unless it is the word that an awaited room owed.</summary>
         public bool Holds(ValueMap message)
         {
-            if (message["ev"].AsText() is "joined" or "left" && _rooms.Remove(message["room"].TextOrEmpty())) return false;
+            if (message["ev"].AsText() is "joined" or "left" && _rooms.Remove(message["room"].TextOrEmpty()))
+            {
+                return false;
+            }
             Held.Add(((Value)message).Clone().AsMap()!);
             return true;
         }

@@ -14,7 +14,8 @@ namespace Innkeep
         private readonly Action<Exception> _log;
         private readonly Queue<Action> _completions = new Queue<Action>();
         /// <summary>Asking a delegate for its listeners makes an array each time.</summary>
-        private readonly ConditionalWeakTable<Delegate, Delegate[]> _listeners = new ConditionalWeakTable<Delegate, Delegate[]>();
+        private readonly ConditionalWeakTable<Delegate, Delegate[]> _listeners = new ConditionalWeakTable<Delegate,
+            Delegate[]>();
 
         public Callbacks(Action<Exception> log) => _log = log;
 
@@ -22,19 +23,23 @@ namespace Innkeep
 
         public void Emit(Action? listeners) => Emit(listeners, 0, static (each, _) => ((Action)each)());
 
-        public void Emit<T>(Action<T>? listeners, T first) => Emit(listeners, first, static (each, value) => ((Action<T>)each)(value));
+        public void Emit<T>(Action<T>? listeners, T first) =>
+            Emit(listeners, first, static (each, value) => ((Action<T>)each)(value));
 
         public void Emit<T1, T2>(Action<T1, T2>? listeners, T1 first, T2 second) =>
-            Emit(listeners, (first, second), static (each, values) => ((Action<T1, T2>)each)(values.first, values.second));
+            Emit(listeners, (first, second),
+                static (each, values) => ((Action<T1, T2>)each)(values.first, values.second));
 
         public void Emit<T1, T2, T3>(Action<T1, T2, T3>? listeners, T1 first, T2 second, T3 third) =>
-            Emit(listeners, (first, second, third), static (each, values) => ((Action<T1, T2, T3>)each)(values.first, values.second, values.third));
+            Emit(listeners, (first, second, third),
+                static (each, values) => ((Action<T1, T2, T3>)each)(values.first, values.second, values.third));
 
         public void Later(Action complete) => _completions.Enqueue(complete);
 
         public void Resolve<T>(TaskCompletionSource<T> task, T result) => Later(() => task.TrySetResult(result));
 
-        public void Reject<T>(TaskCompletionSource<T> task, InnkeepException error) => Later(() => task.TrySetException(error));
+        public void Reject<T>(TaskCompletionSource<T> task, InnkeepException error) =>
+            Later(() => task.TrySetException(error));
 
         /// <summary>The code that awaits each task runs in here, on this thread.</summary>
         public void CompleteTasks()

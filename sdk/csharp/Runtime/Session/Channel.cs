@@ -38,7 +38,9 @@ namespace Innkeep
         private readonly ByteBuffer _frame = new ByteBuffer();
         private readonly ByteBuffer _scratch = new ByteBuffer();
         private readonly ValueMap _probe = new ValueMap { ["op"] = "ping", ["id"] = ProbeId };
-        /// <summary>When `resume`s were left unanswered. One that arrives late takes the login from our own next link.</summary>
+        /// <summary>
+        /// When `resume`s were left unanswered. One that arrives late takes the login from our own next link.
+        /// </summary>
         private readonly Queue<double> _strays = new Queue<double>();
         private int _position;
         private Link? _link;
@@ -60,7 +62,9 @@ namespace Innkeep
 
         private enum Phase { Opening, Greeting, Open }
 
-        /// <summary>The first request on a link. Each one that is refused is followed by the next in this order.</summary>
+        /// <summary>
+        /// The first request on a link. Each one that is refused is followed by the next in this order.
+        /// </summary>
         private enum Greeting { Exact, Fresh, Login }
 
         public RoundTrip RoundTrip { get; } = new RoundTrip();
@@ -87,7 +91,8 @@ namespace Innkeep
             _hasNewConditions = true;
         }
 
-        public void Send(ReadOnlySpan<byte> frame, Pending? pending, bool isPerishable) => _outbox.Add(frame, pending, isPerishable);
+        public void Send(ReadOnlySpan<byte> frame, Pending? pending, bool isPerishable) =>
+            _outbox.Add(frame, pending, isPerishable);
 
         public void Close() => Hang(isOrderly: _phase == Phase.Open);
 
@@ -113,7 +118,8 @@ namespace Innkeep
             }
             catch (FormatException cause)
             {
-                _owner.OnEnd(new InnkeepException("disconnected", "the server sent a frame that cannot be read", cause));
+                _owner.OnEnd(new InnkeepException("disconnected", "the server sent a frame that cannot be read",
+                    cause));
             }
             return true;
         }
@@ -137,15 +143,24 @@ namespace Innkeep
             if (!IsOpen) return;
             _outbox.Tick();
             Media!.Tick();
-            bool isDue = check == Link.Check.Quiet || (check == Link.Check.Routine && (_receipts.IsOwed || _outbox.IsUnconfirmed));
-            if (isDue || _receipts.IsUrgent(_outbox.IsFilling || _hasNewConditions, Rate, _options.Clock())) Acknowledge();
+            bool isDue = check == Link.Check.Quiet
+                || (check == Link.Check.Routine && (_receipts.IsOwed || _outbox.IsUnconfirmed));
+            if (isDue || _receipts.IsUrgent(_outbox.IsFilling || _hasNewConditions, Rate, _options.Clock()))
+            {
+                Acknowledge();
+            }
         }
 
         private void Greet(Greeting greeting)
         {
             (_phase, _greeting, _greetedAt) = (Phase.Greeting, greeting, _options.Clock());
-            var request = greeting == Greeting.Login ? _options.LoginRequest() : new Request("resume").With("token", Login["resume"].AsText() ?? _options.ResumeToken);
-            if (greeting == Greeting.Exact) request.With("received", _receipts.Count).With("stream", Login["stream"].AsDouble());
+            var request = greeting == Greeting.Login
+                ? _options.LoginRequest()
+                : new Request("resume").With("token", Login["resume"].AsText() ?? _options.ResumeToken);
+            if (greeting == Greeting.Exact)
+            {
+                request.With("received", _receipts.Count).With("stream", Login["stream"].AsDouble());
+            }
             _link!.NoteLife();
             _link.Send(Encode(request.With("id", GreetingId).Fields));
         }
@@ -237,7 +252,8 @@ namespace Innkeep
             ForgetOldStrays();
             // Each stray excuses one takeover, so two holders of a token cannot fight over it for ever.
             bool mayBeOurOwn = bye.Code == "replaced" && _strays.TryDequeue(out _);
-            bool leavesLogin = bye.Code is "shutting_down" or "timeout" or "too_slow" or "rate_limited" or "too_large" or "bad_request" or "server_full" or "not_logged_in";
+            bool leavesLogin = bye.Code is "shutting_down" or "timeout" or "too_slow" or "rate_limited" or "too_large"
+                or "bad_request" or "server_full" or "not_logged_in";
             if (mayBeOurOwn || leavesLogin) Drop(bye);
             else _owner.OnEnd(bye);
         }
@@ -253,9 +269,19 @@ namespace Innkeep
             Hang(isOrderly: false);
             double seconds = _options.ReconnectSeconds;
             _backoff ??= new Backoff(_options.Clock() + (seconds * 1000));
-            if (Login.IsNull || seconds == 0) _owner.OnEnd(error);
-            else if (!_backoff.Schedule(_options.Clock(), _network.Random)) _owner.OnEnd(new InnkeepException("connection_failed", $"could not reconnect within {seconds} seconds", error));
-            else if (wasOpen) _owner.OnDrop(error);
+            if (Login.IsNull || seconds == 0)
+            {
+                _owner.OnEnd(error);
+            }
+            else if (!_backoff.Schedule(_options.Clock(), _network.Random))
+            {
+                _owner.OnEnd(new InnkeepException("connection_failed", $"could not reconnect within {seconds} seconds",
+                    error));
+            }
+            else if (wasOpen)
+            {
+                _owner.OnDrop(error);
+            }
         }
 
         private void Hang(bool isOrderly)
@@ -265,7 +291,9 @@ namespace Innkeep
             (_link, Media, _phase, _position) = (null, null, Phase.Opening, _frame.Length);
         }
 
-        /// <summary>Also a probe: any answer shows that the link is alive, and this one tells what the server has taken.</summary>
+        /// <summary>
+        /// Also a probe: any answer shows that the link is alive, and this one tells what the server has taken.
+        /// </summary>
         private void Acknowledge()
         {
             _hasNewConditions = false;

@@ -21,7 +21,9 @@ namespace Innkeep
         private readonly ByteBuffer _scratch = new ByteBuffer();
         private double _nextBeatAt;
         private int _beats;
-        /// <summary>Silence is counted in beats, one a poll at most, so that a game that was paused gives up no live link.</summary>
+        /// <summary>
+        /// Silence is counted in beats, one a poll at most, so that a game that was paused gives up no live link.
+        /// </summary>
         private int _silentBeats;
 
         public Link(ClientOptions options, Network network)
@@ -45,7 +47,8 @@ namespace Innkeep
         /// <summary>Why the link is over, once all that came before has been read.</summary>
         public InnkeepException? Loss =>
             _down.IsEmpty && _connection.Failure is { } failure ? Lost("disconnected", failure.Message, failure)
-            : _silentBeats > _options.TimeoutSeconds ? Lost("timeout", $"the server has been silent for {_options.TimeoutSeconds} seconds", null)
+            : _silentBeats > _options.TimeoutSeconds ? Lost("timeout",
+                $"the server has been silent for {_options.TimeoutSeconds} seconds", null)
             : null;
 
         public void NoteLife() => _silentBeats = 0;

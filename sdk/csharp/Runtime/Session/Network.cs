@@ -23,7 +23,9 @@ namespace Innkeep
         /// <summary>Each frame, each way, waits up to this much longer, at random.</summary>
         public double JitterMs { get; }
 
-        /// <summary>The share of frames that are lost. A lost frame is sent again, and holds up all behind it.</summary>
+        /// <summary>
+        /// The share of frames that are lost. A lost frame is sent again, and holds up all behind it.
+        /// </summary>
         public double Loss { get; }
     }
 
@@ -43,7 +45,8 @@ namespace Innkeep
         {
             int losses = 0;
             while (losses < MaxLossesInARow && Random.NextDouble() < Conditions.Loss) losses++;
-            return (Conditions.RoundTripMs / 2) + (Random.NextDouble() * Conditions.JitterMs) + (losses * (Conditions.RoundTripMs + NoticeLossMs));
+            return (Conditions.RoundTripMs / 2) + (Random.NextDouble() * Conditions.JitterMs)
+                + (losses * (Conditions.RoundTripMs + NoticeLossMs));
         }
     }
 }

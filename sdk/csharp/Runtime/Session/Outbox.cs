@@ -17,12 +17,16 @@ namespace Innkeep
         private Ring<Outgoing> _sent = new Ring<Outgoing>();
         /// <summary>What waits for a link, or for its turn on a new one.</summary>
         private Ring<Outgoing> _backlog = new Ring<Outgoing>();
-        /// <summary>The server's last word on how many requests it has taken. The sent ones begin with the next.</summary>
+        /// <summary>
+        /// The server's last word on how many requests it has taken. The sent ones begin with the next.
+        /// </summary>
         private long _taken;
         private int _bytes;
         private Link? _link;
         private double _rate;
-        /// <summary>How much of a backlog may go out at once. Like the server's, it carries over from link to link.</summary>
+        /// <summary>
+        /// How much of a backlog may go out at once. Like the server's, it carries over from link to link.
+        /// </summary>
         private double _allowance = double.PositiveInfinity;
         private double _allowedAt;
 
@@ -45,27 +49,42 @@ namespace Innkeep
             }
         }
 
-        /// <summary>An input <paramref name="isPerishable"/>: it is worth nothing on a later link, so no copy is kept.</summary>
+        /// <summary>
+        /// An input <paramref name="isPerishable"/>: it is worth nothing on a later link, so no copy is kept.
+        /// </summary>
         public void Add(ReadOnlySpan<byte> frame, Pending? pending, bool isPerishable)
         {
             if (_sent.Count + _backlog.Count >= MaxRequests || _bytes >= MaxBytes)
             {
-                throw new InnkeepException("queue_full", $"{MaxRequests} requests, or {MaxBytes} bytes of them, are waiting for the server already");
+                throw new InnkeepException("queue_full",
+                    $"{MaxRequests} requests, or {MaxBytes} bytes of them, are waiting for the server already");
             }
             _bytes += frame.Length;
             bool waits = _link == null || _backlog.Count > 0;
-            var request = new Outgoing { Frame = waits || !isPerishable ? frame.ToArray() : null, Bytes = frame.Length, IsPerishable = isPerishable, Pending = pending };
+            var request = new Outgoing
+            {
+                Frame = waits || !isPerishable ? frame.ToArray() : null,
+                Bytes = frame.Length,
+                IsPerishable = isPerishable,
+                Pending = pending,
+            };
             if (waits) _backlog.Add(request);
             else Send(request, frame);
         }
 
-        /// <summary>A ping of the SDK's own goes ahead of any backlog. The server counts it like any other request.</summary>
-        public void Probe(ReadOnlySpan<byte> frame) => Send(new Outgoing { IsPerishable = true, ProbedAt = _clock() }, frame);
+        /// <summary>
+        /// A ping of the SDK's own goes ahead of any backlog. The server counts it like any other request.
+        /// </summary>
+        public void Probe(ReadOnlySpan<byte> frame) =>
+            Send(new Outgoing { IsPerishable = true, ProbedAt = _clock() }, frame);
 
         /// <summary>When the probe went out that brings the server's count to <paramref name="taken"/>.</summary>
-        public double? ProbedAt(long taken) => taken > _taken && taken - _taken <= _sent.Count ? _sent[(int)(taken - _taken - 1)].ProbedAt : null;
+        public double? ProbedAt(long taken) =>
+            taken > _taken && taken - _taken <= _sent.Count ? _sent[(int)(taken - _taken - 1)].ProbedAt : null;
 
-        /// <summary>Forgets what the server has taken. Returns false for a count that cannot be of these requests.</summary>
+        /// <summary>
+        /// Forgets what the server has taken. Returns false for a count that cannot be of these requests.
+        /// </summary>
         public bool Confirm(long taken)
         {
             if (taken < _taken || taken - _taken > _sent.Count) return false;
@@ -81,7 +100,9 @@ namespace Innkeep
             HoldBacklog();
         }
 
-        /// <summary>After a fresh resume: nobody knows what became of the sent requests, so they are never sent again.</summary>
+        /// <summary>
+        /// After a fresh resume: nobody knows what became of the sent requests, so they are never sent again.
+        /// </summary>
         public void Restart()
         {
             Confirm(_taken + _sent.Count);

@@ -27,7 +27,8 @@ namespace Innkeep
         }
 
         public bool IsUrgent(bool isWanted, double messagesPerSecond, double nowMs) =>
-            (isWanted || _newBytes >= PromptBytes) && nowMs - _acknowledgedAt >= 1000 / (messagesPerSecond * PromptShare);
+            (isWanted || _newBytes >= PromptBytes)
+                && nowMs - _acknowledgedAt >= 1000 / (messagesPerSecond * PromptShare);
 
         public long Acknowledge(double nowMs)
         {

@@ -23,7 +23,9 @@ namespace Innkeep
         private long _nextId = Channel.FirstRequestId;
         private bool _isPaused;
 
-        /// <summary>The owner's messages are only events. It gets failures that nobody awaits by <paramref name="report"/>.</summary>
+        /// <summary>
+        /// The owner's messages are only events. It gets failures that nobody awaits by <paramref name="report"/>.
+        /// </summary>
         public Session(ClientOptions options, IChannelOwner owner, Action<InnkeepException> report)
         {
             (_owner, _report, Clock) = (owner, report, options.Clock);
@@ -58,14 +60,18 @@ namespace Innkeep
             Callbacks.CompleteTasks();
         }
 
-        /// <summary>Holds later messages back until the next poll, so that whoever awaits this reply can add listeners.</summary>
+        /// <summary>
+        /// Holds later messages back until the next poll, so that whoever awaits this reply can add listeners.
+        /// </summary>
         public void PauseForCaller(IEnumerable<ValueMap>? held = null)
         {
             _isPaused = true;
             foreach (var message in held ?? Array.Empty<ValueMap>()) _held.Enqueue(message);
         }
 
-        /// <summary><paramref name="accept"/> runs as the reply is handled, and so before any later message is.</summary>
+        /// <summary>
+        /// <paramref name="accept"/> runs as the reply is handled, and so before any later message is.
+        /// </summary>
         public void Submit(Request request, Action<Value> accept, Action<InnkeepException> reject)
         {
             var pending = new Pending(accept, reject);
@@ -98,7 +104,9 @@ namespace Innkeep
             return true;
         });
 
-        /// <summary>For the SDK's own requests, which are safe to repeat. A refusal is reported, and is `done` too.</summary>
+        /// <summary>
+        /// For the SDK's own requests, which are safe to repeat. A refusal is reported, and is `done` too.
+        /// </summary>
         public void Refresh(Request request, Action<Value> read, Action? done = null)
         {
             void Accept(Value ok)
@@ -172,7 +180,8 @@ namespace Innkeep
             string why = cause?.Message ?? "the client was closed";
             foreach (var pending in _pending.Values.ToArray())
             {
-                pending.Reject(pending.IsSent ? Unanswered(why, cause) : new InnkeepException("disconnected", $"this was never sent: {why}", cause));
+                pending.Reject(pending.IsSent ? Unanswered(why, cause) : new InnkeepException("disconnected",
+                    $"this was never sent: {why}", cause));
             }
             _pending.Clear();
             _owner.OnEnd(cause);
@@ -204,11 +213,16 @@ namespace Innkeep
 
         public void OnResume() => _owner.OnResume();
 
-        private static InnkeepException Unanswered(string why, Exception? cause) => new InnkeepException("outcome_unknown", $"no reply came: {why}", cause);
+        private static InnkeepException Unanswered(string why, Exception? cause) =>
+            new InnkeepException("outcome_unknown", $"no reply came: {why}", cause);
 
         private void Write(Pending? pending, bool isPerishable)
         {
-            if (_frame.Length > MaxMessageBytes) throw new InnkeepException("too_large", $"this message is {_frame.Length} bytes, and the zone takes {MaxMessageBytes} at most");
+            if (_frame.Length > MaxMessageBytes)
+            {
+                throw new InnkeepException("too_large",
+                    $"this message is {_frame.Length} bytes, and the zone takes {MaxMessageBytes} at most");
+            }
             Channel.Send(_frame.Span, pending, isPerishable);
         }
     }

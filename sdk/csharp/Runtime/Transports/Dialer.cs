@@ -35,7 +35,8 @@ namespace Innkeep
 
         public Transport? Transport => _chosen?.Transport;
 
-        public Exception? Failure => _chosen != null ? _chosen.Failure : _untried.Count + _attempts.Count == 0 ? _lastFailure : null;
+        public Exception? Failure =>
+            _chosen != null ? _chosen.Failure : _untried.Count + _attempts.Count == 0 ? _lastFailure : null;
 
         public bool TryReceive(ByteBuffer frame)
         {
@@ -81,9 +82,18 @@ namespace Innkeep
             if (next == _untried.Count || (next > 0 && !isOverdue)) return;
             var transport = _untried[next];
             _untried.RemoveAt(next);
-            if (transport == Innkeep.Transport.WebSocket) _attempts.Add(new SocketConnection(_endpoint, new WebSocketFraming()));
-            else if (TcpEndpoint() is { } tcp) _attempts.Add(new SocketConnection(tcp, new TcpFraming()));
-            else _lastFailure ??= _discovery!.Failure ?? new IOException("the server offers no TCP");
+            if (transport == Innkeep.Transport.WebSocket)
+            {
+                _attempts.Add(new SocketConnection(_endpoint, new WebSocketFraming()));
+            }
+            else if (TcpEndpoint() is { } tcp)
+            {
+                _attempts.Add(new SocketConnection(tcp, new TcpFraming()));
+            }
+            else
+            {
+                _lastFailure ??= _discovery!.Failure ?? new IOException("the server offers no TCP");
+            }
             _waitingSince = _clock();
         }
 

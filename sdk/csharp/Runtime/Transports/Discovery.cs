@@ -13,7 +13,8 @@ namespace Innkeep
         private readonly SocketOpener _socket = new SocketOpener();
         private volatile bool _isDone;
 
-        public Discovery(Endpoint endpoint) => new Thread(() => Ask(endpoint)) { Name = "Innkeep discovery", IsBackground = true }.Start();
+        public Discovery(Endpoint endpoint) =>
+            new Thread(() => Ask(endpoint)) { Name = "Innkeep discovery", IsBackground = true }.Start();
 
         /// <summary>From then on, it has either offers or a failure.</summary>
         public bool IsDone => _isDone;

@@ -16,7 +16,8 @@ namespace Innkeep
         private const int MaxBytes = 64 * 1024;
 
         private readonly Stream _input;
-        private readonly Dictionary<string, string> _headers = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
+        private readonly Dictionary<string, string> _headers = new Dictionary<string,
+            string>(StringComparer.OrdinalIgnoreCase);
         private int _lineBytes;
 
         /// <summary>Reads the head, and nothing past it.</summary>
@@ -24,7 +25,10 @@ namespace Innkeep
         {
             _input = input;
             string[] words = ReadLine().Split(' ', 3);
-            if (words.Length < 2 || !words[0].StartsWith("HTTP/1.", StringComparison.Ordinal)) throw new FormatException("the answer is not HTTP");
+            if (words.Length < 2 || !words[0].StartsWith("HTTP/1.", StringComparison.Ordinal))
+            {
+                throw new FormatException("the answer is not HTTP");
+            }
             if (words[1] != status) throw new IOException($"the answer has the status {words[1]}");
             for (string line = ReadLine(); line.Length > 0; line = ReadLine())
             {
@@ -35,7 +39,8 @@ namespace Innkeep
 
         public static void Ask(Stream output, Endpoint endpoint, string path, string headers)
         {
-            string request = $"GET {endpoint.BasePath}{path}{endpoint.Query} HTTP/1.1\r\nHost: {endpoint.Authority}\r\n{headers}\r\n";
+            string request = $"GET {endpoint.BasePath}{path}{endpoint.Query} HTTP/1.1\r\n"
+                + $"Host: {endpoint.Authority}\r\n{headers}\r\n";
             output.Write(Encoding.UTF8.GetBytes(request));
         }
 
@@ -46,7 +51,10 @@ namespace Innkeep
             var body = new ByteBuffer();
             if (Header("Transfer-Encoding") != null)
             {
-                for (long size; (size = Number(ReadLine().Split(';')[0], NumberStyles.HexNumber)) != 0; ReadLine()) _input.ReadInto(body, size, MaxBytes);
+                for (long size; (size = Number(ReadLine().Split(';')[0], NumberStyles.HexNumber)) != 0; ReadLine())
+                {
+                    _input.ReadInto(body, size, MaxBytes);
+                }
             }
             else if (Header("Content-Length") is { } length)
             {
@@ -60,7 +68,9 @@ namespace Innkeep
         }
 
         private static long Number(string text, NumberStyles style) =>
-            long.TryParse(text, style, CultureInfo.InvariantCulture, out long number) ? number : throw new FormatException("a length is no number");
+            long.TryParse(text, style, CultureInfo.InvariantCulture, out long number)
+                ? number
+                : throw new FormatException("a length is no number");
 
         private string ReadLine()
         {

@@ -15,7 +15,9 @@ namespace Innkeep
         private const int MaxUnreadBytes = 8 * 1024 * 1024;
         /// <summary>Past this, the connection has failed.</summary>
         private const int MaxUnsentBytes = 16 * 1024 * 1024;
-        /// <summary>A game that is further behind answers marks itself, as it gets to them, and so is sent less media.</summary>
+        /// <summary>
+        /// A game that is further behind answers marks itself, as it gets to them, and so is sent less media.
+        /// </summary>
         private const double KeepingUpMs = 100;
         /// <summary>How long the server has to close in its turn. Closing first could lose the last frames.</summary>
         private const int LingerMs = 2000;
@@ -114,9 +116,18 @@ namespace Innkeep
             var (frame, answer, names) = (new ByteBuffer(), new ByteBuffer(), new Names());
             while (true)
             {
-                if (!_framing.Read(input, frame)) AnswerHeartbeat();
-                else if (SideFrame.Read(frame.Span, names, out var mark) == SideKind.Mark && IsGameKeepingUp()) Send(SideFrame.Write(answer, SideKind.MarkAnswer, mark));
-                else Deliver(frame);
+                if (!_framing.Read(input, frame))
+                {
+                    AnswerHeartbeat();
+                }
+                else if (SideFrame.Read(frame.Span, names, out var mark) == SideKind.Mark && IsGameKeepingUp())
+                {
+                    Send(SideFrame.Write(answer, SideKind.MarkAnswer, mark));
+                }
+                else
+                {
+                    Deliver(frame);
+                }
             }
         }
 
@@ -173,7 +184,10 @@ namespace Innkeep
 
         private void WakeWriter()
         {
-            if (_unsent.Length + _unsentSide.Length > MaxUnsentBytes) Fail(new IOException("the server does not read what is sent"));
+            if (_unsent.Length + _unsentSide.Length > MaxUnsentBytes)
+            {
+                Fail(new IOException("the server does not read what is sent"));
+            }
             Monitor.PulseAll(_gate);
         }
 

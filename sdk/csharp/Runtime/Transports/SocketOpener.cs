@@ -40,7 +40,9 @@ namespace Innkeep
 
         private Socket Connect(Endpoint endpoint)
         {
-            var addresses = IPAddress.TryParse(endpoint.Host, out var literal) ? new[] { literal } : Dns.GetHostAddresses(endpoint.Host);
+            var addresses = IPAddress.TryParse(endpoint.Host, out var literal)
+                ? new[] { literal }
+                : Dns.GetHostAddresses(endpoint.Host);
             var failure = new SocketException((int)SocketError.HostNotFound);
             // IPv4 first: where IPv6 is broken it is often silent, while a network without IPv4 says so at once.
             foreach (var address in addresses.OrderBy(address => address.AddressFamily != AddressFamily.InterNetwork))
@@ -65,7 +67,11 @@ namespace Innkeep
             {
                 if (_isClosed) throw new OperationCanceledException();
                 _socket?.Dispose();
-                return _socket = new Socket(family, SocketType.Stream, ProtocolType.Tcp) { NoDelay = true, SendTimeout = SendTimeoutMs };
+                return _socket = new Socket(family, SocketType.Stream, ProtocolType.Tcp)
+                {
+                    NoDelay = true,
+                    SendTimeout = SendTimeoutMs,
+                };
             }
         }
     }

@@ -25,7 +25,10 @@ namespace Innkeep
         /// <summary>Adds to a buffer, which may hold <paramref name="most"/> bytes in all.</summary>
         public static void ReadInto(this Stream input, ByteBuffer buffer, long count, int most)
         {
-            if (count < 0 || count > most - buffer.Length) throw new FormatException($"the server sent over {most} bytes in one piece");
+            if (count < 0 || count > most - buffer.Length)
+            {
+                throw new FormatException($"the server sent over {most} bytes in one piece");
+            }
             while (count > 0)
             {
                 int step = (int)Math.Min(count, StepBytes);

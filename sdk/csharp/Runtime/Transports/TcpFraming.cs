@@ -21,7 +21,8 @@ namespace Innkeep
             Wrap(SideFrame.Write(_side, SideKind.Hello, MessageReader.Subprotocol), bytes);
             output.Write(bytes.Span);
             Read(input, bytes);
-            if (SideFrame.Read(bytes.Span, _names, out var choice) != SideKind.Hello || choice != MessageReader.Subprotocol)
+            if (SideFrame.Read(bytes.Span, _names, out var choice) != SideKind.Hello
+                || choice != MessageReader.Subprotocol)
             {
                 throw new IOException($"the server does not speak {MessageReader.Subprotocol}");
             }
@@ -40,7 +41,8 @@ namespace Innkeep
             output.Add(frame);
         }
 
-        public override void WrapAnswer(ByteBuffer output) => Wrap(SideFrame.Write(_side, SideKind.HeartbeatAnswer, _heartbeat), output);
+        public override void WrapAnswer(ByteBuffer output) =>
+            Wrap(SideFrame.Write(_side, SideKind.HeartbeatAnswer, _heartbeat), output);
 
         public override void WrapGoodbye(ByteBuffer output) => Wrap(SideFrame.Write(_side, SideKind.Goodbye), output);
     }

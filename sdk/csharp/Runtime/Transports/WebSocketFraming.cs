@@ -29,12 +29,14 @@ namespace Innkeep
 
         public override Transport Transport => Transport.WebSocket;
 
-        [System.Diagnostics.CodeAnalysis.SuppressMessage("Security", "CA5350", Justification = "The handshake prescribes SHA-1, and keeps no secret by it.")]
+        [System.Diagnostics.CodeAnalysis.SuppressMessage("Security", "CA5350",
+            Justification = "The handshake prescribes SHA-1, and keeps no secret by it.")]
         public static string AcceptanceOf(string key)
         {
             // `SHA1.Create` finds its class by reflection on Mono.
             using var sha1 = new SHA1Managed();
-            return Convert.ToBase64String(sha1.ComputeHash(Encoding.ASCII.GetBytes(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")));
+            return Convert.ToBase64String(sha1.ComputeHash(Encoding.ASCII.GetBytes(key
+                + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")));
         }
 
         public override void Greet(Stream input, Stream output, Endpoint endpoint)
@@ -46,8 +48,14 @@ namespace Innkeep
                 + $"Sec-WebSocket-Key: {key}\r\nSec-WebSocket-Protocol: {MessageReader.Subprotocol}\r\n";
             HttpResponse.Ask(output, endpoint, "/ws", headers);
             var response = new HttpResponse(input, "101");
-            if (response.Header("Sec-WebSocket-Accept") != AcceptanceOf(key)) throw new IOException("the answer is not to this WebSocket");
-            if (response.Header("Sec-WebSocket-Protocol") != MessageReader.Subprotocol) throw new IOException($"the server does not speak {MessageReader.Subprotocol}");
+            if (response.Header("Sec-WebSocket-Accept") != AcceptanceOf(key))
+            {
+                throw new IOException("the answer is not to this WebSocket");
+            }
+            if (response.Header("Sec-WebSocket-Protocol") != MessageReader.Subprotocol)
+            {
+                throw new IOException($"the server does not speak {MessageReader.Subprotocol}");
+            }
         }
 
         public override bool Read(Stream input, ByteBuffer frame)
@@ -68,7 +76,10 @@ namespace Innkeep
                     continue;
                 }
                 if (opcode == Close) throw new EndOfStreamException("the connection was closed");
-                if (head is not ((Final | Ping) or (Final | Pong))) throw new FormatException("a WebSocket frame is of the wrong kind");
+                if (head is not ((Final | Ping) or (Final | Pong)))
+                {
+                    throw new FormatException("a WebSocket frame is of the wrong kind");
+                }
                 _control.Clear();
                 input.ReadInto(_control, length, MaxShortBytes);
                 if (opcode == Ping) return false;

@@ -47,7 +47,9 @@ namespace Innkeep
                 Expect(":");
                 map[key] = ReadValue(depth + 1);
             }
-            return map.Count == 1 && map[BytesKey].AsText() is { } base64 ? Convert.FromBase64String(base64) : (Value)map;
+            return map.Count == 1 && map[BytesKey].AsText() is { } base64
+                ? Convert.FromBase64String(base64)
+                : (Value)map;
         }
 
         private ValueList ReadList(int depth)
@@ -79,14 +81,16 @@ namespace Innkeep
             if (known >= 0) return "\"\\/\b\f\n\r\t"[known];
             if (letter != 'u' || _at + 4 > _text.Length) throw Malformed();
             _at += 4;
-            return (char)ushort.Parse(_text.AsSpan(_at - 4, 4), NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture);
+            return (char)ushort.Parse(_text.AsSpan(_at - 4, 4), NumberStyles.AllowHexSpecifier,
+                CultureInfo.InvariantCulture);
         }
 
         private Value ReadNumber()
         {
             int start = _at;
             while (_at < _text.Length && "+-.eE0123456789".Contains(_text[_at])) _at++;
-            bool isNumber = double.TryParse(_text.AsSpan(start, _at - start), NumberStyles.Float, CultureInfo.InvariantCulture, out double number);
+            bool isNumber = double.TryParse(_text.AsSpan(start, _at - start), NumberStyles.Float,
+                CultureInfo.InvariantCulture, out double number);
             return isNumber && double.IsFinite(number) ? number : throw Malformed();
         }
 

@@ -18,7 +18,8 @@ namespace Innkeep
             ValueKind.Boolean => json.Append(value.AsBool() ? "true" : "false"),
             ValueKind.Number => json.Append(value.AsDouble().ToString("R", CultureInfo.InvariantCulture)),
             ValueKind.Text => WriteText(json, value.TextOrEmpty()),
-            ValueKind.Bytes => WriteMap(json, new ValueMap { [JsonReader.BytesKey] = Convert.ToBase64String(value.AsBytes()!) }, 0),
+            ValueKind.Bytes =>
+                WriteMap(json, new ValueMap { [JsonReader.BytesKey] = Convert.ToBase64String(value.AsBytes()!) }, 0),
             ValueKind.List => WriteList(json, value.AsList()!, depth),
             ValueKind.Map => WriteMap(json, value.AsMap()!, depth),
             _ => json.Append("null"),

@@ -42,7 +42,9 @@ namespace Innkeep
             {
                 var old = from[key];
                 if (old == value) continue;
-                patch[key] = old.AsMap() is { } before && value.AsMap() is { } after ? Difference(before, after) : value;
+                patch[key] = old.AsMap() is { } before && value.AsMap() is { } after
+                    ? Difference(before, after)
+                    : value;
             }
             return patch;
         }
@@ -52,7 +54,9 @@ namespace Innkeep
             foreach (string key in path)
             {
                 bool isIndex = root.Kind == ValueKind.List;
-                root = isIndex && int.TryParse(key, NumberStyles.None, CultureInfo.InvariantCulture, out int at) ? root[at] : root[key];
+                root = isIndex && int.TryParse(key, NumberStyles.None, CultureInfo.InvariantCulture, out int at)
+                    ? root[at]
+                    : root[key];
             }
             return root;
         }

@@ -53,7 +53,8 @@ namespace Innkeep
 
         public static implicit operator Value(double? number) => number.HasValue ? number.Value : Null;
 
-        public static implicit operator Value(long number) => Exact(number >= -MaxInteger && number <= MaxInteger, number);
+        public static implicit operator Value(long number) =>
+            Exact(number >= -MaxInteger && number <= MaxInteger, number);
 
         public static implicit operator Value(int number) => (double)number;
 
@@ -121,9 +122,12 @@ namespace Innkeep
         /// <summary>Converts each item of a list. Any other value has none.</summary>
         internal T[] Each<T>(Func<Value, T> convert) => AsList()?.Select(convert).ToArray() ?? Array.Empty<T>();
 
-        private static Value Refer(ValueKind kind, object? reference) => reference == null ? Null : new Value(kind, 0, reference);
+        private static Value Refer(ValueKind kind, object? reference) =>
+            reference == null ? Null : new Value(kind, 0, reference);
 
         private static Value Exact(bool isExact, double number) =>
-            isExact ? number : throw new InnkeepException("bad_request", "an integer beyond 2^53 is not exact; send it as text");
+            isExact
+                ? number
+                : throw new InnkeepException("bad_request", "an integer beyond 2^53 is not exact; send it as text");
     }
 }

@@ -18,7 +18,9 @@ namespace Innkeep
 
         public int Count { get; private set; }
 
-        /// <summary>A missing key reads as null. A null that is set stays, since in a patch it deletes the key.</summary>
+        /// <summary>
+        /// A missing key reads as null. A null that is set stays, since in a patch it deletes the key.
+        /// </summary>
         public Value this[string key]
         {
             get
@@ -61,7 +63,8 @@ namespace Innkeep
 
         public Enumerator GetEnumerator() => new Enumerator(this);
 
-        IEnumerator<KeyValuePair<string, Value>> IEnumerable<KeyValuePair<string, Value>>.GetEnumerator() => GetEnumerator();
+        IEnumerator<KeyValuePair<string, Value>> IEnumerable<KeyValuePair<string, Value>>.GetEnumerator() =>
+            GetEnumerator();
 
         IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
 

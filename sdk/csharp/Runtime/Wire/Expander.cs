@@ -40,12 +40,16 @@ namespace Innkeep
             if (items < FixedItems) throw PackReader.Malformed("an item is missing");
             var number = reader.Read(_pool);
             _followsOn = number.IsNull;
-            string room = (_followsOn ? _room : _names.Id('r', PackReader.Whole(number))) ?? throw PackReader.Malformed("it follows a patch that was not read");
+            string room = (_followsOn ? _room : _names.Id('r', PackReader.Whole(number)))
+                ?? throw PackReader.Malformed("it follows a patch that was not read");
             long timeMs = PackReader.Whole((double)((_followsOn ? _timeMs : 0) + reader.ReadWhole()));
             var ack = reader.Read(_pool);
             var rest = reader.Read(_pool);
             var patch = rest.IsNull ? _pool.Map() : rest.AsMap();
-            if (patch == null || patch.ContainsKey("entities")) throw PackReader.Malformed("the rest of the patch is no map of other parts");
+            if (patch == null || patch.ContainsKey("entities"))
+            {
+                throw PackReader.Malformed("the rest of the patch is no map of other parts");
+            }
 
             var tables = new PackReader(reader.ReadBytes(), _names);
             var entities = _pool.Map();
@@ -84,17 +88,27 @@ namespace Innkeep
             {
                 int head = (int)tables.ReadBigEndian(1);
                 int known = head >> 4;
-                string? name = known == 0 ? ReadValue(ref values).AsText() : known <= ShortNames.Length ? ShortNames[known - 1] : null;
-                if (name == null || columns.ContainsKey(name)) throw PackReader.Malformed("a column has no name of its own");
+                string? name = known == 0 ? ReadValue(ref values).AsText()
+                    : known <= ShortNames.Length ? ShortNames[known - 1] : null;
+                if (name == null || columns.ContainsKey(name))
+                {
+                    throw PackReader.Malformed("a column has no name of its own");
+                }
                 columns[name] = head & 0xf;
             }
             for (long row = 0, entity = 0; row < rows; row++)
             {
                 entity += ReadVarint(ref tables);
                 string id = _names.Id('e', entity);
-                if (entity > Value.MaxInteger || entities.ContainsKey(id)) throw PackReader.Malformed("an entity has no id of its own");
+                if (entity > Value.MaxInteger || entities.ContainsKey(id))
+                {
+                    throw PackReader.Malformed("an entity has no id of its own");
+                }
                 var fields = width == 0 ? null : _pool.Map();
-                foreach (var (name, type) in columns) fields![name] = ReadCell(ref tables, ref values, new Cell(entity, name), type.AsInt());
+                foreach (var (name, type) in columns)
+                {
+                    fields![name] = ReadCell(ref tables, ref values, new Cell(entity, name), type.AsInt());
+                }
                 entities[id] = fields;
             }
         }
@@ -112,7 +126,8 @@ namespace Innkeep
             return millionths / 1e6;
         }
 
-        private Value ReadValue(ref PackReader values) => _valuesLeft-- > 0 ? values.Read(_pool) : throw PackReader.Malformed("a value is missing");
+        private Value ReadValue(ref PackReader values) =>
+            _valuesLeft-- > 0 ? values.Read(_pool) : throw PackReader.Malformed("a value is missing");
 
         private readonly struct Cell : IEquatable<Cell>
         {

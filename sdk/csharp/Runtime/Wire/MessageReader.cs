@@ -28,14 +28,17 @@ namespace Innkeep
         public Names Names { get; } = new Names();
 
         /// <summary>
-        /// Reads the message at <paramref name="position"/>, and moves that past it. The map is good until the next read,
+        /// Reads the message at <paramref name="position"/>, and moves that past it. The map is good until the next
+        /// read,
         /// and so is all in a patch or in the reply to a probe. What others hold can be kept.
         /// </summary>
         public ValueMap Read(ReadOnlySpan<byte> frame, ref int position)
         {
             _pool.Reclaim();
             var reader = new PackReader(frame, Names, position);
-            var message = reader.TryReadListHead(out int items) ? ReadShortForm(ref reader, items) : reader.Read(ValuePool.None).AsMap();
+            var message = reader.TryReadListHead(out int items)
+                ? ReadShortForm(ref reader, items)
+                : reader.Read(ValuePool.None).AsMap();
             position = reader.Position;
             return message ?? throw PackReader.Malformed("a message is neither a map nor a list");
         }

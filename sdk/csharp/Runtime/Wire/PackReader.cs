@@ -27,7 +27,9 @@ namespace Innkeep
         public static long Whole(Value value)
         {
             double number = value.AsDouble(-1);
-            return number >= 0 && number <= Value.MaxInteger && number == Math.Floor(number) ? (long)number : throw Malformed("an item is no whole number");
+            return number >= 0 && number <= Value.MaxInteger && number == Math.Floor(number)
+                ? (long)number
+                : throw Malformed("an item is no whole number");
         }
 
         public bool TryReadListHead(out int count)
@@ -46,7 +48,9 @@ namespace Innkeep
         public ReadOnlySpan<byte> ReadBytes()
         {
             byte head = Take(1)[0];
-            return head is >= 0xc4 and <= 0xc6 ? Take(ReadLength(1 << (head - 0xc4))) : throw Malformed("an item is not bytes");
+            return head is >= 0xc4 and <= 0xc6
+                ? Take(ReadLength(1 << (head - 0xc4)))
+                : throw Malformed("an item is not bytes");
         }
 
         public Value Read(ValuePool pool, int depth = 0)
@@ -82,9 +86,11 @@ namespace Innkeep
             return number;
         }
 
-        private static double Finite(double number) => double.IsFinite(number) ? number : throw Malformed("a number is not finite");
+        private static double Finite(double number) =>
+            double.IsFinite(number) ? number : throw Malformed("a number is not finite");
 
-        private static double Exact(ulong size) => size <= Value.MaxInteger ? size : throw Malformed("an integer is too large");
+        private static double Exact(ulong size) =>
+            size <= Value.MaxInteger ? size : throw Malformed("an integer is too large");
 
         private double ReadSigned(int width)
         {

@@ -53,7 +53,10 @@ namespace Innkeep
 
         private static void PackMap(ByteBuffer buffer, ValueMap map, string name, int depth)
         {
-            if (map.ContainsKey(JsonReader.BytesKey)) throw new InnkeepException("bad_request", $"`{name}` has the reserved key {JsonReader.BytesKey}");
+            if (map.ContainsKey(JsonReader.BytesKey))
+            {
+                throw new InnkeepException("bad_request", $"`{name}` has the reserved key {JsonReader.BytesKey}");
+            }
             PackCount(buffer, map.Count, 0x80, 0xde);
             foreach (var (key, value) in map)
             {
@@ -73,18 +76,36 @@ namespace Innkeep
 
         private static void PackNumber(ByteBuffer buffer, double number, string key)
         {
-            if (!double.IsFinite(number)) throw new InnkeepException("bad_request", $"`{key}` is {number}, which cannot be sent");
+            if (!double.IsFinite(number))
+            {
+                throw new InnkeepException("bad_request", $"`{key}` is {number}, which cannot be sent");
+            }
             long whole = (long)number;
             if (Math.Abs(number) > Value.MaxInteger || whole != number)
             {
                 if ((float)number == number) PackHead(buffer, 0xca, BitConverter.SingleToInt32Bits((float)number), 4);
                 else PackHead(buffer, 0xcb, BitConverter.DoubleToInt64Bits(number), 8);
             }
-            else if (whole is >= -32 and < 128) buffer.Add((byte)whole);
-            else if (whole > 0) PackUnsigned(buffer, whole, 0xcc);
-            else if (whole >= short.MinValue) PackHead(buffer, 0xd1, whole, 2);
-            else if (whole >= int.MinValue) PackHead(buffer, 0xd2, whole, 4);
-            else PackHead(buffer, 0xd3, whole, 8);
+            else if (whole is >= -32 and < 128)
+            {
+                buffer.Add((byte)whole);
+            }
+            else if (whole > 0)
+            {
+                PackUnsigned(buffer, whole, 0xcc);
+            }
+            else if (whole >= short.MinValue)
+            {
+                PackHead(buffer, 0xd1, whole, 2);
+            }
+            else if (whole >= int.MinValue)
+            {
+                PackHead(buffer, 0xd2, whole, 4);
+            }
+            else
+            {
+                PackHead(buffer, 0xd3, whole, 8);
+            }
         }
 
         private static void PackCount(ByteBuffer buffer, int count, int shortHead, int longHead)

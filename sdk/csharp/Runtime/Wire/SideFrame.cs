@@ -31,7 +31,10 @@ namespace Innkeep
             item = Value.Null;
             if (!Is(frame)) return SideKind.Unknown;
             var reader = new PackReader(frame, names, 1);
-            if (!reader.TryReadListHead(out int count) || count == 0) throw PackReader.Malformed("a side frame has no kind");
+            if (!reader.TryReadListHead(out int count) || count == 0)
+            {
+                throw PackReader.Malformed("a side frame has no kind");
+            }
             long number = reader.ReadWhole();
             var kind = number <= (long)SideKind.MarkAnswer ? (SideKind)number : SideKind.Unknown;
             if (count > 1 && kind != SideKind.Media) item = reader.Read(ValuePool.None);
@@ -42,7 +45,10 @@ namespace Innkeep
         public static MediaFrame ReadMedia(ByteBuffer frame, Names names, out string room)
         {
             var reader = new PackReader(frame.Span, names, 1);
-            if (!reader.TryReadListHead(out int count) || count <= MediaItems) throw PackReader.Malformed("an item is missing");
+            if (!reader.TryReadListHead(out int count) || count <= MediaItems)
+            {
+                throw PackReader.Malformed("an item is missing");
+            }
             reader.ReadWhole();
             room = names.Id('r', reader.ReadWhole());
             string stream = reader.Read(ValuePool.None).TextOrEmpty();
@@ -60,7 +66,8 @@ namespace Innkeep
             return frame.Span;
         }
 
-        public static ReadOnlySpan<byte> WriteMedia(ByteBuffer frame, long room, string stream, long time, bool isKey, ReadOnlySpan<byte> bytes)
+        public static ReadOnlySpan<byte> WriteMedia(ByteBuffer frame, long room, string stream, long time, bool isKey,
+            ReadOnlySpan<byte> bytes)
         {
             Begin(frame, SideKind.Media, MediaItems - 1);
             frame.Pack(room);

@@ -14,7 +14,13 @@ internal sealed class Bench : IConnection
 
     public Bench(string entities = "{}", string rules = "{'tick':0.05}")
     {
-        Client = new Client(new ClientOptions { Url = "http://127.0.0.1", Clock = () => NowMs, Dial = Dial, Log = Logged.Add });
+        Client = new Client(new ClientOptions
+        {
+            Url = "http://127.0.0.1",
+            Clock = () => NowMs,
+            Dial = Dial,
+            Log = Logged.Add,
+        });
         Client.ConnectAsync();
         Client.Poll();
         Say($"[0,1,{Login}}}]");
@@ -48,7 +54,8 @@ internal sealed class Bench : IConnection
         Client.Poll();
     }
 
-    public void Patch(string entities, long? ack = null) => Say($"[1,'r.1',{NowMs},{{'entities':{entities}}},{(Value)(double?)ack}]");
+    public void Patch(string entities, long? ack = null) =>
+        Say($"[1,'r.1',{NowMs},{{'entities':{entities}}},{(Value)(double?)ack}]");
 
     public void Pass(double ms)
     {
@@ -75,7 +82,8 @@ internal sealed class Bench : IConnection
         return true;
     }
 
-    public void Send(ReadOnlySpan<byte> frame) => Sent.Add(new PackReader(frame, new Names(), SideFrame.Is(frame) ? 1 : 0).Read(ValuePool.None));
+    public void Send(ReadOnlySpan<byte> frame) =>
+        Sent.Add(new PackReader(frame, new Names(), SideFrame.Is(frame) ? 1 : 0).Read(ValuePool.None));
 
     public void Close(bool isOrderly) { }
 

@@ -19,7 +19,8 @@ internal static class Check
     public static void Equal<T>(T actual, T expected, [CallerArgumentExpression(nameof(actual))] string what = "") =>
         That(Equals(actual, expected), $"{what} is {actual}, and should be {expected}");
 
-    public static void Near(double actual, double expected, double within, [CallerArgumentExpression(nameof(actual))] string what = "") =>
+    public static void Near(double actual, double expected, double within,
+        [CallerArgumentExpression(nameof(actual))] string what = "") =>
         That(Math.Abs(actual - expected) <= within, $"{what} is {actual}, and should be within {within} of {expected}");
 
     public static T Throws<T>(Action action) where T : Exception

@@ -32,16 +32,26 @@ internal sealed class Stage : IDisposable
             Directory.CreateDirectory(Path.GetDirectoryName(copy)!);
             File.Copy(file, copy);
         }
-        string binary = Environment.GetEnvironmentVariable("INNKEEP_BIN") ?? throw new InvalidOperationException("INNKEEP_BIN must name the server");
+        string binary = Environment.GetEnvironmentVariable("INNKEEP_BIN")
+            ?? throw new InvalidOperationException("INNKEEP_BIN must name the server");
         string[] tcp = hasTcp ? ["--tcp", "127.0.0.1:0"] : [];
-        var start = new ProcessStartInfo(binary, ["serve", "--dir", _dir, "--listen", "127.0.0.1:0", .. tcp]) { RedirectStandardOutput = true, RedirectStandardError = true };
-        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("INNKEEP_", StringComparison.Ordinal)).ToList()) start.Environment.Remove(name);
+        var start = new ProcessStartInfo(binary, ["serve", "--dir", _dir, "--listen", "127.0.0.1:0", .. tcp])
+        {
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+        };
+        foreach (string name in start.Environment.Keys.Where(name =>
+            name.StartsWith("INNKEEP_", StringComparison.Ordinal)).ToList())
+        {
+            start.Environment.Remove(name);
+        }
         if (hasTls) _thumbprint = WriteCertificate();
         _server = Process.Start(start)!;
         var errors = _server.StandardError.ReadToEndAsync();
         while (!Url.StartsWith("http", StringComparison.Ordinal))
         {
-            Url = (_server.StandardOutput.ReadLine() ?? throw new IOException($"the server ended: {errors.Result}")).Replace("Game: ", "");
+            Url = (_server.StandardOutput.ReadLine()
+                ?? throw new IOException($"the server ended: {errors.Result}")).Replace("Game: ", "");
         }
     }
 
@@ -49,7 +59,8 @@ internal sealed class Stage : IDisposable
 
     public Client Make(Action<ClientOptions> adjust)
     {
-        var options = new ClientOptions { Url = Url, Zone = "club", Log = _logged.Add, TimeoutSeconds = PatienceSeconds };
+        var options =
+            new ClientOptions { Url = Url, Zone = "club", Log = _logged.Add, TimeoutSeconds = PatienceSeconds };
         options.CertificateValidation = (_, certificate, _, _) => certificate?.GetCertHashString() == _thumbprint;
         adjust(options);
         _clients.Add(new Client(options));
@@ -67,7 +78,9 @@ internal sealed class Stage : IDisposable
 
     /// <summary>A device key makes an account without the cost of hashing a password.</summary>
     public Client Account(string name, string? role = null) =>
-        Connect(options => (options.Name, options.Device, options.Data) = (name, $"the device key of {name}", new ValueMap { ["role"] = role }));
+        Connect(options =>
+            (options.Name, options.Device, options.Data) =
+            (name, $"the device key of {name}", new ValueMap { ["role"] = role }));
 
     public void Until(Func<bool> holds, [CallerArgumentExpression(nameof(holds))] string what = "")
     {
@@ -106,7 +119,8 @@ internal sealed class Stage : IDisposable
     {
         using var key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
         var now = DateTimeOffset.UtcNow;
-        using var certificate = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256).CreateSelfSigned(now.AddDays(-1), now.AddDays(1));
+        using var certificate = new CertificateRequest("CN=localhost", key,
+            HashAlgorithmName.SHA256).CreateSelfSigned(now.AddDays(-1), now.AddDays(1));
         var (chain, secret) = (Path.Combine(_dir, "chain.pem"), Path.Combine(_dir, "key.pem"));
         File.WriteAllText(chain, certificate.ExportCertificatePem());
         File.WriteAllText(secret, key.ExportPkcs8PrivateKeyPem());

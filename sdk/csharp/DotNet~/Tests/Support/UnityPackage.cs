@@ -33,7 +33,8 @@ internal static class UnityPackage
                 _ => "DefaultImporter",
             };
             string version = importer == "MonoImporter" ? "  serializedVersion: 2\n" : "";
-            File.WriteAllText($"{path}.meta", $"fileFormatVersion: 2\nguid: {Guid.NewGuid():N}\n{folder}{importer}:\n  externalObjects: {{}}\n{version}");
+            File.WriteAllText($"{path}.meta",
+                $"fileFormatVersion: 2\nguid: {Guid.NewGuid():N}\n{folder}{importer}:\n  externalObjects: {{}}\n{version}");
         }
     }
 }
