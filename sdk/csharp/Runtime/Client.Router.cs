@@ -79,6 +79,7 @@ namespace Innkeep
                 Become(ClientState.Closed, cause);
                 foreach (var room in _client.Rooms) room.Depart(cause == null ? "left" : "disconnected");
                 Callbacks.Emit(_client.Closed, cause);
+                Callbacks.IsSilenced = true;
             }
 
             private void HandOverIfComplete()

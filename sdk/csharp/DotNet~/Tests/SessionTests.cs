@@ -76,6 +76,19 @@ internal static class SessionTests
         Check.That(bench.Logged.Count == 1 && bench.Client.State == ClientState.Connected);
     }
 
+    public static void ClosedIsTheLastEventEvenIfAListenerDisposes()
+    {
+        var (bench, heard) = (new Bench(), new List<string>());
+        bench.Room.EntityAdded += (_, _) => bench.Client.Dispose();
+        bench.Room.Changed += _ => heard.Add("changed");
+        bench.Room.Left += (reason, _) => heard.Add(reason);
+        bench.Client.Closed += _ => heard.Add("closed");
+        var call = bench.Room.CallAsync("buy");
+        bench.Patch("{'e.1':{'x':1}}");
+        Check.Equal(string.Join(' ', heard), "left closed");
+        Check.That(Check.CodeOf(call) == "outcome_unknown" && bench.Sent[^1]["op"] == "logout");
+    }
+
     public static void AnAwaitGoesOnWithinPollAndMissesNoGreeting()
     {
         var bench = new Bench();

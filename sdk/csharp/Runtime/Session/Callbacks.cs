@@ -19,6 +19,9 @@ namespace Innkeep
 
         public Callbacks(Action<Exception> log) => _log = log;
 
+        /// <summary>Set after the last event, since a listener may close the client before others have run.</summary>
+        public bool IsSilenced { get; set; }
+
         public void Log(Exception error) => _log(error);
 
         public void Emit(Action? listeners) => Emit(listeners, 0, static (each, _) => ((Action)each)());
@@ -52,6 +55,7 @@ namespace Innkeep
             if (listeners == null) return;
             foreach (var each in _listeners.GetValue(listeners, static all => all.GetInvocationList()))
             {
+                if (IsSilenced) return;
                 try
                 {
                     call(each, values);
