@@ -38,7 +38,7 @@ function tap(): void {
     }
   };
   globalThis.WebSocket = class extends WebSocket {
-    constructor(url: string, protocols?: string[]) {
+    constructor(url: string | URL, protocols?: string | string[]) {
       super(url, protocols);
       this.addEventListener("message", ({ data }: MessageEvent<ArrayBuffer>) => {
         const start = new Uint8Array(data).subarray(0, 24);

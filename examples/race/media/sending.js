@@ -74,13 +74,11 @@ export function makeSender(client, room, source, onChange) {
     }
   }
 
-  return {
-    isOn: () => current !== undefined,
-    stop,
-    start() {
-      current = new AbortController();
-      onChange();
-      void run(current.signal);
-    },
-  };
+  function start() {
+    current = new AbortController();
+    onChange();
+    void run(current.signal);
+  }
+
+  return { isOn: () => current !== undefined, start, stop };
 }
