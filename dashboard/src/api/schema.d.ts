@@ -3289,6 +3289,11 @@ export interface components {
             };
         };
         Session: {
+            /**
+             * Format: int32
+             * @description The port that players connect to.
+             */
+            game_port: number;
             /** @description The account's name; null for the admin token. */
             name: string | null;
             role: components["schemas"]["Role"];

@@ -36,6 +36,7 @@ pub struct Origin {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::enum_variant_names, reason = "that is its name")]
 pub enum Transport {
     Ws,
     Tcp,

@@ -60,6 +60,8 @@ struct Session {
     role: Role,
     /// Whether the server lets owners change scripts and run snippets.
     script_editing: bool,
+    /// The port that players connect to.
+    game_port: u16,
     server_version: &'static str,
 }
 
@@ -69,6 +71,7 @@ impl Session {
             name: caller.session.as_ref().map(|_| caller.name().to_owned()),
             role: caller.role,
             script_editing: context.settings.current().script_editing,
+            game_port: context.gateway.offers().game.port(),
             server_version: env!("CARGO_PKG_VERSION"),
         })
     }

@@ -19,7 +19,6 @@ pub(super) struct Frames {
     framing: Framing,
 }
 
-#[expect(clippy::large_enum_variant, reason = "most connections are WebSockets")]
 enum Framing {
     WebSocket(WebSocket),
     Prefixed(Prefixed),

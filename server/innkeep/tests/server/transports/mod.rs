@@ -114,10 +114,7 @@ impl Plain {
                 frame.strip_prefix(&[0xc1]).map_or_else(|| serde_json::from_slice(&frame).unwrap(), items);
             self.received += u64::from(message.is_object());
             if message[0] == 1 || message[0] == 5 && self.answers_marks {
-                self.frames
-                    .send(&side(json!([message[0].as_i64().unwrap() + 1, message[1]]))[..])
-                    .await
-                    .ok();
+                self.frames.send(&side(json!([message[0].as_i64().unwrap() + 1, message[1]]))[..]).await.ok();
             }
             self.passed.push_back(message);
         }

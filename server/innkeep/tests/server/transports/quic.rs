@@ -10,7 +10,7 @@ use super::*;
 async fn dial(server: &Server, origin: &str) -> Option<Connection> {
     let hex = offers(server)["webtransport"]["certificate_hashes"][0].as_str().unwrap().to_owned();
     let pairs: Vec<_> = (0..64).step_by(2).map(|at| &hex[at..at + 2]).collect();
-    let hash = Sha256Digest::from_str_fmt(&pairs.join(":"), Sha256DigestFmt::DottedHex).unwrap();
+    let hash = Sha256Digest::from_str_fmt(pairs.join(":"), Sha256DigestFmt::DottedHex).unwrap();
     let config = ClientConfig::builder()
         .with_bind_address(([127, 0, 0, 1], 0).into())
         .with_server_certificate_hashes([hash]);
