@@ -5,6 +5,7 @@ mod admin;
 mod backup;
 mod budget;
 mod check;
+mod cluster;
 mod folder;
 mod history;
 mod import;
@@ -66,9 +67,9 @@ enum Command {
     Replay(replay::Arguments),
     /// Play against a running server with many bots, and report how it fares
     Load(load::Arguments),
-    /// Write the data folder's contents to one file, whether or not the server is running
+    /// Write the contents of the data folder, or of a cluster's Valkey, to one file, whether or not the server is running
     Backup(backup::BackupArguments),
-    /// Fill an empty data folder from a backup
+    /// Fill an empty data folder, or an empty Valkey database, from a backup
     Restore(backup::RestoreArguments),
     /// Turn a SmartFoxServer 2X .zone.xml into a zone file, and list what has no counterpart
     ImportZone(import::Arguments),
@@ -108,7 +109,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::New { dir, lang } => new::run(&dir, lang)?,
         Command::Serve(flags) => serve::run(flags.clone(), Settings::load_for_command(&flags)?)?,
         Command::Admin(AdminCommand::ResetPassword { name, folders }) => {
-            admin::reset_password::run(&folders.data()?, name.as_deref())?
+            admin::reset_password::run(&folders, name.as_deref())?
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -5,8 +5,8 @@ use std::ops::Bound;
 use innkeep_core::store::StoreError;
 
 use crate::Database;
+use crate::holding::Holding;
 use crate::key::{Key, Span};
-use crate::locks::Holder;
 
 /// Handlers' commits share the disk with one batch, so this is what they may be delayed by.
 const BATCH_KEYS: usize = 500;
@@ -15,7 +15,7 @@ const BATCH_KEYS: usize = 500;
 /// it stays.
 pub struct Clearing {
     database: Database,
-    holder: Holder,
+    holding: Holding,
     rest: Option<Span>,
     pub deleted: usize,
     /// Entries that stay because a handler held them for all of [`crate::MAX_WAIT`].
@@ -27,7 +27,13 @@ impl Database {
         let all = Key::entry(zone, collection, "").span(None);
         let last = self.0.gate.scan_back(all.clone(), 1)?.next().transpose()?;
         let rest = last.map(|(last, _)| (all.0, Bound::Included(last)));
-        Ok(Clearing { database: self.clone(), holder: self.0.locks.new_holder(), rest, deleted: 0, held: 0 })
+        Ok(Clearing {
+            database: self.clone(),
+            holding: Holding::new(self.0.clone()),
+            rest,
+            deleted: 0,
+            held: 0,
+        })
     }
 }
 
@@ -43,22 +49,21 @@ impl Clearing {
         self.rest = keys.last().map(|last| (Bound::Excluded(last.clone()), rest.1));
 
         // Waiting for one key while holding others would keep their handlers waiting too.
-        let (free, busy) =
-            keys.into_iter().partition(|key| self.database.0.locks.try_acquire(self.holder, key));
+        let (free, busy) = keys.into_iter().partition(|key| self.holding.try_acquire(key));
         self.delete(free)?;
         for key in busy {
-            match self.database.0.locks.acquire(self.holder, &key, false) {
-                Ok(()) => self.delete(vec![key])?,
-                Err(_) => self.held += 1,
+            match self.holding.acquire(&key, false) {
+                Ok(_) => self.delete(vec![key])?,
+                Err(StoreError::Busy) => self.held += 1,
+                Err(error) => return Err(error),
             }
         }
         self.database.flush()
     }
 
     fn delete(&mut self, held: Vec<Key>) -> Result<(), StoreError> {
-        let (shared, count) = (&self.database.0, held.len());
-        let outcome = shared.gate.commit(held.iter().map(|key| (key.clone(), None)).collect());
-        shared.locks.release(held);
-        outcome.map(|_| self.deleted += count)
+        let outcome = self.database.0.gate.commit(held.iter().map(|key| (key.clone(), None)).collect());
+        self.holding.free();
+        outcome.map(|_| self.deleted += held.len())
     }
 }

@@ -3,16 +3,20 @@
 //! Between two of the flusher's batches, the disk holds every commit up to some number and none after
 //! it. A cut begins there and scans the disk in key order. Before the flusher overwrites a key that the
 //! scan has not passed, it keeps the old value, once. Commits themselves do no more work than otherwise.
+//! In a cluster, Valkey keeps those values.
 
 use std::ops::Bound;
 
 use innkeep_core::store::StoreError;
 use itertools::Itertools;
+use sled::IVec;
 
 use crate::Database;
-use crate::gate::{Stored, Writes, bytes_of, failed, overlay};
+use crate::disk::{Disk, failed};
+use crate::gate::{Stored, Writes, bytes_of, overlay};
 use crate::item::Item;
 use crate::key::Key;
+use crate::valkey::ValkeyCut;
 
 /// Past this, the cut fails. Games never wait for one.
 const MAX_KEPT_BYTES: usize = 256 << 20;
@@ -76,29 +80,49 @@ impl Past {
 
 /// Every item but saved logins, in key order, so that a room's parts come together. It ends at an error.
 pub struct Cut {
-    database: Database,
+    source: Source,
     /// Where the scan goes on, until it has ended.
     rest: Option<Bound<Key>>,
     stride: std::vec::IntoIter<Item>,
+}
+
+enum Source {
+    Sled(SledCut),
+    Valkey(ValkeyCut),
+}
+
+struct SledCut {
+    sled: sled::Db,
+    database: Database,
+}
+
+/// Entries as they were when the cut began.
+pub struct Stride {
+    pub entries: Vec<(Key, IVec)>,
+    /// How far they reach, unless that is to the end.
+    pub last: Option<Key>,
 }
 
 impl Database {
     /// Holds every commit made before the call. `Busy` while another cut exists.
     pub fn cut(&self) -> Result<Cut, StoreError> {
         self.flush()?;
-        match &mut *self.0.gate.past.lock() {
-            Some(_) => return Err(StoreError::Busy),
-            past => *past = Some(Past::default()),
-        }
-        Ok(Cut { database: self.clone(), rest: Some(Bound::Unbounded), stride: Default::default() })
+        let source = match (&self.0.gate.disk, &mut *self.0.gate.past.lock()) {
+            (Disk::Valkey(valkey), _) => Source::Valkey(ValkeyCut::begin(valkey, self.0.locks.new_holder())?),
+            (Disk::Sled(_), Some(_)) => return Err(StoreError::Busy),
+            (Disk::Sled(sled), past) => {
+                *past = Some(Past::default());
+                Source::Sled(SledCut { sled: sled.clone(), database: self.clone() })
+            }
+        };
+        Ok(Cut { source, rest: Some(Bound::Unbounded), stride: Default::default() })
     }
 }
 
-impl Cut {
-    fn read_from(&mut self, start: Bound<Key>) -> Result<Vec<Item>, StoreError> {
-        let gate = &self.database.0.gate;
+impl SledCut {
+    fn read_from(&self, start: Bound<Key>) -> Result<Stride, StoreError> {
         let (mut now, mut bytes) = (Vec::new(), 0);
-        for entry in gate.sled.range((start, Bound::Unbounded)).take(STRIDE_KEYS) {
+        for entry in self.sled.range((start, Bound::Unbounded)).take(STRIDE_KEYS) {
             let (key, value) = entry.map_err(failed)?;
             bytes += value.len();
             now.push((Key(key), Some(value)));
@@ -108,11 +132,20 @@ impl Cut {
         }
         // Whatever had changed by the time it was read is kept by now.
         let last = now.last().map(|(key, _)| key.clone());
-        let old = gate.past.lock().as_mut().expect("a cut has its past").pass(last.as_ref())?;
+        let old =
+            self.database.0.gate.past.lock().as_mut().expect("a cut has its past").pass(last.as_ref())?;
         let then = overlay(now.into_iter().map(Ok), old.into_iter());
-        let present = then.filter_map_ok(|(key, stored)| Some((key, stored?)));
-        let items = present.map(|entry| entry.and_then(|(key, bytes)| Item::stored(&key, &bytes)));
-        let items = items.flatten_ok().try_collect()?;
+        Ok(Stride { entries: then.filter_map_ok(|(key, stored)| Some((key, stored?))).try_collect()?, last })
+    }
+}
+
+impl Cut {
+    fn read_from(&mut self, start: Bound<Key>) -> Result<Vec<Item>, StoreError> {
+        let Stride { entries, last } = match &self.source {
+            Source::Sled(cut) => cut.read_from(start)?,
+            Source::Valkey(cut) => cut.read_from(&start)?,
+        };
+        let items = entries.iter().map(|(key, bytes)| Item::stored(key, bytes)).flatten_ok().try_collect()?;
         self.rest = last.map(Bound::Excluded);
         Ok(items)
     }
@@ -135,7 +168,7 @@ impl Iterator for Cut {
     }
 }
 
-impl Drop for Cut {
+impl Drop for SledCut {
     fn drop(&mut self) {
         let past = self.database.0.gate.past.lock().take();
         drop(past);

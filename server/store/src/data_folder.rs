@@ -38,6 +38,12 @@ pub enum OpenError {
     NotEmpty(PathBuf),
     #[error("cannot use the data folder {folder}: {cause}")]
     Unusable { folder: PathBuf, cause: String },
+    #[error("cannot use Valkey at {url}: {cause}")]
+    Valkey { url: String, cause: String },
+    #[error("cannot start the store's thread: {0}")]
+    NoThread(io::Error),
+    #[error(transparent)]
+    Store(#[from] innkeep_core::store::StoreError),
 }
 
 impl OpenError {
@@ -148,7 +154,8 @@ fn mark_format(folder: &Path, mark: impl Display) -> io::Result<()> {
     fs::rename(draft, folder.join(FORMAT_FILE))
 }
 
-fn claim(folder: &Path) -> Result<Claim, OpenError> {
+/// Makes the folder if there is none.
+pub fn claim(folder: &Path) -> Result<Claim, OpenError> {
     let file = fs::create_dir_all(folder).and_then(|()| File::create(folder.join(LOCK_FILE)));
     lock(folder, file.map_err(|error| OpenError::unusable(folder, error))?)
 }

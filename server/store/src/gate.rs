@@ -1,7 +1,7 @@
 //! The one gate that every commit passes.
 //!
 //! A commit takes a number and joins the unflushed writes in memory, where readers see it at once. The
-//! flusher writes all that has gathered to sled as one atomic batch, so the disk always holds every
+//! flusher writes all that has gathered to the disk as one atomic batch, so the disk always holds every
 //! commit up to some number and none after it, and a commit never waits for the disk.
 
 use std::cmp::Reverse;
@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use innkeep_core::store::{Commit, StoreError};
 use itertools::{EitherOrBoth, Itertools};
@@ -17,15 +18,27 @@ use sled::IVec;
 use tokio::sync::watch;
 
 use crate::cut::Past;
+use crate::disk::{Disk, failed};
 use crate::key::{Key, Span};
+use crate::locks::Holder;
 
 /// While the disk is this far behind, commits get `Busy`.
 const MAX_UNFLUSHED_BYTES: usize = 256 << 20;
+/// How often one who waits for a commit looks whether Valkey has gone away.
+const OUTAGE_LOOK: Duration = Duration::from_millis(250);
 
 /// `None` is a key that is absent, or deleted.
 pub type Stored = Option<IVec>;
 pub type Writes = BTreeMap<Key, Stored>;
-type Group = Vec<(Key, Stored)>;
+
+/// What the flusher takes to the disk at once.
+pub struct Group {
+    pub writes: Vec<(Key, Stored)>,
+    pub freed: Vec<Freed>,
+}
+
+/// Keys in Valkey, which other nodes may have only once the commits before are there.
+pub type Freed = (Holder, Vec<Key>);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Durable {
@@ -36,7 +49,7 @@ pub struct Durable {
 }
 
 pub struct Gate {
-    pub sled: sled::Db,
+    pub disk: Disk,
     /// Present during a cut. Held while the disk changes, so that a cut begins between two batches.
     pub past: Mutex<Option<Past>>,
     state: Mutex<State>,
@@ -51,6 +64,7 @@ struct State {
     on_disk: Commit,
     unflushed: BTreeMap<Key, (Stored, Commit)>,
     unflushed_bytes: usize,
+    freed: Vec<Freed>,
     failure: Option<StoreError>,
     is_closing: bool,
 }
@@ -67,9 +81,9 @@ impl State {
 }
 
 impl Gate {
-    pub fn new(sled: sled::Db) -> Self {
+    pub fn new(disk: Disk) -> Self {
         let (past, state, committed, flushed) = Default::default();
-        Self { sled, past, state, committed, flushed, durable: watch::Sender::default() }
+        Self { disk, past, state, committed, flushed, durable: watch::Sender::default() }
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Durable> {
@@ -88,7 +102,7 @@ impl Gate {
             return Ok(unflushed.clone());
         }
         drop(state);
-        Ok((self.sled.get(key).map_err(failed)?, Commit::default()))
+        Ok((self.disk.get(key)?, Commit::default()))
     }
 
     /// The first `limit` entries of `span`, as they would be if `own` were committed.
@@ -106,8 +120,8 @@ impl Gate {
         let recent = enough(overlay(unflushed, own).flatten(), limit);
         drop(state);
 
-        let on_disk = self.sled.range(span).map_ok(|(key, bytes)| (Key(key), Some(bytes)));
-        let entries = overlay(on_disk.map(|entry| entry.map_err(failed)), recent.into_iter());
+        let on_disk = self.disk.range(span, false, limit.saturating_add(recent.len()));
+        let entries = overlay(on_disk, recent.into_iter());
         Ok(entries.filter_map_ok(|(key, stored)| Some((key, stored?))).take(limit))
     }
 
@@ -124,8 +138,8 @@ impl Gate {
             enough(unflushed.map(|(key, (stored, _))| (Reverse(key.clone()), stored.clone())), limit);
         drop(state);
 
-        let on_disk = self.sled.range(span).rev().map_ok(|(key, bytes)| (Reverse(Key(key)), Some(bytes)));
-        let entries = overlay(on_disk.map(|entry| entry.map_err(failed)), recent.into_iter());
+        let on_disk = self.disk.range(span, true, limit.saturating_add(recent.len()));
+        let entries = overlay(on_disk.map_ok(|(key, stored)| (Reverse(key), stored)), recent.into_iter());
         Ok(entries.filter_map_ok(|(Reverse(key), stored)| Some((key, stored?))).take(limit))
     }
 
@@ -162,12 +176,21 @@ impl Gate {
         Ok(commit)
     }
 
-    /// Blocks until `commit` is on disk.
+    pub fn free(&self, keys: Freed) {
+        let mut state = self.state.lock();
+        if state.failure.is_none() {
+            state.freed.push(keys);
+            self.committed.notify_one();
+        }
+    }
+
+    /// Blocks until `commit` is on disk. If Valkey is away it fails, although the commit may still get there.
     pub fn wait_for(&self, commit: Commit) -> Result<(), StoreError> {
         let mut state = self.state.lock();
         while state.on_disk < commit {
             state.check()?;
-            self.flushed.wait(&mut state);
+            self.disk.valkey().map_or(Ok(()), |valkey| valkey.check())?;
+            self.flushed.wait_for(&mut state, OUTAGE_LOOK);
         }
         Ok(())
     }
@@ -175,24 +198,34 @@ impl Gate {
     /// Waits for a commit, and gives all that is unflushed. `None` once there will be no more.
     fn next_group(&self) -> Option<(Group, Commit)> {
         let mut state = self.state.lock();
-        self.committed.wait_while(&mut state, |state| state.on_disk == state.newest && !state.is_closing);
-        let group = state.unflushed.iter().map(|(key, (stored, _))| (key.clone(), stored.clone())).collect();
-        (state.on_disk < state.newest && state.failure.is_none()).then_some((group, state.newest))
+        let has_work = |state: &State| state.on_disk < state.newest || !state.freed.is_empty();
+        self.committed.wait_while(&mut state, |state| !has_work(state) && !state.is_closing);
+        (has_work(&state) && state.failure.is_none()).then(|| {
+            let writes =
+                state.unflushed.iter().map(|(key, (stored, _))| (key.clone(), stored.clone())).collect();
+            (Group { writes, freed: std::mem::take(&mut state.freed) }, state.newest)
+        })
     }
 
-    fn apply(&self, group: Group) -> sled::Result<()> {
+    fn apply(&self, group: Group) -> Result<(), StoreError> {
+        let sled = match &self.disk {
+            Disk::Sled(sled) => sled,
+            Disk::Valkey(valkey) => return valkey.write(&group, || self.state.lock().is_closing),
+        };
         let mut past = self.past.lock();
         if let Some(past) = &mut *past {
-            past.keep(&self.sled, group.iter().map(|(key, _)| key));
+            past.keep(sled, group.writes.iter().map(|(key, _)| key));
         }
         let mut batch = sled::Batch::default();
-        for (Key(key), stored) in group {
+        for (Key(key), stored) in group.writes {
             match stored {
                 Some(bytes) => batch.insert(key, bytes),
                 None => batch.remove(key),
             }
         }
-        self.sled.apply_batch(batch)
+        sled.apply_batch(batch).map_err(failed)?;
+        drop(past);
+        sled.flush().map(drop).map_err(failed)
     }
 
     fn settle(&self, up_to: Commit, outcome: Result<(), StoreError>) {
@@ -224,8 +257,7 @@ impl Flusher {
             let gate = gate.clone();
             move || {
                 while let Some((group, up_to)) = gate.next_group() {
-                    let outcome = gate.apply(group).and_then(|()| gate.sled.flush());
-                    gate.settle(up_to, outcome.map(drop).map_err(failed));
+                    gate.settle(up_to, gate.apply(group));
                 }
             }
         })?;
@@ -268,10 +300,6 @@ pub fn overlay<K: Ord>(
     })
 }
 
-pub fn failed(error: sled::Error) -> StoreError {
-    StoreError::Failed(error.to_string())
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::collection::btree_map;
@@ -281,7 +309,7 @@ mod tests {
 
     /// Has no flusher, so that a test says when the disk catches up.
     fn gate() -> Gate {
-        Gate::new(sled::Config::new().temporary(true).flush_every_ms(None).open().unwrap())
+        Gate::new(Disk::Sled(sled::Config::new().temporary(true).flush_every_ms(None).open().unwrap()))
     }
 
     fn write(key: &str, text: &str) -> Writes {

@@ -1,4 +1,4 @@
-//! How stores, saved rooms and logins, and the server's records share sled's one ordered key space.
+//! How stores, saved rooms and logins, and the server's records share one ordered key space.
 //!
 //! A key is a tag byte and then text. The byte 0xFF, which UTF-8 never holds, ends a zone's name and a
 //! collection's, so no name can reach into another's keys.

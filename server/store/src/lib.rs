@@ -1,6 +1,7 @@
-//! The data folder: each zone's store, its saved rooms and logins, and the server's own records, on sled.
+//! Each zone's store, its saved rooms and logins, and the server's own records: on sled in the data folder, or
+//! for a cluster in Valkey.
 //!
-//! A transaction holds the keys that it touches (`locks`) and hands its writes to the one `gate`,
+//! A transaction holds the keys that it touches (`holding`) and hands its writes to the one `gate`,
 //! which numbers them and writes them to disk in groups. What is reported as durable survives the
 //! process being killed. A power cut can lose more: sled asks the disk to empty its own cache only
 //! twice a second, and never for the files in which it keeps large values.
@@ -9,17 +10,21 @@ mod browse;
 mod clearing;
 mod cut;
 mod data_folder;
+mod disk;
 mod gate;
+mod holding;
 mod item;
 mod key;
 mod loading;
 mod locks;
 mod saved;
 mod transaction;
+mod valkey;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use innkeep_core::store::{Commit, Store, StoreError};
 use innkeep_core::value::codec::{from_msgpack, to_msgpack};
@@ -30,8 +35,9 @@ use tokio::sync::watch;
 
 pub use clearing::Clearing;
 pub use cut::Cut;
-pub use data_folder::OpenError;
+pub use data_folder::{Claim, OpenError, claim as claim_folder};
 pub use gate::Durable;
+pub use holding::Holding;
 pub use item::{Item, Place};
 pub use loading::{Filling, Loading};
 pub use locks::MAX_WAIT;
@@ -39,12 +45,14 @@ pub use saved::RoomAside;
 pub use transaction::{
     MAX_KEY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_KEYS,
 };
+pub use valkey::{Lease, Roster, without_password};
 
-use data_folder::Claim;
+use disk::Disk;
 use gate::{Flusher, Gate, Stored, Writes};
 use key::Key;
 use locks::Locks;
 use transaction::Transaction;
+use valkey::Valkey;
 
 /// Ids are reserved on disk this many at a time. A restart skips the rest of a block.
 const ID_BLOCK: u64 = 1000;
@@ -59,14 +67,29 @@ struct Shared {
     gate: Arc<Gate>,
     locks: Locks,
     unused_ids: Mutex<Range<u64>>,
-    _claim: Claim,
+    _claim: Option<Claim>,
 }
 
 impl Database {
     /// Makes the folder if there is none.
     pub fn open(data_dir: &Path, cache_bytes: u64) -> Result<Database, OpenError> {
         let (claim, sled) = data_folder::open(data_dir, cache_bytes)?;
-        Self::start(data_dir, claim, sled)
+        Self::start(Disk::Sled(sled), Some(claim))
+    }
+
+    /// Takes a lease on a cluster's Valkey, and renews it until the last clone and store are gone.
+    pub fn connect(url: &str, lease_time: Duration) -> Result<Database, OpenError> {
+        Self::start(Disk::Valkey(Valkey::connect(url, lease_time)?.into()), None)
+    }
+
+    /// `None` on sled.
+    pub fn lease(&self) -> Option<&Arc<Lease>> {
+        self.0.gate.disk.valkey().map(|valkey| &valkey.lease)
+    }
+
+    /// Those of Valkey that endanger acknowledged writes, in words.
+    pub fn risky_settings(&self) -> Vec<String> {
+        self.0.gate.disk.valkey().map(|valkey| valkey.risky_settings()).unwrap_or_default()
     }
 
     /// Whether a server has ever used the folder.
@@ -74,9 +97,9 @@ impl Database {
         data_folder::is_marked(data_dir)
     }
 
-    fn start(data_dir: &Path, claim: Claim, sled: sled::Db) -> Result<Database, OpenError> {
-        let gate = Arc::new(Gate::new(sled));
-        let flusher = Flusher::start(gate.clone()).map_err(|error| OpenError::unusable(data_dir, error))?;
+    fn start(disk: Disk, claim: Option<Claim>) -> Result<Database, OpenError> {
+        let gate = Arc::new(Gate::new(disk));
+        let flusher = Flusher::start(gate.clone()).map_err(OpenError::NoThread)?;
         let (locks, unused_ids) = (Locks::default(), Mutex::new(0..0));
         Ok(Self(Arc::new(Shared { _flusher: flusher, gate, locks, unused_ids, _claim: claim })))
     }
@@ -91,14 +114,13 @@ impl Database {
         self.0.gate.subscribe()
     }
 
-    /// A number, from 1, that this data folder has never given before. Now and then it waits for the disk.
+    /// A number, from 1, that this database has never given before. Now and then it waits for the disk.
     pub fn next_id(&self) -> Result<u64, StoreError> {
         let mut unused = self.0.unused_ids.lock();
         if let Some(id) = unused.next() {
             return Ok(id);
         }
-        let first = self.read(&Key::next_id())?.as_i64().map_or(1, i64::unsigned_abs);
-        self.write(Key::next_id(), &Value::Int((first + ID_BLOCK).cast_signed()))?;
+        let first = self.reserve_ids(|first| first + ID_BLOCK)?;
         *unused = first + 1..first + ID_BLOCK;
         Ok(first)
     }
@@ -146,6 +168,14 @@ impl Database {
     /// Waits until every commit made so far is on disk.
     pub fn flush(&self) -> Result<(), StoreError> {
         self.0.gate.wait_for(self.0.gate.newest())
+    }
+
+    /// Gives the first id that was free, and stores what `next` makes of that.
+    fn reserve_ids(&self, next: impl FnOnce(u64) -> u64) -> Result<u64, StoreError> {
+        let (mut holding, key) = (Holding::new(self.0.clone()), Key::next_id());
+        holding.acquire(&key, true)?;
+        let first = decode(holding.read(&key)?.0)?.as_i64().map_or(1, i64::unsigned_abs);
+        self.write(key, &Value::Int(next(first).cast_signed())).map(|()| first)
     }
 
     fn read(&self, key: &Key) -> Result<Value, StoreError> {

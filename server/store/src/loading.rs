@@ -1,4 +1,4 @@
-//! Writes items back, into a new data folder or in place of what the games have stored.
+//! Writes items back, into a new database or in place of what the games have stored.
 //!
 //! Nothing here holds keys or is atomic as a whole: no room may be running, and the caller sees to
 //! what happens after a kill.
@@ -6,13 +6,15 @@
 use std::mem::take;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use innkeep_core::store::StoreError;
-use innkeep_core::value::Value;
 
+use crate::disk::Disk;
 use crate::gate::{Writes, bytes_of};
 use crate::item::{Item, Place};
 use crate::key::Key;
+use crate::valkey::Valkey;
 use crate::{Database, OpenError, data_folder, decode};
 
 const BATCH_KEYS: usize = 5000;
@@ -68,14 +70,14 @@ impl Database {
     fn skip_ids_to(&self, first: i64) -> Result<(), StoreError> {
         let mut unused = self.0.unused_ids.lock();
         *unused = 0..0;
-        let ours = self.read(&Key::next_id())?.as_i64().unwrap_or(1);
-        self.write(Key::next_id(), &Value::Int(first.max(ours)))
+        self.reserve_ids(|ours| ours.max(first.unsigned_abs())).map(drop)
     }
 }
 
-/// A new data folder, which [`Database::open`] refuses until it is finished.
+/// A new data folder or Valkey database, which is refused to everyone else until it is finished.
 pub struct Filling {
-    folder: PathBuf,
+    /// `None` for Valkey.
+    folder: Option<PathBuf>,
     pub loading: Loading,
 }
 
@@ -87,11 +89,25 @@ impl Filling {
 
     pub fn begin(folder: &Path, cache_bytes: u64) -> Result<Self, OpenError> {
         let (claim, sled) = data_folder::open_unfinished(folder, cache_bytes)?;
-        Ok(Self { folder: folder.to_owned(), loading: Database::start(folder, claim, sled)?.loading() })
+        Ok(Self {
+            folder: Some(folder.to_owned()),
+            loading: Database::start(Disk::Sled(sled), Some(claim))?.loading(),
+        })
+    }
+
+    /// Refuses a database that is in use, or holds more than an unfinished filling.
+    pub fn begin_in_valkey(url: &str, lease_time: Duration) -> Result<Self, OpenError> {
+        let disk = Disk::Valkey(Valkey::connect_unfinished(url, lease_time)?.into());
+        Ok(Self { folder: None, loading: Database::start(disk, None)?.loading() })
     }
 
     pub fn finish(mut self) -> Result<(), OpenError> {
-        self.loading.flush().map_err(|error| OpenError::unusable(&self.folder, error))?;
-        data_folder::finish(&self.folder).map_err(|error| OpenError::unusable(&self.folder, error))
+        self.loading.flush()?;
+        match (&self.folder, self.loading.database.0.gate.disk.valkey()) {
+            (Some(folder), _) => {
+                data_folder::finish(folder).map_err(|error| OpenError::unusable(folder, error))
+            }
+            (None, valkey) => valkey.map_or(Ok(()), |valkey| valkey.finish_filling()),
+        }
     }
 }

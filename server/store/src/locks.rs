@@ -1,4 +1,4 @@
-//! Key locks. Waiters are served in turn, and one in a circle of waits is refused: the one who would
+//! Key locks within one process. Waiters are served in turn, and one in a circle of waits is refused: the one who would
 //! close it, unless that one insists and another does not.
 
 use std::collections::{HashMap, VecDeque};
@@ -16,7 +16,7 @@ use crate::key::Key;
 pub const MAX_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Holder(u64);
+pub struct Holder(pub u64);
 
 #[derive(Default)]
 pub struct Locks {

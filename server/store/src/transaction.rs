@@ -1,6 +1,5 @@
 //! One handler's use of its zone's store: the keys that it holds and the writes that it has not committed.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -9,9 +8,9 @@ use innkeep_core::snapshot::Save;
 use innkeep_core::store::{Commit, Page, Store, StoreError};
 use innkeep_core::value::{Text, Value};
 
-use crate::gate::{Writes, bytes_of};
+use crate::gate::{Stored, Writes, bytes_of};
+use crate::holding::Holding;
 use crate::key::Key;
-use crate::locks::Holder;
 use crate::saved::room_writes;
 use crate::{Shared, decode, encode};
 
@@ -26,10 +25,8 @@ pub const MAX_PAGE_ENTRIES: usize = 1000;
 pub const MAX_PAGE_BYTES: usize = 16 << 20;
 
 pub struct Transaction {
-    shared: Arc<Shared>,
+    held: Holding,
     zone: Text,
-    holder: Holder,
-    held: BTreeSet<Key>,
     writes: Writes,
     written_bytes: usize,
     newest_read: Commit,
@@ -39,10 +36,8 @@ pub struct Transaction {
 impl Transaction {
     pub fn new(shared: Arc<Shared>, zone: &str) -> Self {
         Self {
-            holder: shared.locks.new_holder(),
-            shared,
+            held: Holding::new(shared),
             zone: zone.into(),
-            held: BTreeSet::new(),
             writes: Writes::new(),
             written_bytes: 0,
             newest_read: Commit::default(),
@@ -59,28 +54,28 @@ impl Transaction {
         Ok(Key::entry(&self.zone, collection, key))
     }
 
-    fn hold(&mut self, collection: &str, key: &str) -> Result<Key, StoreError> {
+    /// Also gives the value, if that came with the key.
+    fn hold(&mut self, collection: &str, key: &str) -> Result<(Key, Option<Stored>), StoreError> {
         let key = self.key(collection, key)?;
-        if self.held.contains(&key) {
-            return Ok(key);
+        if self.held.has(&key) {
+            return Ok((key, None));
         }
-        if self.held.len() == MAX_TRANSACTION_KEYS {
+        if self.held.count() == MAX_TRANSACTION_KEYS {
             let rule = format!("one handler may use {MAX_TRANSACTION_KEYS} store keys at most");
             return Err(StoreError::TooLarge(rule));
         }
-        self.shared.locks.acquire(self.holder, &key, self.insists)?;
-        self.held.insert(key.clone());
-        Ok(key)
+        self.held.acquire(&key, self.insists).map(|value| (key, value))
     }
 }
 
 impl Store for Transaction {
     fn get(&mut self, collection: &str, key: &str) -> Result<Value, StoreError> {
-        let key = self.hold(collection, key)?;
+        let (key, granted) = self.hold(collection, key)?;
         if let Some(own) = self.writes.get(&key) {
             return decode(own.clone());
         }
-        let (stored, commit) = self.shared.gate.get(&key)?;
+        let (stored, commit) =
+            granted.map_or_else(|| self.held.read(&key), |stored| Ok((stored, Commit::default())))?;
         self.newest_read = self.newest_read.max(commit);
         decode(stored)
     }
@@ -88,9 +83,9 @@ impl Store for Transaction {
     fn set(&mut self, collection: &str, key: &str, value: &Value) -> Result<(), StoreError> {
         // Here and not at the commit, by when a persistent room has changed along with the store.
         if self.written_bytes == 0 {
-            self.shared.gate.check_backlog()?;
+            self.held.shared.gate.check_backlog()?;
         }
-        let (key, stored) = (self.hold(collection, key)?, encode(value));
+        let (key, stored) = (self.hold(collection, key)?.0, encode(value));
         let replaced_bytes = self.writes.get(&key).map_or(0, |replaced| bytes_of(&key, replaced));
         let written_bytes = self.written_bytes - replaced_bytes + bytes_of(&key, &stored);
         if written_bytes > MAX_TRANSACTION_BYTES {
@@ -112,7 +107,7 @@ impl Store for Transaction {
         let after = page.after.map(|after| self.key(collection, after)).transpose()?;
         let (all, span) = (self.key(collection, "")?, self.key(collection, page.prefix)?.span(after));
         let (mut entries, mut page_bytes) = (Vec::new(), 0);
-        for entry in self.shared.gate.scan(span, &self.writes, page.limit)? {
+        for entry in self.held.shared.gate.scan(span, &self.writes, page.limit)? {
             let (key, bytes) = entry?;
             let value = decode(Some(bytes))?;
             page_bytes += value.size();
@@ -124,12 +119,12 @@ impl Store for Transaction {
             entries.push((key.within(&all), value));
         }
         // No key was held, so any commit up to now may have shaped the page.
-        self.newest_read = self.shared.gate.newest();
+        self.newest_read = self.held.shared.gate.newest();
         Ok(entries)
     }
 
     fn stage_room(&mut self, room: RoomId, save: Save) -> Result<(), StoreError> {
-        self.writes.append(&mut room_writes(&self.shared.gate, &self.zone, room, save)?);
+        self.writes.append(&mut room_writes(&self.held.shared.gate, &self.zone, room, save)?);
         Ok(())
     }
 
@@ -141,7 +136,7 @@ impl Store for Transaction {
         if self.writes.is_empty() {
             return Ok(self.discard());
         }
-        let (gate, writes) = (&self.shared.gate, take(&mut self.writes));
+        let (gate, writes) = (&self.held.shared.gate, take(&mut self.writes));
         let outcome =
             if self.written_bytes == 0 { gate.commit(writes) } else { gate.commit_regardless(writes) };
         self.discard();
@@ -149,18 +144,10 @@ impl Store for Transaction {
     }
 
     fn discard(&mut self) -> Commit {
-        if !self.held.is_empty() {
-            self.shared.locks.release(take(&mut self.held));
-        }
+        self.held.free();
         self.writes.clear();
         self.written_bytes = 0;
         self.insists = false;
         take(&mut self.newest_read)
-    }
-}
-
-impl Drop for Transaction {
-    fn drop(&mut self) {
-        self.discard();
     }
 }

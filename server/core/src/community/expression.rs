@@ -1,5 +1,7 @@
 //! Match expressions: tests of rooms and users, written as lists.
 
+mod stored;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::{Directory, ZONE_ROOM};
 use crate::bucket::Bucket;
+use crate::community::Persona;
 use crate::community::address::Network;
 use crate::community::speech::Heard;
-use crate::config::WordAction;
+use crate::config::{WordAction, ZoneConfig};
 use crate::id::UserId;
 use crate::protocol::{Op, OpSet};
 use crate::refusal::{Code, Refusal};
@@ -41,6 +42,46 @@ struct Record {
     used_at: Duration,
 }
 
+/// All that it takes to screen a login's request, so that a node can do it for the logins that it has.
+pub struct Speaker<'a> {
+    pub persona: &'a Persona,
+    pub chatter: &'a mut Bucket,
+}
+
+pub struct Verdict {
+    pub outcome: Result<(), Refusal>,
+    /// What counts against the login.
+    pub offence: Option<Refusal>,
+}
+
+impl Speaker<'_> {
+    pub fn screen(
+        self,
+        zone: &ZoneConfig,
+        (clock, utc): (Duration, Duration),
+        op: Op,
+        heard: Heard,
+    ) -> Verdict {
+        let (config, role) = (&zone.moderation, self.persona.role);
+        let refuse = |refusal| Verdict { outcome: Err(refusal), offence: None };
+        if !zone.roles.allowed(role).contains(op) {
+            return refuse(Code::DENIED.because(format!("the role {} may not `{}`", role.name(), op.name())));
+        }
+        if heard != Heard::Nothing && self.persona.is_muted(utc) {
+            return refuse(Refusal::muted());
+        }
+        if let Some(rate) = config.chat_per_minute.filter(|_| op.counts_as_chat() && !role.moderates())
+            && !self.chatter.take(clock, f64::from(rate.0) / 60.0, config.chat_burst.0.into())
+        {
+            let refusal = Code::RATE_LIMITED.because(format!("you may send {} lines a minute", rate.0));
+            return Verdict { outcome: Err(refusal.clone()), offence: Some(refusal) };
+        }
+        let bad_words = || Code::BAD_WORDS.because("that has a word which is not allowed here");
+        let offence = (heard == Heard::Masked && config.word_action == WordAction::Warn).then(bad_words);
+        Verdict { outcome: if heard == Heard::Refused { Err(bad_words()) } else { Ok(()) }, offence }
+    }
+}
+
 impl Directory {
     pub fn rights(&self, user: UserId) -> OpSet {
         self.logins
@@ -56,31 +97,12 @@ impl Directory {
     /// Whether a request may go on. A driver may skip this for one that is within the user's [`Self::rights`],
     /// unless it [`Op::may_speak`].
     pub fn screen(&mut self, user: UserId, op: Op, heard: Heard) -> Result<(), Refusal> {
-        let (rights, config) = (self.rights(user), &self.plan.config.moderation);
         let login = self.logins.get_mut(&user).ok_or_else(|| Code::NOT_LOGGED_IN.because("log in first"))?;
-        if !rights.contains(op) {
-            return Err(Code::DENIED.because(format!(
-                "the role {} may not `{}`",
-                login.persona.role.name(),
-                op.name()
-            )));
-        }
-        if heard != Heard::Nothing && login.persona.is_muted(self.utc) {
-            return Err(Refusal::muted());
-        }
-        if let Some(rate) =
-            config.chat_per_minute.filter(|_| op.counts_as_chat() && !login.persona.role.moderates())
-            && !login.chatter.take(self.clock, f64::from(rate.0) / 60.0, config.chat_burst.0.into())
-        {
-            let refusal = Code::RATE_LIMITED.because(format!("you may send {} lines a minute", rate.0));
-            self.offend(user, &refusal);
-            return Err(refusal);
-        }
-        let bad_words = || Code::BAD_WORDS.because("that has a word which is not allowed here");
-        if heard == Heard::Masked && config.word_action == WordAction::Warn {
-            self.offend(user, &bad_words());
-        }
-        if heard == Heard::Refused { Err(bad_words()) } else { Ok(()) }
+        let speaker = Speaker { persona: &login.persona, chatter: &mut login.chatter };
+        let Verdict { outcome, offence } =
+            speaker.screen(&self.plan.config, (self.clock, self.utc), op, heard);
+        offence.iter().for_each(|why| self.offend(user, why));
+        outcome
     }
 
     /// The user's connection has been closed for its rate of requests.
@@ -106,7 +128,8 @@ impl Directory {
         record
     }
 
-    fn offend(&mut self, user: UserId, why: &Refusal) {
+    /// For the offence of a [`Verdict`].
+    pub fn offend(&mut self, user: UserId, why: &Refusal) {
         if self.moderates(user) || !self.logins.get(&user).is_some_and(|login| login.is_online()) {
             return;
         }

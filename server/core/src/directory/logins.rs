@@ -152,6 +152,11 @@ impl Directory {
     pub fn check_open(&self, is_guest: bool, is_test: bool) -> Result<(), Refusal> {
         self.shut.clone().map_or(Ok(()), Err)?;
         self.check_not_stopping()?;
+        self.check_welcome(is_guest, is_test).and_then(|()| self.check_running())
+    }
+
+    /// As much of [`Self::check_open`] as the zone file decides.
+    pub fn check_welcome(&self, is_guest: bool, is_test: bool) -> Result<(), Refusal> {
         match self.plan.config.maintenance.as_deref().map(str::trim) {
             _ if is_test => {}
             Some("") => return Err(Code::MAINTENANCE.because(MAINTENANCE_MESSAGE)),
@@ -161,7 +166,7 @@ impl Directory {
             }
             None => {}
         }
-        self.check_running()
+        Ok(())
     }
 
     /// As [`Self::login`], for anyone. `None` if the account has a login, which is now ending: try again once a login
@@ -340,7 +345,7 @@ impl Directory {
         for room in seats.into_iter().filter(|_| name != old_name || shown != old.for_rooms()) {
             self.tell(room, Input::Persona { user, name: name.clone(), persona: shown.clone() });
         }
-        if persona.role != old.role {
+        if name != old_name || persona != old {
             self.orders.push_back(Order::Rights(user, self.rights(user)));
         }
         if name != old_name || persona.standing(self.utc) != old.standing(self.utc) {

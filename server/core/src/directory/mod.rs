@@ -14,6 +14,7 @@ mod lists;
 mod lobby;
 mod logins;
 mod matching;
+mod nodes;
 mod parties;
 mod plan;
 mod queues;
@@ -29,10 +30,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use conduct::{Speaker, Verdict};
 use hashlink::LinkedHashMap;
 pub use impact::{Effect, Severity};
 pub use listing::Listing;
 pub use logins::{Applicant, Login};
+pub use nodes::{Badge, LiveLogin, LiveRoom, Survivors};
 pub use queues::QueueSummary;
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
@@ -93,7 +96,7 @@ pub enum Order {
     /// One event for many.
     Share(Vec<UserId>, Arc<Outgoing>),
     LoggedIn(UserId),
-    /// The user's role has changed, and with it [`Directory::rights`].
+    /// The user's name or persona has changed, and perhaps with it [`Directory::rights`].
     Rights(UserId, OpSet),
     /// Makes a script's HTTP request, and then calls [`Directory::answer_call`].
     Fetch {
@@ -153,7 +156,8 @@ impl Directory {
         Self::restore(name, plan, ids, Vec::new(), None)
     }
 
-    fn empty(name: Name, plan: Plan, ids: Ids) -> Self {
+    /// One that opens no room and lets nobody in: a node that does not lead keeps the plan in it.
+    pub fn empty(name: Name, plan: Plan, ids: Ids) -> Self {
         Self {
             name,
             plan,

@@ -31,7 +31,7 @@ impl Directory {
         self.plan.has_loaded(extension).then_some(()).ok_or_else(Refusal::script_error)
     }
 
-    pub(super) fn setup(&self, config: Arc<RoomConfig>) -> Setup {
+    pub fn setup(&self, config: Arc<RoomConfig>) -> Setup {
         let extension = config.extension.as_ref().and_then(|name| self.plan.extensions.get(name)).cloned();
         let zone = &self.plan.config;
         Setup {

@@ -115,7 +115,24 @@ impl Listing {
     }
 }
 
+impl Doing {
+    fn waits_for(&self) -> RoomId {
+        let (Self::Vacating { old: room, .. }
+        | Self::Joining { room, .. }
+        | Self::Leaving { room, .. }
+        | Self::MovingOut { room }) = self;
+        *room
+    }
+}
+
 impl Login {
+    /// Whether it has a seat in `room` that it is neither taking nor giving up.
+    pub(super) fn is_settled_in(&self, room: RoomId) -> bool {
+        self.seats.contains(&room)
+            && !self.is_joining(room)
+            && self.doing.as_ref().is_none_or(|doing| doing.waits_for() != room)
+    }
+
     /// Whether its seat in `room` is only reserved.
     pub(super) fn is_joining(&self, room: RoomId) -> bool {
         matches!(self.doing, Some(Doing::Vacating { room: new, .. } | Doing::Joining { room: new, .. }) if new == room)
@@ -381,13 +398,7 @@ impl Directory {
 
     /// Takes what the user was doing, if it waited for this room.
     fn take_doing(&mut self, user: UserId, waited_for: RoomId) -> Option<Doing> {
-        self.logins.get_mut(&user)?.doing.take_if(|doing| {
-            let (Doing::Vacating { old: room, .. }
-            | Doing::Joining { room, .. }
-            | Doing::Leaving { room, .. }
-            | Doing::MovingOut { room }) = doing;
-            *room == waited_for
-        })
+        self.logins.get_mut(&user)?.doing.take_if(|doing| doing.waits_for() == waited_for)
     }
 
     fn release(&mut self, user: UserId, room: RoomId) {

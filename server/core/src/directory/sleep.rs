@@ -114,7 +114,12 @@ impl Directory {
 
     pub(super) fn restore_room(&mut self, header: &Header, crashed: bool) {
         let Some(listing) = self.rooms.get(&header.id) else { return };
-        let comeback = Comeback { setup: self.setup(listing.config.clone()), crashed, epoch: header.epoch };
+        let comeback = Comeback {
+            setup: self.setup(listing.config.clone()),
+            crashed,
+            is_moved: false,
+            epoch: header.epoch,
+        };
         self.orders.push_back(Order::Restore { room: header.id, comeback, header: header.clone().into() });
     }
 

@@ -7,7 +7,7 @@ use super::links::Link;
 use super::logins::Stage;
 use super::saved::not_restored;
 use super::stop::Note;
-use super::{Directory, Handover, Ids, Listing, Login, Order, Plan, ZONE_ROOM};
+use super::{Directory, Handover, Ids, Listing, Login, Order, Plan, Survivors, ZONE_ROOM};
 use crate::community::names::folded;
 use crate::config::{Name, RoomConfig};
 use crate::id::UserId;
@@ -24,9 +24,27 @@ impl Directory {
         headers: Vec<Header>,
         handover: Option<Handover>,
     ) -> Self {
+        Self::take_over(name, plan, ids, (headers, handover), Survivors::default())
+    }
+
+    /// As [`Self::restore`], in a cluster where some of the zone is still running.
+    pub fn take_over(
+        name: Name,
+        plan: Plan,
+        ids: Ids,
+        (mut headers, handover): (Vec<Header>, Option<Handover>),
+        Survivors { rooms: live_rooms, logins }: Survivors,
+    ) -> Self {
         let mut directory = Self::empty(name, plan, ids);
         let crashed = handover.is_none();
-        let (notes, held, lobby) = handover.map(Handover::into_parts).unwrap_or_default();
+        let (mut notes, held, lobby) = handover.map(Handover::into_parts).unwrap_or_default();
+        let live_logins: BTreeMap<_, _> = logins.into_iter().map(|login| (login.badge.user, login)).collect();
+        for (&user, login) in &live_logins {
+            let earlier = notes.remove(&user);
+            notes.insert(user, login.note(earlier));
+        }
+        live_rooms.iter().for_each(|room| directory.list_live(room));
+        headers.retain(|header| !directory.rooms.contains_key(&header.id));
         for header in headers {
             match crashed && !header.is_persistent {
                 true => directory.orders.push_back(Order::Discard(header.id)),
@@ -47,26 +65,37 @@ impl Directory {
         awake.sort_by_key(|header| Reverse(header.epoch.saturating_add(header.saved_at.room)));
 
         // The zone's script owns the profiles, so its copies go last and win.
-        let seats = awake.iter().rev().chain(&own).flat_map(|header| &header.members);
+        let running = live_rooms.iter().map(|room| &room.header);
+        let seats = awake.iter().rev().chain(running).chain(&own).flat_map(|header| &header.members);
         let seats: BTreeMap<_, _> = seats.map(|seat| (seat.user, seat)).collect();
-        // The newest first, since that one keeps a name.
-        for seat in seats.values().rev() {
+        // The living and then the newest first, since the first keeps a name.
+        for (user, live) in live_logins.iter().rev() {
+            directory.recall(&live.seat(seats.get(user).copied()), notes.get(user), crashed);
+            if live.is_connected {
+                directory.logins[user].link = Link::Up;
+            }
+        }
+        for seat in seats.values().rev().filter(|seat| !live_logins.contains_key(&seat.user)) {
             directory.recall(seat, notes.get(&seat.user), crashed);
         }
         if let Some(header) = &own {
             directory.restore_zone_room(header, crashed && !matches!(header.occasion, Occasion::Asleep));
         }
         directory.open_missing_rooms(false);
+        live_rooms.iter().for_each(|room| directory.seat_live(room, &live_logins));
         for header in &awake {
-            let was_seated = |user| notes.get(&user).is_some_and(|note| note.seats.contains(&header.id));
-            directory.bring_back(header, crashed, |user, _| crashed || was_seated(user));
+            let was_seated = |user| notes.get(&user).map_or(crashed, |note| note.seats.contains(&header.id));
+            directory.bring_back(header, crashed, |user, _| was_seated(user));
         }
         orphans.iter().for_each(|header| directory.close_room(header.id));
-        for &user in seats.keys() {
+        for user in Vec::from_iter(directory.logins.keys().copied()) {
             directory.catch_up(user, notes.get(&user));
         }
         directory.take_over_lobby(lobby);
         held.into_iter().for_each(|(from, asked)| directory.relay(from, asked));
+        if !live_rooms.is_empty() {
+            directory.configure(directory.plan.clone());
+        }
         directory
     }
 
@@ -109,7 +138,7 @@ impl Directory {
     fn catch_up(&mut self, user: UserId, note: Option<&Note>) {
         for &room in note.iter().flat_map(|note| &note.seats) {
             if !self.has_seat(user, room) {
-                self.orders.push_back(Order::Send(user, not_restored(room)));
+                self.orders.extend([Order::Send(user, not_restored(room)), Order::Unseat(user, room)]);
             }
         }
         self.step(user);

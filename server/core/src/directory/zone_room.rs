@@ -51,7 +51,7 @@ impl Directory {
     }
 
     pub(super) fn restore_zone_room(&mut self, header: &Header, crashed: bool) {
-        let comeback = Comeback { setup: self.zone_setup(), crashed, epoch: header.epoch };
+        let comeback = Comeback { setup: self.zone_setup(), crashed, is_moved: false, epoch: header.epoch };
         self.zone_room = ZoneRoom::Open;
         self.orders.push_back(Order::Restore { room: ZONE_ROOM, comeback, header: header.clone().into() });
         self.match_zone_members(&header.members.iter().map(|seat| seat.user).collect::<Vec<_>>());

@@ -181,6 +181,8 @@ impl Stored for Op {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OpSet(u64);
 
+crate::stored_struct!(OpSet { 0 });
+
 impl OpSet {
     pub fn contains(self, op: Op) -> bool {
         self.0 >> op as u32 & 1 == 1

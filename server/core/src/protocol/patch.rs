@@ -22,7 +22,7 @@ const ENVELOPE_BYTES: usize = 112;
 pub struct Patch {
     pub room: RoomId,
     pub time: f64,
-    shared: Option<Arc<SharedPart>>,
+    pub(super) shared: Option<Arc<SharedPart>>,
     /// In the order of their ids.
     pieces: Vec<Arc<Piece>>,
     /// The messages without an ack.

@@ -19,12 +19,12 @@ pub type Fields = SmallVec<[(Text, Value); 2]>;
 pub struct Piece {
     id: EntityId,
     row: OnceLock<Row>,
-    precise: Precise,
+    pub(super) precise: Precise,
     /// In the order of their names. `None` if the entity leaves the view.
-    fields: Option<Fields>,
+    pub(super) fields: Option<Fields>,
     entries: Entries,
     /// The entity's owner, if this is a change that clients do not reckon on from.
-    plain_change: Option<Option<UserId>>,
+    pub(super) plain_change: Option<Option<UserId>>,
 }
 
 /// Serialises as a map.
@@ -67,7 +67,7 @@ impl Piece {
         Self::build(id, None, Precise::default(), None)
     }
 
-    fn build(
+    pub(super) fn build(
         id: EntityId,
         mut fields: Option<Fields>,
         precise: Precise,

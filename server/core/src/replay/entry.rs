@@ -68,7 +68,7 @@ pub(super) enum Action {
         parts: Blob,
         setup: StoredSetup,
         seed: [u8; 32],
-        crashed: bool,
+        after: After,
         epoch: Duration,
     },
     Snapshot {
@@ -84,13 +84,23 @@ pub(super) enum Action {
 
 stored_enum!(Action {
     0 => Open { birth, setup, seed },
-    1 => Restore { parts, setup, seed, crashed, epoch },
+    1 => Restore { parts, setup, seed, after, epoch },
     2 => Snapshot { blob, setup },
     3 => Reloaded,
     4 => Input(input),
     5 => Advance,
     6 => Update(setup),
 });
+
+/// What a room came back from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum After {
+    Rest,
+    Crash,
+    Move,
+}
+
+stored_enum!(After { 0 => Rest, 1 => Crash, 2 => Move });
 
 /// An opening, without its setup.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::entry::{Action, Birth, Blob, StoredSetup};
+use super::entry::{Action, After, Birth, Blob, StoredSetup};
 use super::rig::Rig;
 use super::tape::Tape;
 use super::{Archive, Ending};
@@ -62,7 +62,11 @@ impl Recorded {
         let mut keyless = parts.clone();
         snapshot::forget_keys(&mut keyless).map_err(RestoreError::Unreadable)?;
         let keyless = Blob(snapshot::to_blob(&keyless));
-        let (crashed, epoch) = (comeback.crashed, comeback.epoch);
+        let (after, epoch) = match comeback {
+            Comeback { crashed: true, epoch, .. } => (After::Crash, epoch),
+            Comeback { is_moved: true, epoch, .. } => (After::Move, epoch),
+            Comeback { epoch, .. } => (After::Rest, epoch),
+        };
         let rig = Rig::new(id, name, comeback.setup.clone(), Tape::default());
         rig.tape.listen();
         let room = Room::restore(parts, comeback, rig.tape.store(store), rig.tape.budget(budget), seed, now)?;
@@ -70,7 +74,7 @@ impl Recorded {
             parts: keyless,
             setup,
             seed,
-            crashed,
+            after,
             epoch,
         }))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::effects::Effect;
-use super::entry::{Action, Answer, Birth, KEPT_VERSIONS, StoredSetup};
+use super::entry::{Action, After, Answer, Birth, KEPT_VERSIONS, StoredSetup};
 use super::playback::Playback;
 use super::tape::Tape;
 use super::{Files, ReplayError, Unreadable};
@@ -91,8 +91,9 @@ impl<'a> Rerun<'a> {
                 let opening = Opening { id, name, room_type, is_zone, setup, options, data, epoch, founding };
                 self.room = Some(Room::open(opening, self.store(), self.budget(), *seed, now));
             }
-            Action::Restore { parts, setup, seed, crashed, epoch } => {
-                let comeback = Comeback { setup: self.setup(setup, now)?, crashed: *crashed, epoch: *epoch };
+            Action::Restore { parts, setup, seed, after, epoch } => {
+                let (crashed, is_moved) = (*after == After::Crash, *after == After::Move);
+                let comeback = Comeback { setup: self.setup(setup, now)?, crashed, is_moved, epoch: *epoch };
                 let parts = snapshot::from_blob(&parts.0).map_err(RestoreError::Unreadable)?;
                 self.room = Some(Room::restore(&parts, comeback, self.store(), self.budget(), *seed, now)?);
             }

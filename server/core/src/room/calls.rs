@@ -99,6 +99,11 @@ pub(super) fn outcome_unknown(request: RequestId) -> Event {
 }
 
 impl Room {
+    /// The ids of the calls that have had no answer.
+    pub fn pending_calls(&self) -> Vec<u64> {
+        self.world.calls.pending.keys().copied().collect()
+    }
+
     /// Runs a handler whose result is the waiter's answer, unless it defers.
     pub(super) fn run_for(&mut self, waiter: Waiter, deferrals: u8, function: &str, args: &[Value]) {
         if let Waiter::Login(user) = waiter {

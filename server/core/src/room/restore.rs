@@ -24,6 +24,8 @@ pub struct Comeback {
     pub setup: Setup,
     /// For a stop that did not finish. A room that was saved while running has crashed in any case.
     pub crashed: bool,
+    /// It was stopped only to go on here, so its members are still connected, and its calls will be answered.
+    pub is_moved: bool,
     /// As [`super::Opening::epoch`].
     pub epoch: Duration,
 }
@@ -44,7 +46,7 @@ impl Room {
     /// who were connected. `seed` is used unless the room was stopped cleanly.
     pub fn restore(
         parts: &Parts,
-        Comeback { setup, crashed, epoch }: Comeback,
+        Comeback { setup, crashed, is_moved, epoch }: Comeback,
         store: Box<dyn Store>,
         budget: Box<dyn Budget>,
         seed: [u8; 32],
@@ -87,18 +89,21 @@ impl Room {
                 }
             }
         }
-        room.interrupt_calls(crashed);
+        let is_moved = is_moved && !crashed;
+        if !is_moved {
+            room.interrupt_calls(crashed);
+        }
         if crashed && room.world.is_zone {
             room.review(room.world.present().collect());
         }
-        room.carry_on();
+        room.carry_on(is_moved);
         Ok(room)
     }
 
-    fn carry_on(&mut self) {
+    fn carry_on(&mut self, is_moved: bool) {
         self.restart_ticks();
         self.settle();
-        for user in self.world.present().collect::<Vec<UserId>>() {
+        for user in self.world.present().filter(|_| !is_moved).collect::<Vec<UserId>>() {
             self.lose_link(user);
             self.settle();
         }

@@ -75,6 +75,7 @@ fn out_of_range() -> Unreadable {
 }
 
 /// Stores a struct as these fields, in this order.
+#[macro_export]
 macro_rules! stored_struct {
     ($type:ty { $($field:tt),* $(,)? }) => {
         impl $crate::snapshot::codec::Stored for $type {
@@ -90,6 +91,7 @@ macro_rules! stored_struct {
 }
 
 /// Stores an enum as a variant's tag and then its fields.
+#[macro_export]
 macro_rules! stored_enum {
     ($type:ty { $($tag:literal => $variant:ident $(($($item:ident),*))? $({ $($field:ident),* })?),* $(,)? }) => {
         impl $crate::snapshot::codec::Stored for $type {
@@ -117,7 +119,7 @@ macro_rules! stored_enum {
     };
 }
 
-pub(crate) use {stored_enum, stored_struct};
+pub use {stored_enum, stored_struct};
 
 /// Stores a type as another, into which it goes without loss.
 macro_rules! stored_as {
@@ -246,6 +248,28 @@ impl<T: Stored> Stored for Option<T> {
 
     fn read(from: &mut Reader) -> Result<Self, Unreadable> {
         from.take::<bool>()?.then(|| from.take()).transpose()
+    }
+}
+
+impl<T: Stored, E: Stored> Stored for Result<T, E> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.is_ok().write(out);
+        match self {
+            Ok(value) => value.write(out),
+            Err(error) => error.write(out),
+        }
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        if from.take()? { from.take().map(Ok) } else { from.take().map(Err) }
+    }
+}
+
+impl Stored for () {
+    fn write(&self, _: &mut Vec<u8>) {}
+
+    fn read(_: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(())
     }
 }
 

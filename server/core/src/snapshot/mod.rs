@@ -19,6 +19,7 @@ mod header;
 mod heap;
 mod inputs;
 mod sections;
+mod travelling;
 mod values;
 
 use std::collections::BTreeMap;

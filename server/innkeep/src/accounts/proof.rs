@@ -55,13 +55,11 @@ impl Prover {
     ) -> Result<UserId, Refusal> {
         applicant.claim = self.claim(&mut applicant, proof).await?;
         loop {
-            let logout = self.zone.logouts.notified();
             if applicant.claim.method.is_link() {
                 applicant.claim.account = self.linked(&applicant.claim).await?;
             }
-            match self.zone.login(&peer, applicant.clone())? {
-                Some(user) => return Ok(user),
-                None => logout.await,
+            if let Some(user) = self.zone.admit(&peer, applicant.clone()).await? {
+                return Ok(user);
             }
         }
     }

@@ -69,6 +69,10 @@ impl Audit {
 
     fn append(&self, caller: &Caller, action: &str, what: &str) -> anyhow::Result<()> {
         let mut newest = self.newest.lock();
+        // In a cluster, a command may have added one.
+        while !self.database.record(&key(*newest + 1))?.is_null() {
+            *newest += 1;
+        }
         let entry = AuditEntry {
             number: *newest + 1,
             time: format!("{:.3}", Timestamp::now()),

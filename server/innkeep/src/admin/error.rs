@@ -1,11 +1,14 @@
 //! The one form in which the API refuses.
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
 
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use innkeep_core::fault::Fault;
+use innkeep_core::snapshot::Unreadable;
+use innkeep_core::snapshot::codec::{Reader, Stored};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -16,7 +19,8 @@ pub(super) struct ApiError {
     #[serde(skip)]
     status: StatusCode,
     /// For programs, such as `not_logged_in` or `not_found`.
-    code: &'static str,
+    #[schema(value_type = String)]
+    code: Cow<'static, str>,
     /// For people.
     message: String,
     /// The field of the request that is at fault, or the first key at fault in a file.
@@ -52,7 +56,14 @@ impl From<Fault> for FileFault {
 
 impl ApiError {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), field: None, faults: Vec::new(), retry_seconds: None }
+        Self {
+            status,
+            code: code.into(),
+            message: message.into(),
+            field: None,
+            faults: Vec::new(),
+            retry_seconds: None,
+        }
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {
@@ -103,6 +114,25 @@ impl ApiError {
 
     pub fn message(&self) -> &str {
         &self.message
+    }
+}
+
+/// From a room's node to the lead. No room is refused for a file, or for too many attempts.
+impl Stored for ApiError {
+    fn write(&self, out: &mut Vec<u8>) {
+        (
+            self.status.as_u16().to_le_bytes(),
+            self.code.to_string(),
+            (self.message.clone(), self.field.clone()),
+        )
+            .write(out);
+    }
+
+    fn read(from: &mut Reader) -> Result<Self, Unreadable> {
+        let (status, code, (message, field)): (_, String, (String, _)) = from.take()?;
+        let status =
+            StatusCode::from_u16(u16::from_le_bytes(status)).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        Ok(Self { code: code.into(), field, ..Self::new(status, "", message) })
     }
 }
 

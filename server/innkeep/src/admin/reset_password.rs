@@ -11,14 +11,23 @@ use serde_json::{Value, json};
 use super::audit::Audit;
 use super::auth::{Accounts, AdminAccount, Caller};
 use super::local;
+use crate::cluster::{self, COMMAND_LEASE};
+use crate::settings::Folders;
 
 const CACHE_BYTES: u64 = 8 << 20;
 /// Far more than a password may have, so that the refusal is the usual one.
 const MAX_LINE_BYTES: u64 = 4096;
 
 /// `name` may be left out if there is only one account.
-pub fn run(data: &Path, name: Option<&str>) -> anyhow::Result<()> {
-    ensure!(data.is_dir(), "there is no data folder at {}; name it with --dir or --data", data.display());
+pub fn run(folders: &Folders, name: Option<&str>) -> anyhow::Result<()> {
+    let (data, url) = (&folders.data()?, folders.cluster()?);
+    let open =
+        |data| url.as_ref().map_or_else(|| open(data), |url| Ok(Some(cluster::connect(url, COMMAND_LEASE)?)));
+    ensure!(
+        url.is_some() || data.is_dir(),
+        "there is no data folder at {}; name it with --dir or --data",
+        data.display()
+    );
     // Closed again before the prompt, which must not keep a server from starting.
     let accounts = match open(data)? {
         Some(database) => Accounts::new(database).list()?,

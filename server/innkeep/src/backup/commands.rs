@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use innkeep_store::{Database, Filling, OpenError};
+use innkeep_store::{Database, Filling, OpenError, without_password};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -16,9 +16,10 @@ use super::contents::{self, Tally};
 use super::draft::Draft;
 use super::jobs::Job;
 use super::progress::{Meter, Stage};
-use super::replacing::finish_restore;
+use super::replacing::{finish_restore, is_restoring};
 use super::terminal::{showing_progress, size};
 use crate::admin::local;
+use crate::cluster::{self, COMMAND_LEASE};
 use crate::settings::Folders;
 
 const CACHE_BYTES: u64 = 32 << 20;
@@ -48,8 +49,9 @@ pub struct RestoreArguments {
 
 pub fn run_backup(BackupArguments { file, force, folders }: BackupArguments) -> anyhow::Result<ExitCode> {
     let (data, shown) = (folders.data()?, file.display());
+    let shared = folders.cluster()?.map(|url| cluster::connect(&url, COMMAND_LEASE)).transpose()?;
     ensure!(
-        Database::exists(&data),
+        shared.is_some() || Database::exists(&data),
         "there is no data folder at {}; name it with --dir or --data",
         data.display()
     );
@@ -58,14 +60,20 @@ pub fn run_backup(BackupArguments { file, force, folders }: BackupArguments) -> 
     let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let mut draft = Draft::new(folder).with_context(|| format!("cannot write {shown}"))?;
 
-    let tally = showing_progress(|meter| match Database::open(&data, CACHE_BYTES) {
-        Err(OpenError::InUse(_)) => from_server(&data, &mut draft, meter),
-        database => {
-            let database = database?;
-            finish_restore(&database, &data)?;
-            contents::write(&database, &mut draft, Timestamp::now(), meter)
-        }
-    })?;
+    let tally =
+        showing_progress(|meter| match shared.map_or_else(|| Database::open(&data, CACHE_BYTES), Ok) {
+            Err(OpenError::InUse(_)) => from_server(&data, &mut draft, meter),
+            database => {
+                let database = database?;
+                match database.lease() {
+                    Some(_) => {
+                        ensure!(!is_restoring(&database)?, "the cluster is being restored from a backup")
+                    }
+                    None => finish_restore(&database, &data)?,
+                }
+                contents::write(&database, &mut draft, Timestamp::now(), meter)
+            }
+        })?;
     draft.keep(&file, force).with_context(|| format!("cannot write {shown}"))?;
     println!("Wrote {shown}, {} ({tally}).", size(fs::metadata(&file)?.len()));
     Ok(ExitCode::SUCCESS)
@@ -117,12 +125,15 @@ impl Write for Metered<'_> {
 }
 
 pub fn run_restore(RestoreArguments { file, check, folders }: RestoreArguments) -> anyhow::Result<ExitCode> {
-    let data = if check { None } else { Some(folders.data()?) };
+    let url = if check { None } else { folders.cluster()? };
+    let data = if check || url.is_some() { None } else { Some(folders.data()?) };
     data.as_deref().map(Filling::check).transpose()?;
     let (head, tally) = showing_progress(|meter| {
         let checked = contents::check(&file, meter).map_err(|fault| anyhow!("{} {fault}", file.display()))?;
-        if let Some(data) = &data {
-            let mut filling = Filling::begin(data, CACHE_BYTES)?;
+        cluster::prepare_tls();
+        let in_valkey = url.as_ref().map(|url| Filling::begin_in_valkey(url, COMMAND_LEASE));
+        let in_folder = data.as_ref().map(|data| Filling::begin(data, CACHE_BYTES));
+        if let Some(mut filling) = in_valkey.or(in_folder).transpose()? {
             contents::load(&file, &mut filling.loading, |_| true, meter)?;
             filling.finish()?;
         }
@@ -130,8 +141,8 @@ pub fn run_restore(RestoreArguments { file, check, folders }: RestoreArguments) 
     })?;
     let backup =
         format!("backup of {:.0}, by Innkeep {} ({tally})", head.created(), head.innkeep.escape_debug());
-    match data {
-        Some(data) => println!("{} now holds the {backup}.", data.display()),
+    match url.as_deref().map(without_password).or(data.map(|data| data.display().to_string())) {
+        Some(place) => println!("{place} now holds the {backup}."),
         None => println!("{} is a whole {backup}.", file.display()),
     }
     Ok(ExitCode::SUCCESS)

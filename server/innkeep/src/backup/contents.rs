@@ -14,8 +14,8 @@ use super::file::{Head, Reader, Unusable, Writer};
 use super::progress::{Meter, Stage};
 
 /// A dashboard session that was ended must not come back, and notes on this folder's own backups mean
-/// nothing in another.
-const LEFT_OUT_RECORDS: [&str; 2] = ["admin/session/", "backup/"];
+/// nothing in another. A cluster's copy of the game folder is no more data than the folder is.
+const LEFT_OUT_RECORDS: [&str; 3] = ["admin/session/", "backup/", "cluster/"];
 
 /// What a backup holds, for people.
 #[derive(Default)]

@@ -51,6 +51,10 @@ pub fn note(database: &Database, names: [&str; 2]) -> anyhow::Result<()> {
     Ok(database.put_record(UNDER_WAY, &names)?)
 }
 
+pub fn is_restoring(database: &Database) -> anyhow::Result<bool> {
+    Ok(!database.record(UNDER_WAY)?.is_null())
+}
+
 /// Finishes or undoes a restore that a kill has cut short. It comes before any other use of the games' data.
 pub fn finish_restore(database: &Database, data: &Path) -> anyhow::Result<()> {
     let names = serde_json::to_value(database.record(UNDER_WAY)?)?;

@@ -1,5 +1,6 @@
 //! Changing the game folder's files: whole or not at all, and never over someone else's change.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -17,6 +18,12 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Stands for the content that was read. A change names it, and is refused if the content is another by then.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 pub struct Revision(String);
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 impl Revision {
     pub fn of(bytes: &[u8]) -> Self {

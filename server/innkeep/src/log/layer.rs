@@ -89,6 +89,7 @@ impl Fields {
         let label = || Some(short()).filter(|text| !text.is_empty());
         match name {
             "message" => record.message = one_line(value, MAX_MESSAGE_BYTES),
+            "node" => record.node = label(),
             "zone" => record.zone = label(),
             "room" => record.room = label(),
             "user" => record.user = label(),

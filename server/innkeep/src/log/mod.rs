@@ -20,6 +20,7 @@ use anyhow::Context;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tracing::level_filters::LevelFilter;
+use tracing::{debug, error, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::{Registry, reload};
@@ -29,6 +30,7 @@ use archive::Archive;
 pub use filter::Filter;
 pub use output::{Guard, text_line};
 pub use record::Level;
+use record::Record;
 use ring::Ring;
 pub use search::{Search, Stretch};
 
@@ -52,6 +54,18 @@ pub fn start(settings: &Settings) -> anyhow::Result<(Logs, Guard)> {
     tracing::subscriber::set_global_default(tracing_subscriber::registry().with(targets).with(recorder))
         .context("the log was started twice")?;
     Ok((logs, guard))
+}
+
+/// Puts another node's records in this one's log.
+pub fn repeat(node: &str, records: &[Record]) {
+    for Record { level, message, zone, room, user, extension, file, line, .. } in records {
+        match level {
+            Level::Debug => debug!(node, zone, room, user, extension, file, line, "{message}"),
+            Level::Info => info!(node, zone, room, user, extension, file, line, "{message}"),
+            Level::Warn => warn!(node, zone, room, user, extension, file, line, "{message}"),
+            Level::Error => error!(node, zone, room, user, extension, file, line, "{message}"),
+        }
+    }
 }
 
 impl Logs {

@@ -62,6 +62,8 @@ impl Outputs {
         let json = record.json_line();
         self.files.push(&json);
         match self.format {
+            // It has been on that node's terminal.
+            _ if record.node.is_some() => {}
             LogFormat::Json => self.terminal.push(&json),
             LogFormat::Text => self.terminal.push(&text_line(record, self.colour)),
         }

@@ -48,6 +48,10 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub line: Option<u64>,
+    /// In a cluster, the node that it is from, unless that is the lead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub node: Option<String>,
 }
 
 /// A record's place in the log.
@@ -78,9 +82,15 @@ impl Record {
 
     /// The fields that say whom the record is about, by name.
     pub(super) fn labels(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        [("zone", &self.zone), ("room", &self.room), ("user", &self.user), ("extension", &self.extension)]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value.as_deref()?)))
+        [
+            ("node", &self.node),
+            ("zone", &self.zone),
+            ("room", &self.room),
+            ("user", &self.user),
+            ("extension", &self.extension),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value.as_deref()?)))
     }
 }
 

@@ -15,6 +15,10 @@ use innkeep_script::Source;
 pub use recorder::{Recorder, RecordingError};
 pub use shelf::Shelved;
 
+pub fn source_of(Files { name, folder, main, files }: Files) -> Source {
+    Source { name, folder, main, files }
+}
+
 fn files_of(source: &Source) -> Files {
     let Source { name, folder, main, files } = source.clone();
     Files { name, folder, main, files }

@@ -85,6 +85,11 @@ impl Recorder {
         }
     }
 
+    /// As [`Self::note`], for a version that has come from another node.
+    pub fn keep(&self, extension: &Arc<Extension>, source: Arc<Source>) {
+        self.0.sources.lock().push((Arc::downgrade(extension), source));
+    }
+
     pub fn archive(&self, zone: &Name) -> Arc<dyn Archive> {
         Arc::new(ZoneArchive { shared: self.0.clone(), zone: zone.clone() })
     }

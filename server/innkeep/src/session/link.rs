@@ -12,6 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::away::Parcels;
 use super::media::Downlink;
 
 /// With this much waiting behind a stuck write, rooms merge the client's patches instead of adding more.
@@ -79,7 +80,11 @@ pub trait Outlet: Send + Sync {
 /// Outboxes that one flush has added to. They are written when this is dropped, which must be with no lock held.
 /// A room writes them all itself, however many: thousands of woken tasks would keep small rooms waiting.
 #[derive(Default)]
-pub struct Writes(Vec<Write>);
+pub struct Writes {
+    links: Vec<Write>,
+    /// What it has for other nodes.
+    pub parcels: Parcels,
+}
 
 type Write = (Arc<Link>, Option<Arc<dyn Outlet>>);
 
@@ -183,7 +188,7 @@ impl Writer<'_> {
     /// Leaves it to `writes` to send what was added.
     pub fn finish(mut self, writes: &mut Writes) {
         if !self.outbox.unsent.is_empty() && take(&mut self.was_empty) {
-            writes.0.push((self.link.clone(), self.outbox.outlet.as_ref().and_then(Weak::upgrade)));
+            writes.links.push((self.link.clone(), self.outbox.outlet.as_ref().and_then(Weak::upgrade)));
         }
     }
 }
@@ -198,7 +203,8 @@ impl Drop for Writer<'_> {
 
 impl Drop for Writes {
     fn drop(&mut self) {
-        for (link, outlet) in self.0.drain(..) {
+        self.parcels.send();
+        for (link, outlet) in self.links.drain(..) {
             if !outlet.is_some_and(|outlet| outlet.try_write()) {
                 link.wake();
             }

@@ -1,4 +1,5 @@
-//! Beginning a login. A guest's begins at once, and any other when its proof has been checked.
+//! Beginning a login. A guest's begins at once, and any other when its proof has been checked. In a cluster, each
+//! waits for the lead.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -7,14 +8,14 @@ use std::task::{Context, Poll};
 use innkeep_core::directory::Applicant;
 use innkeep_core::id::UserId;
 use innkeep_core::protocol::{Event, Proof, RequestId};
-use innkeep_core::refusal::{Code, Refusal, quoted};
+use innkeep_core::refusal::Refusal;
 use innkeep_core::value::{Text, Value};
 
 use super::peer::Standing;
 use super::resume::new_token;
 use super::{Receipts, Session};
 use crate::accounts::Prover;
-use crate::zone::Zone;
+use crate::zone::{Zone, unknown_zone};
 
 /// It goes with its connection, so nobody's password is hashed for nothing.
 pub(super) struct Proving {
@@ -32,21 +33,16 @@ impl Session {
         mut data: Value,
         proof: Proof,
     ) -> Result<(), Refusal> {
-        let unknown = || Code::NOT_FOUND.because(format!("there is no zone {}", quoted(zone)));
-        let (zone, is_test) = (self.zones.get(zone).ok_or_else(unknown)?, self.peer.is_test);
-        let takes_jwts = zone.direct(|directory| {
-            directory
-                .check_open(proof == Proof::Guest, is_test)
-                .map(|()| directory.plan().config.accounts.jwt_key_env.is_some())
-        })?;
-        if takes_jwts {
+        let (zone, is_test) = (self.zones.get(zone).ok_or_else(|| unknown_zone(zone))?, self.peer.is_test);
+        zone.check_open(proof == Proof::Guest, is_test)?;
+        if zone.config().accounts.jwt_key_env.is_some() {
             data = data.with([("claims", Value::Null)]);
         }
         let ((token, key), address) = (new_token(is_test), self.link.origin.address.ip());
         let applicant =
             Applicant { id, name, data, key, address: Some(address), is_test, ..Applicant::default() };
         self.peer.state.lock().outflow.token = Some(token);
-        if proof == Proof::Guest {
+        if proof == Proof::Guest && zone.cluster().is_none() {
             let user = zone
                 .login(&self.peer, applicant)
                 .inspect_err(|_| self.peer.state.lock().outflow.token = None)?;

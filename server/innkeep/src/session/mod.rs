@@ -2,6 +2,7 @@
 //!
 //! A [`Session`] lasts as long as its connection. The login that it makes, or resumes, is a [`Peer`].
 
+mod away;
 mod datagrams;
 mod link;
 mod login;
@@ -25,23 +26,26 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+pub use away::{Luggage, Parcels, Settlement, Source, Word};
 use bytes::{Buf, Bytes};
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, Incoming, LeaveReason};
+use innkeep_core::protocol::{BINARY_SUBPROTOCOL, COMPACT_SUBPROTOCOL, Dialect, Incoming};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use link::Link;
 pub use link::{Datagrams, Origin, Outlet, Transport, Writes};
 use login::Proving;
-pub use media::Publication;
-pub use peer::Peer;
+pub use media::{Frame, Publication};
+use outflow::Outflow;
 use peer::Standing;
+pub use peer::{Peer, Traffic};
 use receipts::Receipts;
-use resume::FreshStart;
+use resume::{Fetching, FreshStart};
+pub use resume::{expired, not_logged_in};
 use tokio::time::Instant;
 
 use crate::transport::Capacity;
-use crate::zone::{Zone, Zones};
+use crate::zone::{Errand, Zone, Zones};
 
 /// Rooms hear of a new round-trip time only if it differs by this much, so that idle ones stay asleep.
 const PING_STEP_MS: u32 = 3;
@@ -56,6 +60,7 @@ pub struct Session {
     /// The rest of a binary frame, which waits while a login, resume or logout is under way.
     unread: Bytes,
     fresh_start: Option<Box<FreshStart>>,
+    fetching: Option<Box<Fetching>>,
     proving: Option<Box<Proving>>,
     receipts: Receipts,
     /// The `seq` of the last input that came by datagram, for each room.
@@ -75,7 +80,7 @@ impl Session {
     fn open(zones: Zones, link: Link, is_test: bool) -> Self {
         let link = Arc::new(link);
         let peer = Arc::new(Peer::new(Some(link.clone()), is_test));
-        let (login, unread, fresh_start, proving, receipts, loose_inputs) = Default::default();
+        let (login, unread, fresh_start, fetching, proving, receipts, loose_inputs) = Default::default();
         Self {
             zones,
             capacity: None,
@@ -84,6 +89,7 @@ impl Session {
             login,
             unread,
             fresh_start,
+            fetching,
             proving,
             receipts,
             loose_inputs,
@@ -111,7 +117,8 @@ impl Session {
     /// Whether it takes no frames just now, through no fault of the client's.
     pub fn is_waiting(&self) -> bool {
         let state = self.peer.state.lock();
-        state.standing == Standing::Changing || state.is_frozen || self.fresh_start.is_some()
+        let is_under_way = self.fresh_start.is_some() || self.fetching.is_some() || self.proving.is_some();
+        state.standing == Standing::Changing || state.is_frozen || is_under_way
     }
 
     pub fn anonymous_since(&self) -> Option<Instant> {
@@ -121,6 +128,7 @@ impl Session {
     /// Ready when it can take another frame. The task is also woken by anything new in the outbox.
     pub fn poll_ready(&mut self, cx: &mut Context) -> Poll<()> {
         while self.link.watch(cx.waker()) {
+            self.poll_fetch(cx);
             self.try_fresh_start();
             self.poll_proof(cx);
             if self.is_waiting() {
@@ -218,13 +226,7 @@ impl Session {
     /// Says `bye`, and ends the login, unless another connection has it by now.
     pub fn expel(&self, why: Refusal) {
         self.close(why);
-        let Some((zone, user)) = &self.login else { return };
-        zone.direct_for(*user, &self.peer, |directory| {
-            let outflow = &self.peer.state.lock().outflow;
-            if outflow.link.is_none() || outflow.is_on(&self.link) {
-                directory.logout(*user, LeaveReason::Kicked, None);
-            }
-        });
+        self.run_if(Errand::Expel, |outflow| outflow.link.is_none() || outflow.is_on(&self.link));
     }
 
     pub fn is_closed(&self) -> bool {
@@ -238,19 +240,26 @@ impl Session {
     /// The connection is over. `on_purpose` if the client closed it, as against losing it.
     pub fn end(&mut self, on_purpose: bool) {
         self.link.cut();
-        self.proving = None;
-        let Some((zone, user)) = self.login.as_ref() else { return };
-        let detach = || {
-            let outflow = &mut self.peer.state.lock().outflow;
-            outflow.link.take_if(|link| Arc::ptr_eq(link, &self.link)).is_some()
-        };
-        // Under the zone's lock, so that a resume comes wholly before or after.
-        let was_live = zone.direct_for(*user, &self.peer, |directory| {
-            if detach() {
-                directory.drop_link(*user, on_purpose);
+        (self.proving, self.fetching) = (None, None);
+        let detach =
+            |outflow: &mut Outflow| outflow.link.take_if(|link| Arc::ptr_eq(link, &self.link)).is_some();
+        self.run_if(Errand::Drop { on_purpose }, detach);
+    }
+
+    /// The question and the errand are one step, so that a resume comes wholly before or after.
+    fn run_if(&self, errand: Errand, is_due: impl Fn(&mut Outflow) -> bool) {
+        if self.zones.cluster().is_some() {
+            let mut state = self.peer.state.lock();
+            if is_due(&mut state.outflow) {
+                state.send_errand(errand).ok();
             }
-        });
-        was_live.unwrap_or_else(|| _ = detach());
+        } else if let Some((zone, user)) = &self.login {
+            let is_due = || is_due(&mut self.peer.state.lock().outflow);
+            let run = |directory: &mut _| is_due().then(|| errand.run(directory, *user, &self.peer));
+            if zone.direct_for(*user, &self.peer, run).is_none() {
+                is_due();
+            }
+        }
     }
 
     fn check_size(&self, bytes: usize) -> Result<(), Refusal> {

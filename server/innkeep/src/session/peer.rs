@@ -10,19 +10,21 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use innkeep_core::config::Limits;
+use innkeep_core::directory::{Badge, ZONE_ROOM};
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::{Dialect, Event, LeaveReason, OpSet, Outgoing};
+use innkeep_core::protocol::{Dialect, Event, LeaveReason, OpSet, Outgoing, RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::away::{Papers, Parcels, Source, Word};
 use super::link::{Link, Origin, Transport, Writes};
 use super::media::Publication;
 use super::outflow::Outflow;
 use super::rate::Rate;
 use super::stream::Stream;
-use crate::zone::{Mail, Mailbox, Meters};
+use crate::zone::{Mail, Mailbox, Meters, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -61,17 +63,20 @@ pub(super) struct State {
     /// Since the last request other than a `ping`, as far as the zone counts them.
     pub quiet_seconds: u32,
     /// When the latest login began, and its zone's meters, which count its last words too.
-    login: Option<(SystemTime, Arc<Meters>)>,
+    pub login: Option<(SystemTime, Arc<Meters>)>,
     /// Of the latest link.
-    origin: Origin,
+    pub origin: Origin,
     pub traffic: Traffic,
+    /// Those on this node.
     pub rooms: Vec<(RoomId, Mailbox)>,
     pub outflow: Outflow,
     /// Their rooms keep them alive.
     pub publications: Vec<Weak<Publication>>,
     /// Set once a room has been told that this user lags.
-    lagging: Option<UserId>,
+    pub lagging: Option<UserId>,
     pub is_frozen: bool,
+    /// In a cluster, for as long as a login lasts.
+    pub papers: Option<Box<Papers>>,
 }
 
 impl State {
@@ -84,12 +89,15 @@ impl State {
         }
     }
 
-    fn push<'a>(
+    pub fn push<'a>(
         &mut self,
         events: impl IntoIterator<Item = &'a Outgoing>,
         writes: Option<&mut Writes>,
         viewer: Option<UserId>,
     ) -> bool {
+        let note =
+            |outgoing: &&Outgoing| self.papers.iter_mut().for_each(|it| it.note_answer(&outgoing.event));
+        let events = events.into_iter().inspect(note);
         let is_lagging = self.outflow.push(events, self.limits.resume_bytes.as_usize(), writes, viewer);
         let bytes = std::mem::take(&mut self.outflow.datagram_bytes);
         self.note_sent(u64::from(bytes > 0), bytes as u64);
@@ -100,7 +108,7 @@ impl State {
         self.outflow.settle(all, self.limits.resume_bytes.as_usize());
     }
 
-    fn send(&mut self, event: Event) {
+    pub fn send(&mut self, event: Event) {
         match event {
             Event::Bye(why) => self.outflow.link.iter().for_each(|link| link.close(why.clone())),
             event => drop(self.push([&*Outgoing::new(event)], None, None)),
@@ -115,9 +123,61 @@ impl State {
     /// The link has written all that it took before, and now takes these.
     pub fn note_taken(&mut self, link: &Arc<Link>, messages: &[Bytes]) {
         if let Some(user) = self.lagging.take_if(|_| self.outflow.is_on(link)) {
-            self.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(Input::CaughtUp(user))));
+            self.tell_rooms(|| Input::CaughtUp(user));
         }
         self.note_sent(messages.len() as u64, messages.iter().map(|sent| sent.len() as u64).sum());
+    }
+
+    /// The login's rooms, without the zone's.
+    pub fn seats(&self) -> Vec<RoomId> {
+        let near = self.rooms.iter().map(|&(room, _)| room).filter(|&room| room != ZONE_ROOM);
+        near.chain(self.papers.iter().flat_map(|papers| papers.far_rooms())).collect()
+    }
+
+    pub fn mailbox(&self, room: RoomId) -> Result<&Mailbox, Refusal> {
+        self.rooms
+            .iter()
+            .find(|(known, _)| *known == room)
+            .map(|(_, mailbox)| mailbox)
+            .ok_or_else(Refusal::not_a_member)
+    }
+
+    fn tell_rooms(&mut self, input: impl Fn() -> Input) {
+        match self.papers {
+            None => self.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(input()))),
+            Some(_) => {
+                self.seats().into_iter().chain([ZONE_ROOM]).for_each(|room| _ = self.tell_room(room, input()))
+            }
+        }
+    }
+
+    pub fn unseat(&mut self, room: RoomId) {
+        self.rooms.retain(|(known, _)| *known != room);
+        self.close_way(room);
+        self.outflow.moves.iter_mut().for_each(|moves| moves.forget(room));
+        // A fresh resume has promised word of it, but the seat was refused or given up first.
+        if self.outflow.unseen.contains(&room) {
+            self.send(Event::Left { room, reason: LeaveReason::Left.as_str(), message: None });
+        }
+    }
+
+    pub fn logged_in(&mut self, limits: Limits) {
+        (self.anonymous_since, self.limits) = (None, limits);
+        self.set_standing(Standing::LoggedIn);
+    }
+
+    pub fn logged_out(&mut self, last_word: Option<Event>) {
+        last_word.into_iter().for_each(|event| self.send(event));
+        // The client did not ask for this, and must not be left to think that it is logged in.
+        if self.standing == Standing::LoggedIn {
+            self.send(Event::Bye(Code::RESUME_EXPIRED.because("the login has ended")));
+        }
+        let since = *self.anonymous_since.get_or_insert_with(Instant::now);
+        self.set_standing(Standing::Anonymous { since });
+        self.rooms.clear();
+        self.outflow.unseen.clear();
+        (self.outflow.stream, self.outflow.moves) = (None, None);
+        self.tear_up_papers();
     }
 
     pub fn note_sent(&mut self, count: u64, bytes: u64) {
@@ -151,6 +211,7 @@ impl Peer {
             publications: Vec::new(),
             lagging: None,
             is_frozen: false,
+            papers: None,
         };
         let intake = Mutex::new(Rate::new(limits.messages_per_second.0));
         Self { is_test, ping_ms: 0.into(), intake, state: Mutex::new(state) }
@@ -186,15 +247,19 @@ impl Peer {
     }
 
     pub fn send(&self, event: Event) {
-        self.state.lock().send(event);
+        self.hear(Word::Send(event));
     }
 
     /// For what comes from no room, and so must not overtake the reply to a login.
-    pub fn send_if_logged_in(&self, outgoing: &Outgoing) -> bool {
+    pub fn send_if_logged_in(&self, outgoing: &Arc<Outgoing>, parcels: &mut Parcels) -> bool {
         let mut state = self.state.lock();
+        if let Some(papers) = state.standing_in() {
+            papers.pack(Source::default(), vec![outgoing.clone()], parcels);
+            return true;
+        }
         let is_logged_in = state.standing == Standing::LoggedIn;
         if is_logged_in {
-            state.push([outgoing], None, None);
+            state.push([&**outgoing], None, None);
         }
         is_logged_in
     }
@@ -204,12 +269,17 @@ impl Peer {
     pub fn deliver<'a>(
         &self,
         user: UserId,
-        events: impl Iterator<Item = &'a Outgoing>,
-        has_datagrams: bool,
+        events: impl Iterator<Item = &'a Arc<Outgoing>>,
+        source: Source,
         writes: &mut Writes,
     ) -> bool {
         let mut state = self.state.lock();
-        let is_lagging = state.push(events, Some(writes), has_datagrams.then_some(user));
+        if let Some(papers) = state.standing_in() {
+            papers.pack(source, events.cloned().collect(), &mut writes.parcels);
+            return false;
+        }
+        let is_lagging =
+            state.push(events.map(|it| &**it), Some(writes), source.has_datagrams.then_some(user));
         if is_lagging {
             state.lagging = Some(user);
         }
@@ -246,31 +316,46 @@ impl Peer {
     }
 
     pub fn logged_in(&self, limits: Limits) {
-        let mut state = self.state.lock();
-        (state.anonymous_since, state.limits) = (None, limits);
-        state.set_standing(Standing::LoggedIn);
+        self.hear(Word::LoggedIn(limits));
     }
 
     pub fn logged_out(&self, last_word: Option<Event>) {
-        let mut state = self.state.lock();
-        last_word.into_iter().for_each(|event| state.send(event));
-        // The client did not ask for this, and must not be left to think that it is logged in.
-        if state.standing == Standing::LoggedIn {
-            state.send(Event::Bye(Code::RESUME_EXPIRED.because("the login has ended")));
-        }
-        let since = *state.anonymous_since.get_or_insert_with(Instant::now);
-        state.set_standing(Standing::Anonymous { since });
-        state.rooms.clear();
-        state.outflow.unseen.clear();
-        (state.outflow.stream, state.outflow.moves) = (None, None);
+        self.hear(Word::LoggedOut(last_word));
+    }
+
+    /// Later requests wait for its outcome.
+    pub fn begin_logout(&self) {
+        self.state.lock().standing = Standing::Changing;
     }
 
     pub fn set_limits(&self, limits: Limits) {
-        self.state.lock().limits = limits;
+        self.hear(Word::Limits(limits));
     }
 
     pub fn set_rights(&self, rights: OpSet) {
-        self.state.lock().rights = rights;
+        self.hear(Word::Rights(rights));
+    }
+
+    /// `None` once the login is over.
+    pub(super) fn badge(self: &Arc<Self>, zone: &Arc<Zone>, user: UserId) -> Option<Badge> {
+        match zone.cluster() {
+            Some(_) => self.state.lock().papers.as_ref()?.badge.clone(),
+            None => zone.direct_for(user, self, |directory| directory.badge(user))?,
+        }
+    }
+
+    pub fn set_badge(&self, badge: Badge) {
+        self.hear(Word::Badge(badge));
+    }
+
+    /// For a stand-in, with what its gate has said.
+    pub fn set_origin(&self, origin: Origin) {
+        self.state.lock().origin = origin;
+    }
+
+    /// Likewise.
+    pub fn set_traffic(&self, traffic: Traffic) {
+        self.state.lock().traffic = traffic;
     }
 
     /// Gives the count. Time without a connection is not idleness.
@@ -285,32 +370,43 @@ impl Peer {
         self.ping_ms.load(Ordering::Relaxed)
     }
 
-    pub(super) fn set_ping_ms(&self, ms: u32) {
+    pub fn set_ping_ms(&self, ms: u32) {
         self.ping_ms.store(ms, Ordering::Relaxed);
     }
 
     pub fn add_room(&self, room: RoomId, mailbox: Mailbox) {
-        self.state.lock().rooms.push((room, mailbox));
+        let mut state = self.state.lock();
+        state.rooms.retain(|(known, _)| *known != room);
+        state.rooms.push((room, mailbox));
+        if let Some(host) =
+            state.papers.as_ref().map(|papers| papers.cluster.id).filter(|_| room != ZONE_ROOM)
+        {
+            state.hear(Word::Seat(room, host));
+        }
     }
 
     pub fn remove_room(&self, room: RoomId) {
         let mut state = self.state.lock();
         state.rooms.retain(|(known, _)| *known != room);
-        state.outflow.moves.iter_mut().for_each(|moves| moves.forget(room));
-        // A fresh resume has promised word of it, but the seat was refused or given up first.
-        if state.outflow.unseen.contains(&room) {
-            state.send(Event::Left { room, reason: LeaveReason::Left.as_str(), message: None });
-        }
+        state.hear(Word::Unseat(room));
     }
 
-    pub(super) fn offer(&self, room: RoomId, mail: Mail, bytes: usize) -> Result<(), Refusal> {
-        let state = self.state.lock();
-        let (_, mailbox) =
-            state.rooms.iter().find(|(known, _)| *known == room).ok_or_else(Refusal::not_a_member)?;
-        mailbox.offer(mail, bytes)
+    pub(super) fn offer(
+        self: &Arc<Self>,
+        room: RoomId,
+        user: UserId,
+        id: RequestId,
+        request: RoomRequest,
+    ) -> Result<(), Refusal> {
+        let mut state = self.state.lock();
+        if state.papers.is_some() {
+            return state.tell_room(room, Input::Request { user, id, request });
+        }
+        let bytes = request.size();
+        state.mailbox(room)?.offer(Mail::Request { peer: self.clone(), user, id, request }, bytes)
     }
 
     pub(super) fn tell_rooms(&self, input: impl Fn() -> Input) {
-        self.state.lock().rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(input())));
+        self.state.lock().tell_rooms(input);
     }
 }

@@ -6,17 +6,17 @@ use std::time::SystemTime;
 use innkeep_core::community::speech;
 use innkeep_core::config::Limits;
 use innkeep_core::directory::{Directory, ZONE_ROOM};
-use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::protocol::{Event, Incoming, LeaveReason, OpSet, Request, RequestId, RoomRequest};
+use innkeep_core::id::UserId;
+use innkeep_core::protocol::{Event, Incoming, OpSet, Request, RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::value::Value;
 
 use super::peer::Standing;
 use super::rate::{Rate, Verdict};
-use super::{Peer, Session};
+use super::{Session, not_logged_in};
 use crate::accounts::{Prover, has_secrets};
 use crate::transport::lull;
-use crate::zone::{Mail, Zone};
+use crate::zone::{Errand, Zone};
 
 impl Session {
     /// A transport's own frame asks nothing of the game, but a flood of them is still a flood.
@@ -48,7 +48,7 @@ impl Session {
         traffic.messages_in += 1;
         traffic.bytes_in += bytes as u64;
         if let Some((zone, _)) = &self.login {
-            zone.meters.received(bytes as u64);
+            zone.meters.received(1, bytes as u64);
         }
     }
 
@@ -97,7 +97,7 @@ impl Session {
             Verdict::Flooding => {
                 self.close(refusal());
                 if let Some((zone, user)) = &self.login {
-                    zone.direct_for(*user, &self.peer, |directory| directory.note_flood(*user, &refusal()));
+                    zone.run(*user, &self.peer, Errand::Flood(refusal())).ok();
                 }
                 Err(refusal())
             }
@@ -114,6 +114,10 @@ impl Session {
     ) -> Result<Option<Value>, Refusal> {
         match (request, self.login.as_ref().filter(|_| standing == Standing::LoggedIn)) {
             (Request::Ping { received }, _) => self.ping(received).map(Some),
+            _ if !self.zones.holds_lease() => {
+                Err(Code::STORE_FAILED
+                    .because("the server has lost touch with its cluster, and stands still"))
+            }
             (Request::Login { zone, name, data, proof }, None) => {
                 match self.capacity.as_ref().map_or(Ok(()), |capacity| capacity.check_login()) {
                     Ok(()) => self.log_in(id, &zone, name, data, proof)?,
@@ -125,20 +129,17 @@ impl Session {
             (mut request, Some((zone, user))) => {
                 if let Some(op) = request.op().filter(|&op| op.may_speak() || !rights.contains(op)) {
                     let heard = speech::filter(&zone.config().moderation, &mut request);
-                    self.direct(zone, *user, |directory| directory.screen(*user, op, heard))??;
+                    match zone.cluster() {
+                        Some(_) => self.peer.screen(zone, op, heard)?,
+                        None => {
+                            let screen = |directory: &mut Directory| directory.screen(*user, op, heard);
+                            zone.direct_for(*user, &self.peer, screen).ok_or_else(not_logged_in)??
+                        }
+                    }
                 }
                 self.pass_on(zone, *user, id, request)
             }
         }
-    }
-
-    fn direct<T>(
-        &self,
-        zone: &Arc<Zone>,
-        user: UserId,
-        ask: impl FnOnce(&mut Directory) -> T,
-    ) -> Result<T, Refusal> {
-        zone.direct_for(user, &self.peer, ask).ok_or_else(not_logged_in)
     }
 
     fn pass_on(
@@ -148,38 +149,28 @@ impl Session {
         id: RequestId,
         request: Request,
     ) -> Result<Option<Value>, Refusal> {
+        let run = |errand| zone.run(user, &self.peer, errand);
         match request {
             Request::ToRoom { request: RoomRequest::Service { op, fields }, .. } if has_secrets(op) => {
-                let is_account = self.direct(zone, user, |directory| {
-                    directory.login_of(user).is_some_and(|it| it.persona.is_account())
-                })?;
+                let is_account = self.peer.badge(zone, user).ok_or_else(not_logged_in)?.persona.is_account();
                 let (prover, peer) =
                     (Prover::new(zone.clone(), self.link.origin.address.ip()), self.peer.clone());
                 // In a task of its own, since a request that has been counted is owed an answer whatever becomes of the link.
                 tokio::spawn(async move {
                     let sealed = prover.seal(user, is_account, op, fields).await;
                     let offered = sealed.and_then(|fields| {
-                        offer(&peer, ZONE_ROOM, user, id, RoomRequest::Service { op, fields })
+                        peer.offer(ZONE_ROOM, user, id, RoomRequest::Service { op, fields })
                     });
                     offered.unwrap_or_else(|refusal| peer.send(Event::refusal(id, refusal)));
                 });
             }
             Request::ToRoom { room, request } => {
-                offer(&self.peer, room.unwrap_or(ZONE_ROOM), user, id, request)?
+                self.peer.offer(room.unwrap_or(ZONE_ROOM), user, id, request)?
             }
-            Request::Join { target, options, pass } => {
-                self.direct(zone, user, |directory| directory.join_with(user, id, target, options, pass))?;
-            }
-            Request::Leave { room } => {
-                self.direct(zone, user, |directory| directory.leave(user, id, room))?
-            }
-            Request::Rooms(filter) => {
-                return self.direct(zone, user, |directory| directory.list_for(user, &filter))?.map(Some);
-            }
-            Request::Logout => self.direct(zone, user, |directory| {
-                self.peer.state.lock().standing = Standing::Changing;
-                directory.logout(user, LeaveReason::Left, Event::answer(id, Ok(Value::Null)));
-            })?,
+            Request::Join { target, options, pass } => run(Errand::Join { id, target, options, pass })?,
+            Request::Leave { room } => run(Errand::Leave(id, room))?,
+            Request::Rooms(filter) => run(Errand::Rooms(id, filter.into()))?,
+            Request::Logout => run(Errand::Logout(id))?,
             Request::Login { .. } | Request::Resume(_) | Request::Ping { .. } => {
                 return Err(logged_in_already());
             }
@@ -202,21 +193,6 @@ impl Session {
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
         Ok(Value::map([("time", Value::Int(time)), ("received", taken)]))
     }
-}
-
-fn offer(
-    peer: &Arc<Peer>,
-    room: RoomId,
-    user: UserId,
-    id: RequestId,
-    request: RoomRequest,
-) -> Result<(), Refusal> {
-    let bytes = request.size();
-    peer.offer(room, Mail::Request { peer: peer.clone(), user, id, request }, bytes)
-}
-
-fn not_logged_in() -> Refusal {
-    Code::NOT_LOGGED_IN.because("log in first")
 }
 
 fn logged_in_already() -> Refusal {

@@ -1,22 +1,25 @@
 //! Moving a login to this connection: exactly, from the client's count, or fresh, with new views.
 
 use std::mem::replace;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use innkeep_core::directory::ZONE_ROOM;
+use innkeep_core::directory::Badge;
 use innkeep_core::id::{ResumeKey, UserId};
 use innkeep_core::protocol::{Event, RequestId, Resume};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::value::{Text, Value};
 use tokio::time::Instant;
 
-use super::peer::State;
+use super::peer::{Standing, State};
 use super::stream::Stream;
 use super::{Peer, Receipts, Session};
-use crate::zone::Zone;
+use crate::cluster::{Ask, no_lead};
+use crate::zone::{Errand, Zone};
 
 /// Marks a test player's token, since a login that comes back after a crash does not know that it is one.
 const TEST_PREFIX: &str = "test.";
@@ -31,6 +34,17 @@ pub(super) struct FreshStart {
     deadline: Instant,
 }
 
+/// A resume that waits for its login to be moved to this node.
+pub(super) struct Fetching {
+    id: RequestId,
+    resume: Resume,
+    arrival: Pin<Box<dyn Future<Output = Result<(), Refusal>> + Send>>,
+}
+
+pub fn not_logged_in() -> Refusal {
+    Code::NOT_LOGGED_IN.because("log in first")
+}
+
 pub(super) fn new_token(is_test: bool) -> (Text, ResumeKey) {
     let mut token = Text::from(if is_test { TEST_PREFIX } else { "" });
     token += &BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 24]>());
@@ -39,20 +53,77 @@ pub(super) fn new_token(is_test: bool) -> (Text, ResumeKey) {
 }
 
 /// The same for a token that never was, so that it tells a guesser nothing.
-fn expired() -> Refusal {
+pub fn expired() -> Refusal {
     Code::RESUME_EXPIRED.because("that token belongs to no login here; log in again")
+}
+
+fn moving() -> Refusal {
+    Code::SHUTTING_DOWN.because("the login is moving to another node; try again")
+}
+
+/// Runs `attach` if the login can be resumed, and then tells the directory, all in one step.
+fn take_login(
+    (zone, user, peer): Found,
+    errand: Option<Errand>,
+    attach: impl FnOnce(&mut State, Badge) -> Result<(), Refusal>,
+) -> Result<(), Refusal> {
+    if zone.cluster().is_none() {
+        return zone.direct(|directory| {
+            // First, since a stopping server has saved the stream, and must not say that it is lost.
+            directory.check_resume(user)?;
+            attach(&mut peer.state.lock(), directory.badge(user).ok_or_else(expired)?)?;
+            errand.map(|errand| errand.run(directory, user, peer));
+            Ok(())
+        });
+    }
+    let mut state = peer.state.lock();
+    let badge = state.papers.as_ref().and_then(|papers| papers.badge.clone());
+    match (state.is_frozen, badge.filter(|_| state.standing == Standing::LoggedIn)) {
+        (true, _) => Err(moving()),
+        (_, None) => Err(expired()),
+        (_, Some(badge)) => {
+            attach(&mut state, badge).and_then(|()| errand.map_or(Ok(()), |it| state.send_errand(it)))
+        }
+    }
 }
 
 impl Session {
     /// A refusal leaves the login as it was.
     pub(super) fn resume(&mut self, id: RequestId, resume: Resume) -> Result<(), Refusal> {
-        let Resume { token, received, stream } = resume;
-        let unknown = || match self.zones.has_zone_waiting() {
-            true => Code::SHUTTING_DOWN
-                .because("a zone has not started yet, and the login may be there; try again"),
-            false => expired(),
+        let key = ResumeKey::of(&resume.token);
+        match (self.zones.find_login(&key), self.zones.cluster().cloned()) {
+            (Some(login), _) => self.resume_here(id, resume, login),
+            (None, None) => Err(self.zones.unknown_login()),
+            (None, Some(cluster)) => {
+                let fetch = async move {
+                    cluster
+                        .ask(cluster.lead().await?, Ask::Fetch(key))
+                        .await
+                        .unwrap_or_else(|| Err(no_lead()))
+                };
+                self.fetching = Some(Fetching { id, resume, arrival: Box::pin(fetch) }.into());
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn poll_fetch(&mut self, cx: &mut Context) {
+        let Some(Poll::Ready(outcome)) = self.fetching.as_mut().map(|it| it.arrival.as_mut().poll(cx)) else {
+            return;
         };
-        let (zone, user, peer) = self.zones.find_login(&ResumeKey::of(&token)).ok_or_else(unknown)?;
+        let Some(Fetching { id, resume, .. }) = self.fetching.take().map(|it| *it) else { return };
+        let login =
+            outcome.and_then(|()| self.zones.find_login(&ResumeKey::of(&resume.token)).ok_or_else(moving));
+        let outcome = login.and_then(|login| self.resume_here(id, resume, login));
+        outcome.unwrap_or_else(|refusal| self.link.send(Event::refusal(id, refusal)));
+    }
+
+    fn resume_here(
+        &mut self,
+        id: RequestId,
+        Resume { token, received, stream }: Resume,
+        (zone, user, peer): (Arc<Zone>, UserId, Arc<Peer>),
+    ) -> Result<(), Refusal> {
         if [peer.is_test, token.starts_with(TEST_PREFIX)] != [self.peer.is_test; 2] {
             return Err(expired());
         }
@@ -92,78 +163,67 @@ impl Session {
     }
 
     fn go_on(&self, id: RequestId, login: Found, received: u64, stream: Option<u32>) -> Result<(), Refusal> {
-        let (zone, user, peer) = login;
-        self.take_over(peer, || {
-            zone.direct(|directory| {
-                let mut state = peer.state.lock();
-                let check = match &state.outflow.stream {
-                    Some(kept) => kept.check_resume(received, stream, self.dialect()),
-                    None => Err(Code::RESUME_EXPIRED
-                        .because("the server has lost this login's counts; resume without `received`")),
-                };
-                // A stopping server has saved the stream, and must not say that it is lost.
-                directory.check_resume(user).and(check)?;
-                directory.resume(user, false)?;
-                self.attach(&mut state, false);
-                if let Some(stream) = &mut state.outflow.stream {
-                    stream.acknowledge(received)?;
-                    stream.dialect = self.dialect();
-                    self.reply(id, Value::map([("received", Value::Int(stream.taken as i64))]));
-                    self.link.writer().iter_mut().for_each(|writer| writer.send_again(stream.kept()));
-                }
-                Ok(())
-            })
+        self.take_over(login, Some(false), |state, _| {
+            let lost = || {
+                Code::RESUME_EXPIRED
+                    .because("the server has lost this login's counts; resume without `received`")
+            };
+            state.outflow.stream.as_ref().ok_or_else(lost)?.check_resume(received, stream, self.dialect())?;
+            self.attach(state, false);
+            if let Some(stream) = &mut state.outflow.stream {
+                stream.acknowledge(received)?;
+                stream.dialect = self.dialect();
+                self.reply(id, Value::map([("received", Value::Int(stream.taken as i64))]));
+                self.link.writer().iter_mut().for_each(|writer| writer.send_again(stream.kept()));
+            }
+            Ok(())
         })
     }
 
-    fn wait_for_answers(&self, (zone, user, peer): Found) -> Result<(), Refusal> {
-        self.take_over(peer, || {
-            zone.direct(|directory| {
-                directory.check_resume(user).map(|()| self.attach(&mut peer.state.lock(), true))
-            })
+    fn wait_for_answers(&self, login: Found) -> Result<(), Refusal> {
+        self.take_over(login, None, |state, _| {
+            self.attach(state, true);
+            Ok(())
         })
     }
 
-    fn start_afresh(&self, id: RequestId, (zone, user, peer): Found, token: Text) -> Result<(), Refusal> {
-        self.take_over(peer, || {
-            zone.direct(|directory| {
-                directory.resume(user, true)?;
-                directory.locate(user, self.link.origin.address.ip());
-                let login = directory.login_of(user).ok_or_else(expired)?;
-                let standing = login.persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
-                let (mut state, stream) = (peer.state.lock(), rand::random_range(1..=i32::MAX as u32));
-                let rooms = state.rooms.iter().map(|&(room, _)| room).filter(|&room| room != ZONE_ROOM);
-                state.outflow.unseen = rooms.collect();
-                (state.outflow.stream, state.outflow.moves) =
-                    (Some(Stream::new(stream, self.dialect())), None);
-                state.outflow.unanswered = 0;
-                self.attach(&mut state, false);
-                let limits = Value::map([
-                    ("messages_per_second", state.limits.messages_per_second.0.into()),
-                    ("message_bytes", state.limits.message_bytes.0.into()),
-                ]);
-                let reply = Value::map([
-                    ("received", Value::Int(0)),
-                    ("stream", stream.into()),
-                    ("user", Value::map([("id", user.into()), ("name", login.name.clone().into())])),
-                    ("resume", token.into()),
-                    ("limits", limits),
-                    ("rooms", Value::List(state.outflow.unseen.iter().map(|&room| room.into()).collect())),
-                ]);
-                self.reply(id, reply.with(standing));
-                Ok(())
-            })
+    fn start_afresh(&self, id: RequestId, login: Found, token: Text) -> Result<(), Refusal> {
+        self.take_over(login, Some(true), |state, Badge { user, name, persona, .. }| {
+            let standing = persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+            let stream = rand::random_range(1..=i32::MAX as u32);
+            state.outflow.unseen = state.seats();
+            (state.outflow.stream, state.outflow.moves) = (Some(Stream::new(stream, self.dialect())), None);
+            state.outflow.unanswered = 0;
+            state.papers.iter_mut().for_each(|papers| papers.forget_requests());
+            self.attach(state, false);
+            let limits = Value::map([
+                ("messages_per_second", state.limits.messages_per_second.0.into()),
+                ("message_bytes", state.limits.message_bytes.0.into()),
+            ]);
+            let reply = Value::map([
+                ("received", Value::Int(0)),
+                ("stream", stream.into()),
+                ("user", Value::map([("id", user.into()), ("name", name.into())])),
+                ("resume", token.into()),
+                ("limits", limits),
+                ("rooms", Value::List(state.outflow.unseen.iter().map(|&room| room.into()).collect())),
+            ]);
+            self.reply(id, reply.with(standing));
+            Ok(())
         })
     }
 
     /// An earlier login of this connection may still be owed a refusal, which must not get into the count
-    /// of the one that it resumes.
+    /// of the one that it resumes. Without `fresh`, the directory is not told yet.
     fn take_over(
         &self,
-        peer: &Arc<Peer>,
-        attempt: impl FnOnce() -> Result<(), Refusal>,
+        login: Found,
+        fresh: Option<bool>,
+        attach: impl FnOnce(&mut State, Badge) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        if Arc::ptr_eq(peer, &self.peer) {
+        let errand = fresh.map(|fresh| Errand::Resume { fresh, origin: self.link.origin });
+        let attempt = || take_login(login, errand, attach);
+        if Arc::ptr_eq(login.2, &self.peer) {
             return attempt();
         }
         let set_link = |link| replace(&mut self.peer.state.lock().outflow.link, link);

@@ -47,9 +47,21 @@ pub struct Folders {
     /// The data folder, if it is not the one that the game folder's settings name
     #[arg(long, env = "INNKEEP_DATA")]
     data: Option<PathBuf>,
+    /// A cluster's Valkey, in place of the data folder. With "", the data folder even if the settings name a cluster
+    #[arg(long, env = "INNKEEP_CLUSTER", value_name = "URL", hide_env_values = true)]
+    cluster: Option<String>,
 }
 
 impl Folders {
+    pub fn cluster(&self) -> anyhow::Result<Option<String>> {
+        match (&self.cluster, Settings::load_for_command(&Flags::only_dir(&self.dir))) {
+            (Some(url), _) => Ok(Some(url.trim().to_owned()).filter(|url| !url.is_empty())),
+            // With the data folder named, a fault in the settings is no obstacle.
+            (None, Err(_)) if self.data.is_some() => Ok(None),
+            (None, settings) => Ok(settings?.cluster),
+        }
+    }
+
     pub fn data(&self) -> anyhow::Result<PathBuf> {
         match &self.data {
             Some(data) => Ok(data.clone()),
@@ -101,7 +113,8 @@ fn flag(key: String, schema: Value) -> Arg {
         (_, Some("array")) => "A,B,...".into(),
         _ if ["data", "public"].contains(&key.as_str()) => "DIR".into(),
         _ if key.starts_with("tls_") => "FILE".into(),
-        _ if key.ends_with("header") => "NAME".into(),
+        _ if key == "cluster" => "URL".into(),
+        _ if key.ends_with("header") || key.ends_with("name") => "NAME".into(),
         _ => "HOST:PORT".into(),
     };
     let description = schema["description"].as_str().unwrap_or_default();
@@ -110,7 +123,12 @@ fn flag(key: String, schema: Value) -> Arg {
         default @ (Value::Number(_) | Value::Bool(_)) => format!("{description} [default: {default}]"),
         _ => description.to_owned(),
     };
-    let arg = Arg::new(&key).long(key.replace('_', "-")).env(&variable).value_name(value_name).help(help);
+    let arg = Arg::new(&key)
+        .long(key.replace('_', "-"))
+        .env(&variable)
+        .value_name(value_name)
+        .help(help)
+        .hide_env_values(key == "cluster");
     // Clap names the flag even when the value came from the variable.
     arg.value_parser(move |text: &str| match env::var(&variable).is_ok_and(|set| set == text) {
         true if text.is_empty() => Ok(Value::Null),

@@ -121,6 +121,24 @@ pub struct Settings {
     /// Memory for the store's cache.
     #[schemars(title = "Store cache", extend("x-restart" = true))]
     pub store_cache_mb: Ranged<1, 1_048_576>,
+    /// The Valkey or Redis that makes this server one node of a cluster, such as `redis://10.0.0.5:6379`.
+    #[serde(deserialize_with = "valkey_url")]
+    #[schemars(title = "Cluster's Valkey", extend("x-restart" = true))]
+    pub cluster: Option<String>,
+    /// Where a node takes the other nodes' connections, as `HOST:PORT`. Port 0 picks a free one.
+    #[serde(deserialize_with = "address")]
+    #[schemars(title = "Cluster address", extend("x-restart" = true))]
+    pub cluster_listen: String,
+    /// Where the other nodes reach that, as `HOST:PORT`, if it is another address. Port 0 is the same port.
+    #[serde(deserialize_with = "optional_address")]
+    #[schemars(title = "Cluster address for other nodes", extend("x-restart" = true))]
+    pub cluster_public: Option<String>,
+    /// What the dashboard and the log call this node. Unless set, its cluster address.
+    #[schemars(extend("x-restart" = true))]
+    pub node_name: Option<String>,
+    /// How long a node may be out of touch with Valkey before it stands still, and others take its rooms.
+    #[schemars(title = "Lease", extend("x-restart" = true))]
+    pub lease_seconds: Ranged<2, 300>,
 }
 
 impl Default for Settings {
@@ -157,6 +175,11 @@ impl Default for Settings {
             backups_kept: Ranged(7),
             recordings_mb: Ranged(1024),
             store_cache_mb: Ranged(64),
+            cluster: None,
+            cluster_listen: "127.0.0.1:0".into(),
+            cluster_public: None,
+            node_name: None,
+            lease_seconds: Ranged(10),
         }
     }
 }
@@ -290,6 +313,21 @@ pub fn port_of(address: &str) -> Option<u16> {
 
 fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     optional_address(deserializer).map(Option::unwrap_or_default)
+}
+
+/// The text is not repeated, since it may hold a password.
+fn valkey_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let is_known = |url: &str| {
+        ["redis", "rediss", "valkey", "valkeys", "redis+unix"]
+            .contains(&url.split("://").next().unwrap_or_default())
+    };
+    match Option::<String>::deserialize(deserializer)?.as_deref().map(str::trim) {
+        None | Some("") => Ok(None),
+        Some(url) if is_known(url) => Ok(Some(url.into())),
+        Some(_) => Err(D::Error::custom(
+            "expected a URL such as \"redis://HOST:PORT\", or \"rediss://HOST:PORT\" for TLS",
+        )),
+    }
 }
 
 fn header_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

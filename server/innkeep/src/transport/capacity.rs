@@ -80,8 +80,13 @@ impl Capacity {
         self.places.clone().acquire_owned().await.expect("it is never closed")
     }
 
+    /// Of all processors, over the last few seconds.
+    pub fn cpu_percent(&self) -> u32 {
+        self.cpu_percent.load(Ordering::Relaxed)
+    }
+
     pub fn overload(&self) -> Option<Overload> {
-        let percent = self.cpu_percent.load(Ordering::Relaxed);
+        let percent = self.cpu_percent();
         if self.places.available_permits() < self.files.spare {
             return Some(Overload::Files { limit: self.files.limit });
         }

@@ -39,6 +39,39 @@ pub(super) struct Listener {
     certificate: Option<Arc<Certificate>>,
 }
 
+/// What is done with each connection. It must not wait.
+#[derive(Clone)]
+pub struct Attendant(Arc<dyn Fn(Stream, SocketAddr, Option<Place>) + Send + Sync>);
+
+impl Attendant {
+    pub fn http(routes: Router, settings: &LiveSettings) -> Self {
+        let (routes, settings): (Router, _) = (routes.with_state(()), settings.clone());
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
+        let serve = move |stream, peer, place: Option<Place>| {
+            let (routes, settings) = (routes.clone(), settings.clone());
+            let service = service_fn(move |mut request| {
+                let address = behind_proxies(peer, request.headers(), &settings.current());
+                request.extensions_mut().insert(ConnectInfo(address));
+                if let Some(place) = &place {
+                    request.extensions_mut().insert(place.clone());
+                }
+                routes.clone().oneshot(request)
+            });
+            tokio::spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+        };
+        Self(Arc::new(serve))
+    }
+
+    pub fn of(attend: impl Fn(Stream, SocketAddr) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(move |stream, peer, _| attend(stream, peer)))
+    }
+
+    pub fn attend(&self, stream: Stream, peer: SocketAddr) {
+        self.0(stream, peer, None);
+    }
+}
+
 impl Listener {
     /// `flag` is how the operator can choose another address.
     pub async fn bind(
@@ -55,23 +88,8 @@ impl Listener {
 
     /// Runs until it is dropped. Connections that are open by then carry on. With `gateway`, it holds no
     /// more sockets than that has places for.
-    pub async fn serve_http(self, routes: Router, settings: &LiveSettings, gateway: Option<&Gateway>) {
-        let (routes, settings): (Router, _) = (routes.with_state(()), settings.clone());
-        let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
-        let serve = move |stream, peer, place: Option<Place>| {
-            let (routes, settings) = (routes.clone(), settings.clone());
-            let service = service_fn(move |mut request| {
-                let address = behind_proxies(peer, request.headers(), &settings.current());
-                request.extensions_mut().insert(ConnectInfo(address));
-                if let Some(place) = &place {
-                    request.extensions_mut().insert(place.clone());
-                }
-                routes.clone().oneshot(request)
-            });
-            tokio::spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
-        };
-        self.accept(Some(b"http/1.1"), gateway, Arc::new(serve)).await;
+    pub async fn serve_http(self, attendant: Attendant, gateway: Option<&Gateway>) {
+        self.accept(Some(b"http/1.1"), gateway, attendant).await;
     }
 
     /// Likewise, for frames straight on TCP.
@@ -82,15 +100,10 @@ impl Listener {
                 _ = tokio::spawn(gateway.clone().accept_tcp(Socket::new(stream, place, &[]), peer))
             }
         };
-        self.accept(None, Some(gateway), Arc::new(serve)).await;
+        self.accept(None, Some(gateway), Attendant(Arc::new(serve))).await;
     }
 
-    async fn accept(
-        self,
-        protocol: Option<&[u8]>,
-        gateway: Option<&Gateway>,
-        serve: Arc<dyn Fn(Stream, SocketAddr, Option<Place>) + Send + Sync>,
-    ) {
+    async fn accept(self, protocol: Option<&[u8]>, gateway: Option<&Gateway>, Attendant(serve): Attendant) {
         let tls = self.certificate.as_ref().map(|it| TlsAcceptor::from(Arc::new(it.config(protocol))));
         loop {
             let permit = OptionFuture::from(gateway.map(|gateway| gateway.capacity().place())).await;

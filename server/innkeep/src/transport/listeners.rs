@@ -8,7 +8,7 @@ use futures_util::future::OptionFuture;
 
 use super::listener::Listener;
 use super::webtransport::QuicListener;
-use super::{Certificate, Gateway, Offers};
+use super::{Attendant, Certificate, Gateway, Offers};
 use crate::settings::Settings;
 
 pub struct Listeners {
@@ -48,6 +48,15 @@ impl Listeners {
         Ok(Self { game, dashboard, commands, tcp, webtransport, offers })
     }
 
+    /// Puts in the ports that were picked, so that the same can be bound again.
+    pub fn pin(&self, settings: &mut Settings) {
+        let Offers { game, tcp, webtransport, .. } = &self.offers;
+        (settings.listen, settings.admin_listen) =
+            (game.to_string(), Some(self.dashboard.address.to_string()));
+        settings.tcp = tcp.map(|address| address.to_string());
+        settings.webtransport = webtransport.as_ref().map(|(address, _)| address.to_string());
+    }
+
     pub fn dashboard_address(&self) -> SocketAddr {
         self.dashboard.address
     }
@@ -57,14 +66,14 @@ impl Listeners {
     }
 
     /// Runs until it is dropped. Connections that are open by then carry on.
-    pub async fn serve(self, gateway: &Gateway, game_routes: Router, admin_routes: Router) {
+    pub async fn serve(self, gateway: &Gateway, game_routes: Router, admin: Attendant) {
         let Self { game, dashboard, commands, tcp, webtransport, offers } = self;
         let (settings, certificate) =
             (&gateway.0.settings, offers.certificate.or(offers.webtransport.map(|it| it.1)));
         tokio::join!(
-            game.serve_http(game_routes, settings, Some(gateway)),
-            dashboard.serve_http(admin_routes.clone(), settings, None),
-            OptionFuture::from(commands.map(|commands| commands.serve_http(admin_routes, settings, None))),
+            game.serve_http(Attendant::http(game_routes, settings), Some(gateway)),
+            dashboard.serve_http(admin.clone(), None),
+            OptionFuture::from(commands.map(|commands| commands.serve_http(admin, None))),
             OptionFuture::from(tcp.map(|tcp| tcp.serve_frames(gateway))),
             OptionFuture::from(webtransport.as_ref().map(|webtransport| webtransport.serve(gateway))),
             OptionFuture::from(certificate.map(Certificate::keep_fresh)),

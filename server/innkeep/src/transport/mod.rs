@@ -29,9 +29,11 @@ pub use certificate::Certificate;
 use connection::{Carrier, Connection};
 use frames::Frames;
 use innkeep_core::refusal::{Code, Refusal};
+pub use listener::Attendant;
 pub use listeners::Listeners;
 pub use offers::Offers;
 use socket::Socket;
+pub use socket::Stream;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -156,6 +158,10 @@ impl Gateway {
             silence,
             login: settings.login_seconds.as_seconds(),
         }
+    }
+
+    pub fn connection_count(&self) -> usize {
+        self.0.connections.len()
     }
 
     pub fn offers(&self) -> &Offers {

@@ -16,12 +16,12 @@ use super::capacity::Place;
 /// Of one read.
 const READ_BYTES: usize = 16 << 10;
 
-pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 
 /// Plain TCP is apart, since it is written most cheaply by itself.
-pub(super) type Stream = Either<TcpStream, Box<dyn Duplex>>;
+pub type Stream = Either<TcpStream, Box<dyn Duplex>>;
 
 pub(super) struct Socket {
     stream: Stream,

@@ -12,6 +12,7 @@ use innkeep_core::value::{Focus, Glimpse, Text};
 
 use super::running::State;
 use super::{RoomTrouble, Zone, Zones};
+use crate::cluster::NodeId;
 use crate::session::Peer;
 
 pub struct RoomRow {
@@ -30,6 +31,8 @@ pub struct RoomRow {
     /// It is on disk, and cannot come back.
     pub is_stranded: bool,
     pub script: ScriptRow,
+    /// In a cluster, where it runs.
+    pub node: Option<NodeId>,
 }
 
 /// What the zone file, an owner or a script has put on a room's door.
@@ -118,6 +121,7 @@ impl State {
             is_asleep: listing.is_asleep(),
             is_stranded: listing.stranding().is_some(),
             script: script.or_else(|| self.script_row(id, listing.config.extension.as_ref()))?,
+            node: self.spread.hosts.get(&id).map(|host| host.node),
         })
     }
 
@@ -171,6 +175,7 @@ impl Zone {
             is_asleep: false,
             is_stranded: false,
             script: state.script_row(id, zone.extension.as_ref())?,
+            node: self.cluster().map(|cluster| cluster.id),
         })
     }
 
@@ -203,6 +208,11 @@ impl Zones {
 }
 
 impl UserRow {
+    /// In a cluster, the login's gate.
+    pub fn node(&self) -> Option<NodeId> {
+        self.peer.whereabouts().map(|(_, gate)| gate)
+    }
+
     /// Each with its name.
     pub fn rooms(&self) -> Vec<(RoomId, Text)> {
         let directory = &self.zone.state.lock().directory;

@@ -14,6 +14,7 @@ use tracing::{error, info, warn};
 
 use super::loading::HANDOVER;
 use super::{Mail, RoomKey, Zone};
+use crate::cluster::Ask;
 
 /// For rooms to work through their mail, and as long again for them to be saved.
 const GRACE: Duration = Duration::from_secs(10);
@@ -28,6 +29,11 @@ impl Zone {
         self.room_tasks.wait().await;
         let peers = std::mem::take(&mut self.state.lock().peers);
         peers.values().for_each(|peer| peer.logged_out(Some(Event::Bye(why.clone()))));
+        if let Some(cluster) = self.cluster() {
+            let hosts = std::mem::take(&mut self.state.lock().spread.hosts);
+            hosts.values().for_each(|host| cluster.members.change(host.node, |member| member.rooms -= 1));
+            cluster.ask_each(cluster.members.nodes(), || Ask::CloseZone(self.name.clone())).await;
+        }
     }
 
     /// Saves every room and login as they stand, running no handler for it. The handover goes last:
@@ -43,6 +49,7 @@ impl Zone {
         }
         self.direct(Directory::save_rooms);
         self.rooms_ended().await;
+        self.settle_tidings().await;
         self.halt().await;
         let saving = tokio::task::spawn_blocking(move || self.save_logins(&why));
         saving.await.unwrap_or_else(|panic| Err(StoreError::Failed(panic.to_string())))
@@ -60,16 +67,17 @@ impl Zone {
             }
             drop(receipt);
             receipts.recv().await;
+            self.settle_tidings().await;
         }
     }
 
-    async fn rooms_ended(&self) -> bool {
+    pub(super) async fn rooms_ended(&self) -> bool {
         self.room_tasks.close();
         timeout(GRACE, self.room_tasks.wait()).await.is_ok()
     }
 
     /// No order is carried out from now on, and each room that is left ends with its present turn.
-    async fn halt(&self) {
+    pub(super) async fn halt(&self) {
         {
             let mut state = self.state.lock();
             self.is_halted.store(true, Ordering::Relaxed);

@@ -1,6 +1,7 @@
 //! Reading what a zone left on disk, and setting aside what cannot be read.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use innkeep_core::config::Name;
 use innkeep_core::directory::Handover;
@@ -9,6 +10,7 @@ use innkeep_core::snapshot::{Header, Unreadable};
 use innkeep_core::store::StoreError;
 use tracing::error;
 
+use super::clock::Clock;
 use super::{Facilities, RoomKey, Zones};
 
 /// The handover is kept as one more login, and written last: so it comes and goes with the others.
@@ -19,6 +21,8 @@ pub(super) struct Saved {
     pub handover: Option<Handover>,
     /// Each login's counts and unacknowledged messages.
     pub streams: HashMap<UserId, Vec<u8>>,
+    /// On the zone's clock.
+    pub time: Duration,
 }
 
 /// A snapshot that this run of the server could not read.
@@ -30,15 +34,17 @@ pub struct SetAside {
 }
 
 impl Facilities {
-    /// Takes the logins off the disk, so that a crash from now on is seen as one.
-    pub(super) fn load(&self, zone: &Name) -> Result<Saved, StoreError> {
+    /// Takes the logins off the disk, so that a crash from now on is seen as one. Rooms that are `running`
+    /// are left out.
+    pub(super) fn load(&self, zone: &Name, running: &BTreeSet<RoomId>) -> Result<Saved, StoreError> {
         let mut headers = Vec::new();
-        for room in self.database.saved_rooms(zone)? {
+        for room in self.database.saved_rooms(zone)?.into_iter().filter(|room| !running.contains(room)) {
             match self.read_header(zone, room)? {
                 Ok(header) => headers.push(header),
                 Err(unreadable) => self.set_aside(zone, room, &unreadable)?,
             }
         }
+        let time = Clock::saved_time(&self.database, zone, &headers)?;
         let mut streams: HashMap<_, _> = self.database.saved_logins(zone)?.into_iter().collect();
         if !streams.is_empty() {
             self.database.delete_logins(zone)?;
@@ -52,7 +58,7 @@ impl Facilities {
         if handover.is_none() {
             streams.clear();
         }
-        Ok(Saved { headers, handover, streams })
+        Ok(Saved { headers, handover, streams, time })
     }
 
     pub(super) fn read_header(

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
+use innkeep_core::directory::LiveRoom;
 use innkeep_core::extension::Version;
 use innkeep_core::id::UserId;
 use innkeep_core::protocol::{RequestId, RoomRequest};
@@ -18,6 +19,7 @@ use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::{Arrival, Input, Setup};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::{Receiver, Sender, UnboundedReceiver, UnboundedSender, channel, unbounded_channel};
+use tokio::sync::oneshot;
 use tokio::task::coop::consume_budget;
 
 use super::visit::{Unreached, Visit};
@@ -45,8 +47,16 @@ pub enum Mail {
     Visit(Box<Visit>),
     /// The room flushes, and drops the sender once all that it had to say has gone out.
     Settle(Sender<Infallible>),
+    Muster(Box<Muster>),
     /// Only wakes the task, to see that its zone has halted.
     Halt,
+}
+
+/// A new lead asks whether the room runs. One that does not drops the reply once all that it wrote is stored.
+pub struct Muster {
+    /// Those of its calls that the new lead will get. The old one has taken the others with it.
+    pub waiting_calls: Vec<u64>,
+    pub reply: oneshot::Sender<LiveRoom>,
 }
 
 impl Mail {
@@ -56,7 +66,7 @@ impl Mail {
 
     /// Whether it is likely to take long, whatever the room's turns have been so far.
     pub(super) fn is_heavy(&self) -> bool {
-        matches!(self, Self::Update(_) | Self::Visit(_) | Self::Input(Input::Stop))
+        matches!(self, Self::Update(_) | Self::Visit(_) | Self::Muster(_) | Self::Input(Input::Stop))
     }
 }
 
@@ -147,6 +157,10 @@ impl Mailbox {
         self.sender.closed().await;
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.sender.is_closed()
+    }
+
     pub(super) fn opened_at(&self) -> SystemTime {
         self.shared.opened_at
     }
@@ -193,6 +207,10 @@ impl Inbox {
 
     pub fn show_version(&self, version: Option<Version>) {
         *self.shared.running.lock() = version;
+    }
+
+    pub fn show_handler_time(&self, time: Duration) {
+        self.shared.handler_ns.store(time.as_nanos() as u64, Ordering::Relaxed);
     }
 
     pub fn add_handler_time(&self, time: Duration) {

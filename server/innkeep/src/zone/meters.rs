@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use innkeep_core::room::Tally;
+use innkeep_core::stored_struct;
 
 use super::Zone;
 
@@ -29,6 +30,22 @@ pub struct Totals {
     pub script_errors: u64,
     pub overruns: u64,
 }
+
+stored_struct!(Totals {
+    users,
+    rooms,
+    messages_in,
+    bytes_in,
+    messages_out,
+    bytes_out,
+    ticks,
+    tick_time,
+    longest_tick,
+    handler_calls,
+    handler_time,
+    script_errors,
+    overruns,
+});
 
 #[derive(Default)]
 #[repr(align(128))]
@@ -56,9 +73,9 @@ impl Meters {
         &self.0[INDEX.with(|index| index % STRIPES)]
     }
 
-    pub fn received(&self, bytes: u64) {
+    pub fn received(&self, messages: u64, bytes: u64) {
         let stripe = self.stripe();
-        stripe.messages_in.fetch_add(1, Relaxed);
+        stripe.messages_in.fetch_add(messages, Relaxed);
         stripe.bytes_in.fetch_add(bytes, Relaxed);
     }
 
@@ -90,8 +107,42 @@ impl Meters {
         }
     }
 
-    fn sum(&self, counter: fn(&Stripe) -> &AtomicU64) -> u64 {
-        self.0.iter().map(|stripe| counter(stripe).load(Relaxed)).sum()
+    /// What another node has counted.
+    pub(super) fn add(&self, totals: &Totals) {
+        let Totals { handler_calls: calls, handler_time: time, script_errors: errors, overruns, .. } =
+            *totals;
+        self.received(totals.messages_in, totals.bytes_in);
+        self.sent(totals.messages_out, totals.bytes_out);
+        self.ran(Tally { calls, time, errors, overruns, ..Tally::default() });
+        let stripe = self.stripe();
+        stripe.ticks.fetch_add(totals.ticks, Relaxed);
+        stripe.tick_ns.fetch_add(totals.tick_time.as_nanos() as u64, Relaxed);
+        stripe.longest_tick_ns.fetch_max(totals.longest_tick.as_nanos() as u64, Relaxed);
+    }
+
+    /// Starts all counts afresh.
+    pub(super) fn take(&self) -> Totals {
+        self.totals(|counter| counter.swap(0, Relaxed))
+    }
+
+    fn totals(&self, read: fn(&AtomicU64) -> u64) -> Totals {
+        let sum =
+            |counter: fn(&Stripe) -> &AtomicU64| self.0.iter().map(|stripe| read(counter(stripe))).sum();
+        let longest = self.0.iter().map(|stripe| stripe.longest_tick_ns.swap(0, Relaxed)).max();
+        Totals {
+            messages_in: sum(|stripe| &stripe.messages_in),
+            bytes_in: sum(|stripe| &stripe.bytes_in),
+            messages_out: sum(|stripe| &stripe.messages_out),
+            bytes_out: sum(|stripe| &stripe.bytes_out),
+            ticks: sum(|stripe| &stripe.ticks),
+            tick_time: Duration::from_nanos(sum(|stripe| &stripe.tick_ns)),
+            longest_tick: Duration::from_nanos(longest.unwrap_or(0)),
+            handler_calls: sum(|stripe| &stripe.handler_calls),
+            handler_time: Duration::from_nanos(sum(|stripe| &stripe.handler_ns)),
+            script_errors: sum(|stripe| &stripe.script_errors),
+            overruns: sum(|stripe| &stripe.overruns),
+            ..Totals::default()
+        }
     }
 }
 
@@ -102,22 +153,6 @@ impl Zone {
             let directory = &self.state.lock().directory;
             (directory.logins().len(), directory.rooms().len())
         };
-        let meters = &self.meters;
-        let longest = meters.0.iter().map(|stripe| stripe.longest_tick_ns.swap(0, Relaxed)).max();
-        Totals {
-            users,
-            rooms,
-            messages_in: meters.sum(|stripe| &stripe.messages_in),
-            bytes_in: meters.sum(|stripe| &stripe.bytes_in),
-            messages_out: meters.sum(|stripe| &stripe.messages_out),
-            bytes_out: meters.sum(|stripe| &stripe.bytes_out),
-            ticks: meters.sum(|stripe| &stripe.ticks),
-            tick_time: Duration::from_nanos(meters.sum(|stripe| &stripe.tick_ns)),
-            longest_tick: Duration::from_nanos(longest.unwrap_or(0)),
-            handler_calls: meters.sum(|stripe| &stripe.handler_calls),
-            handler_time: Duration::from_nanos(meters.sum(|stripe| &stripe.handler_ns)),
-            script_errors: meters.sum(|stripe| &stripe.script_errors),
-            overruns: meters.sum(|stripe| &stripe.overruns),
-        }
+        Totals { users, rooms, ..self.meters.totals(|counter| counter.load(Relaxed)) }
     }
 }

@@ -5,6 +5,7 @@ mod clock;
 mod dozing;
 mod driver;
 mod ending;
+mod errands;
 mod loading;
 mod mailbox;
 mod meters;
@@ -14,9 +15,11 @@ mod questions;
 mod room_key;
 mod room_task;
 mod running;
+mod spread;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod tidings;
 mod troubles;
 mod versions;
 mod visit;
@@ -27,6 +30,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use census::{RoomRow, UserRow};
+pub use errands::{Errand, unknown_zone};
 use innkeep_core::config::Name;
 use innkeep_core::id::{ResumeKey, UserId};
 use innkeep_core::refusal::{Code, Refusal};
@@ -39,7 +43,9 @@ use parking_lot::{Condvar, Mutex, RwLock};
 pub use placement::note_handler_time;
 pub use room_key::RoomKey;
 pub use running::Zone;
+pub use spread::{Complaint, Duty, SharedPlan, ZoneVitals};
 pub use summary::ZoneSummary;
+pub use tidings::Tiding;
 use tokio::runtime::Handle;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
@@ -50,9 +56,10 @@ pub use versions::VersionUse;
 pub use visit::{Door, Unreached};
 
 use crate::budget::Throttle;
+use crate::cluster::{Cluster, LoginId};
 use crate::folder::Scan;
 use crate::replay::Recorder;
-use crate::session::Peer;
+use crate::session::{Peer, expired};
 
 /// How long a scan waits for a zone that it wants to finish shutting. Past it, the zone starts later.
 const SHUTTING_PATIENCE: Duration = Duration::from_secs(1);
@@ -70,6 +77,14 @@ struct Facilities {
     /// Counts the rooms that are on their way back from disk.
     restoring: TaskTracker,
     set_aside: Mutex<Vec<SetAside>>,
+    cluster: Option<Arc<Cluster>>,
+}
+
+impl Facilities {
+    /// Always, outside a cluster.
+    fn holds_lease(&self) -> bool {
+        self.cluster.as_ref().is_none_or(|cluster| cluster.lease.is_valid())
+    }
 }
 
 #[derive(Clone)]
@@ -78,6 +93,8 @@ pub struct Zones(Arc<Shared>);
 struct Shared {
     facilities: Arc<Facilities>,
     running: RwLock<BTreeMap<Name, Arc<Zone>>>,
+    /// Those that are no longer running, and whose rooms may still have something to say.
+    shutting: RwLock<Vec<Arc<Zone>>>,
     /// Held while zones are started and shut, which `running` is not.
     roster: Mutex<Roster>,
     has_shut: Condvar,
@@ -97,6 +114,8 @@ struct Roster {
 enum Phase {
     #[default]
     Open,
+    /// The lead of the cluster says which zones there are.
+    Following,
     Suspended,
     Stopping,
 }
@@ -110,12 +129,26 @@ fn closed_tracker() -> TaskTracker {
 
 impl Zones {
     pub fn new(database: Database, recorder: Recorder, network: Handle, scripts: Handle) -> Self {
+        Self::in_cluster(database, recorder, network, scripts, None)
+    }
+
+    pub fn in_cluster(
+        database: Database,
+        recorder: Recorder,
+        network: Handle,
+        scripts: Handle,
+        cluster: Option<Arc<Cluster>>,
+    ) -> Self {
+        let phase = if cluster.is_some() { Phase::Following } else { Phase::Open };
         let (throttle, restoring, set_aside) = (Throttle::default(), closed_tracker(), Mutex::default());
-        let facilities = Facilities { database, recorder, throttle, network, scripts, restoring, set_aside };
-        let (running, roster, has_shut) = Default::default();
+        let facilities =
+            Facilities { database, recorder, throttle, network, scripts, restoring, set_aside, cluster };
+        let ((running, shutting, has_shut), roster) =
+            (Default::default(), Roster { phase, ..Roster::default() }.into());
         Self(Arc::new(Shared {
             facilities: facilities.into(),
             running,
+            shutting,
             roster,
             has_shut,
             winding_up: closed_tracker(),
@@ -131,11 +164,40 @@ impl Zones {
         self.0.running.read().values().cloned().collect()
     }
 
+    /// As [`Self::get`], or one that is shutting.
+    pub fn find(&self, name: &Name) -> Option<Arc<Zone>> {
+        self.get(name).or_else(|| self.0.shutting.read().iter().find(|zone| zone.name == *name).cloned())
+    }
+
+    fn all_and_shutting(&self) -> Vec<Arc<Zone>> {
+        [self.all(), self.0.shutting.read().clone()].concat()
+    }
+
+    fn add(&self, zone: Arc<Zone>) {
+        self.0.running.write().insert(zone.name.clone(), zone);
+    }
+
+    pub fn cluster(&self) -> Option<&Arc<Cluster>> {
+        self.0.facilities.cluster.as_ref()
+    }
+
+    /// Always, outside a cluster.
+    pub fn holds_lease(&self) -> bool {
+        self.0.facilities.holds_lease()
+    }
+
     pub fn recorder(&self) -> &Recorder {
         &self.0.facilities.recorder
     }
 
+    /// In a cluster, only one that this node is the gate of.
     pub fn find_login(&self, key: &ResumeKey) -> Option<(Arc<Zone>, UserId, Arc<Peer>)> {
+        let Some(cluster) = self.cluster() else { return self.find_in_directories(key) };
+        let peer = cluster.logins.get(LoginId::of(key)).filter(|peer| peer.is_resident_with(key))?;
+        peer.login_in_cluster().map(|(zone, user)| (zone, user, peer))
+    }
+
+    fn find_in_directories(&self, key: &ResumeKey) -> Option<(Arc<Zone>, UserId, Arc<Peer>)> {
         self.0.running.read().values().find_map(|zone| {
             let state = zone.state.lock();
             let user = state.directory.find_login(key)?;
@@ -143,9 +205,13 @@ impl Zones {
         })
     }
 
-    /// Whether a zone with saved rooms, and so perhaps with logins, cannot start until its file is mended.
-    pub fn has_zone_waiting(&self) -> bool {
-        self.0.has_zone_waiting.load(Ordering::Relaxed)
+    /// A zone with saved rooms, and so perhaps with logins, may be unable to start until its file is mended.
+    pub fn unknown_login(&self) -> Refusal {
+        match self.0.has_zone_waiting.load(Ordering::Relaxed) {
+            true => Code::SHUTTING_DOWN
+                .because("a zone has not started yet, and the login may be there; try again"),
+            false => expired(),
+        }
     }
 
     pub fn largest_message_bytes(&self) -> usize {
@@ -180,7 +246,7 @@ impl Zones {
             match self.get(name) {
                 Some(zone) => zone.apply(config, extensions),
                 None => match Zone::start(name, config, extensions, self.0.facilities.clone()) {
-                    Ok(zone) => drop(self.0.running.write().insert(name.clone(), zone)),
+                    Ok(zone) => self.add(zone),
                     Err(cause) => error!(zone = %name, "the zone cannot start: {cause}"),
                 },
             }
@@ -192,6 +258,7 @@ impl Zones {
     }
 
     fn shut(&self, roster: &mut Roster, zone: Arc<Zone>, why: Refusal) {
+        self.0.shutting.write().push(zone.clone());
         self.0.running.write().remove(&zone.name);
         roster.shutting.push(zone.name.clone());
         zone.direct(|directory| directory.shut(why.clone()));
@@ -200,6 +267,7 @@ impl Zones {
             zone.wind_up(why).await;
             zones
                 .with_roster(move |zones, roster| {
+                    zones.0.shutting.write().retain(|other| !Arc::ptr_eq(other, &zone));
                     roster.shutting.retain(|name| *name != zone.name);
                     zones.0.has_shut.notify_all();
                     if roster.wants(&zone.name) {

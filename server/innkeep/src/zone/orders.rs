@@ -3,15 +3,31 @@
 use std::sync::Arc;
 
 use innkeep_core::directory::{Order, ZONE_ROOM};
-use innkeep_core::id::UserId;
+use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::refusal::quoted;
-use innkeep_core::room::Input;
+use innkeep_core::room::{Arrival, Input};
 use tracing::debug;
 
 use super::room_task::{self, Beginning};
 use super::running::State;
 use super::{Mail, Zone};
-use crate::session::Peer;
+use crate::session::{Parcels, Peer};
+
+impl State {
+    pub(super) fn send_in(&self, room: RoomId, arrival: Box<Arrival>, peer: Arc<Peer>) -> Option<()> {
+        let mailbox = self.mailboxes.get(&room)?;
+        peer.add_room(room, mailbox.clone());
+        mailbox.tell(Mail::Join(arrival, peer));
+        Some(())
+    }
+
+    /// In a room that is being restored.
+    pub(super) fn seat(&mut self, room: RoomId, user: UserId, peer: Arc<Peer>) -> Option<()> {
+        peer.add_room(room, self.mailboxes.get(&room)?.clone());
+        self.seated.entry(room).or_default().insert(user, peer);
+        Some(())
+    }
+}
 
 impl Zone {
     pub(super) fn carry_out_orders(self: &Arc<Self>, state: &mut State) {
@@ -21,18 +37,23 @@ impl Zone {
                 Order::Open { .. } | Order::Restore { .. } | Order::Tell(..) | Order::Update(..)
             );
             state.told += u64::from(is_work);
-            if !self.is_halted() {
-                self.carry_out(state, order);
-            }
+            self.carry_out(state, order);
         }
+        self.send_duties(state);
         let alarm = state.directory.next_alarm();
         if std::mem::replace(&mut state.alarm, alarm) != alarm {
             self.alarm_changed.notify_one();
         }
     }
 
+    pub(super) fn carry_out(self: &Arc<Self>, state: &mut State, order: Order) {
+        if !self.is_halted() {
+            self.send_away(state, order).and_then(|order| self.carry_out_here(state, order));
+        }
+    }
+
     /// An order for a room or user that is gone by now needs no carrying out.
-    fn carry_out(self: &Arc<Self>, state: &mut State, order: Order) -> Option<()> {
+    pub(super) fn carry_out_here(self: &Arc<Self>, state: &mut State, order: Order) -> Option<()> {
         match order {
             Order::Open { mut opening, again } => {
                 opening.epoch = self.clock.now();
@@ -51,10 +72,9 @@ impl Zone {
                 }
             }
             Order::Tell(room, Input::Join(mut arrival)) => {
-                let (mailbox, peer) = (state.mailboxes.get(&room)?, state.peers.get(&arrival.user)?);
+                let peer = state.peers.get(&arrival.user)?.clone();
                 arrival.ping_ms = peer.ping_ms();
-                peer.add_room(room, mailbox.clone());
-                mailbox.tell(Mail::Join(arrival, peer.clone()));
+                state.send_in(room, arrival, peer)?;
             }
             Order::Tell(room, Input::Post { name, data, from }) => {
                 let (shown, bytes) = (quoted(&name), name.len() + data.size());
@@ -89,20 +109,25 @@ impl Zone {
             }
             Order::Answer(ticket, outcome) => state.askers.answer(ticket, outcome),
             Order::Fetch { room, call, request } => self.fetch(state, room, call, request),
-            Order::Rights(user, rights) => state.peers.get(&user)?.set_rights(rights),
-            Order::Share(users, outgoing) => users
-                .iter()
-                .filter_map(|user| state.peers.get(user))
-                .for_each(|peer| _ = peer.send_if_logged_in(&outgoing)),
-            Order::Seat(user, room) => {
-                let peer = state.peers.get(&user)?;
-                peer.add_room(room, state.mailboxes.get(&room)?.clone());
-                state.seated.entry(room).or_default().insert(user, peer.clone());
+            Order::Rights(user, rights) => {
+                self.show_badge(state, user);
+                state.peers.get(&user)?.set_rights(rights);
             }
+            Order::Share(users, outgoing) => {
+                let (peers, mut parcels) =
+                    (users.iter().filter_map(|user| state.peers.get(user)), Parcels::default());
+                peers.for_each(|peer| _ = peer.send_if_logged_in(&outgoing, &mut parcels));
+                parcels.send();
+            }
+            Order::Seat(user, room) => state.seat(room, user, state.peers.get(&user)?.clone())?,
             Order::Recall(user) => {
-                let peer = self.recall(state, user)?;
+                let peer = match self.cluster() {
+                    Some(cluster) => self.recall_in(cluster, state, user)?,
+                    None => self.recall(state, user)?.into(),
+                };
                 peer.set_rights(state.directory.rights(user));
-                state.peers.insert(user, peer.into());
+                state.peers.insert(user, peer);
+                self.show_badge(state, user);
             }
             Order::Unseat(user, room) => state.peers.get(&user)?.remove_room(room),
             Order::Send(user, event) => state.peers.get(&user)?.send(event),

@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 
 use super::Zone;
 use super::running::State;
+use crate::cluster::{Ask, no_lead};
 
 const MAX_WAITING: usize = 1024;
 
@@ -35,6 +36,13 @@ impl Askers {
 impl Zone {
     /// Answers once all that it did is on disk.
     pub async fn ask(self: &Arc<Self>, question: Question) -> Result<Value, Refusal> {
+        let Some(cluster) = self.cluster() else { return self.ask_here(question).await };
+        let answer = cluster.ask(cluster.lead().await?, Ask::Question(self.name.clone(), question));
+        answer.await.unwrap_or_else(|| Err(no_lead()))
+    }
+
+    /// Where the directory is.
+    pub async fn ask_here(self: &Arc<Self>, question: Question) -> Result<Value, Refusal> {
         let (reply, answer) = oneshot::channel();
         {
             let state = &mut *self.lock();

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use innkeep_core::replay::Recorded;
 use innkeep_core::room::{Comeback, Opening, RestoreError};
-use innkeep_core::snapshot::Header;
-use innkeep_store::Durable;
+use innkeep_core::snapshot::{Header, Parts};
+use innkeep_store::{Durable, Holding};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
-use tokio::task::yield_now;
+use tokio::task::{spawn_blocking, yield_now};
 use tokio::time::{Instant, Sleep, sleep};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::error;
@@ -19,7 +19,7 @@ use tracing::error;
 use super::driver::Driver;
 use super::mailbox::{self, Inbox};
 use super::placement::{Placement, Threads, Wary};
-use super::{Mail, Mailbox, RoomKey, Zone};
+use super::{Mail, Mailbox, RoomKey, Tiding, Zone};
 use crate::budget::CpuBudget;
 
 /// So that a room which ends as soon as it begins does not spin.
@@ -61,12 +61,58 @@ async fn start(zone: Arc<Zone>, beginning: Beginning, mut inbox: Inbox, threads:
     if let Beginning::Open { again: true, .. } = beginning {
         alarm.as_mut().await;
     }
-    let Some((driver, room)) = begin(&zone, beginning, &mut inbox) else { return };
+    let (ownership, parts) = take_possession(&zone, &beginning, &mut alarm).await;
+    wait_for_lease(&zone, &mut alarm).await;
+    let Some((driver, room)) = begin(&zone, beginning, parts, &mut inbox) else { return };
     inbox.show_version(room.extension().map(|extension| extension.version));
     let (durable, placement) = (zone.facilities.database.durable(), Placement::new(threads));
-    let mut task = Box::new(Task { zone, room, driver, inbox, alarm, durable, placement });
+    let mut task =
+        Box::new(Task { zone, room, driver, inbox, alarm, durable, placement, _ownership: ownership });
     task.collect();
     task.move_to(threads);
+}
+
+/// In a cluster, makes this node the owner of a room that is stored, and reads its parts. A room that is to be
+/// restored waits for that, however long its last owner or Valkey takes.
+async fn take_possession(
+    zone: &Arc<Zone>,
+    beginning: &Beginning,
+    alarm: &mut Pin<Box<Sleep>>,
+) -> (Option<Holding>, Option<Parts>) {
+    let (room, is_new) = match beginning {
+        _ if zone.cluster().is_none() => return (None, None),
+        Beginning::Open { opening, .. } if opening.setup.config.persistent || opening.is_zone => {
+            (opening.id, true)
+        }
+        Beginning::Open { .. } => return (None, None),
+        Beginning::Restore { header, .. } => (header.id, false),
+    };
+    while !zone.is_halted() {
+        let (database, name) = (zone.facilities.database.clone(), zone.name.clone());
+        let take = move || {
+            let ownership = database.own_room(&name, room).ok()?;
+            Some((Some(ownership), if is_new { None } else { Some(database.room_parts(&name, room).ok()?) }))
+        };
+        match spawn_blocking(take).await.ok().flatten() {
+            Some(possession) => return possession,
+            // No other node knows of it.
+            None if is_new => break,
+            None => pause(alarm).await,
+        }
+    }
+    (None, None)
+}
+
+/// Once the node's lease has run out, another may have been given the room.
+async fn wait_for_lease(zone: &Zone, alarm: &mut Pin<Box<Sleep>>) {
+    while !zone.facilities.holds_lease() && !zone.is_halted() {
+        pause(alarm).await;
+    }
+}
+
+async fn pause(alarm: &mut Pin<Box<Sleep>>) {
+    alarm.as_mut().reset(Instant::now() + REOPEN_PAUSE);
+    alarm.as_mut().await;
 }
 
 /// A running room, which moves between threads as [`Placement`] has it.
@@ -78,6 +124,7 @@ struct Task {
     alarm: Pin<Box<Sleep>>,
     durable: watch::Receiver<Durable>,
     placement: Placement,
+    _ownership: Option<Holding>,
 }
 
 /// Why a wait has ended.
@@ -96,7 +143,10 @@ impl Task {
 
     async fn run(mut self: Box<Self>) {
         while !self.zone.is_halted() && !self.driver.has_ended {
-            let mail = match self.wait().await {
+            let cause = self.wait().await;
+            wait_for_lease(&self.zone, &mut self.alarm).await;
+            let mail = match cause {
+                _ if self.zone.is_halted() && self.zone.cluster().is_some() => break,
                 Some(Cause::Turn(mail)) => mail,
                 Some(Cause::Disk) => {
                     self.collect();
@@ -122,9 +172,8 @@ impl Task {
         }
         self.driver.turn_away(&mut self.inbox);
         if self.driver.is_left_on_disk {
-            self.alarm.as_mut().reset(Instant::now() + REOPEN_PAUSE);
-            self.alarm.as_mut().await;
-            self.zone.direct(|directory| directory.wake(self.driver.id));
+            pause(&mut self.alarm).await;
+            self.zone.tell_directory(self.driver.id, Tiding::Wake);
         }
     }
 
@@ -172,11 +221,18 @@ impl Task {
     }
 }
 
-fn begin(zone: &Arc<Zone>, beginning: Beginning, inbox: &mut Inbox) -> Option<(Driver, Recorded)> {
+fn begin(
+    zone: &Arc<Zone>,
+    beginning: Beginning,
+    parts: Option<Parts>,
+    inbox: &mut Inbox,
+) -> Option<(Driver, Recorded)> {
     match beginning {
         _ if zone.is_halted() => None,
         Beginning::Open { opening, .. } => Some(open(zone, *opening)),
-        Beginning::Restore { header, comeback, token: _token } => restore(zone, *header, *comeback, inbox),
+        Beginning::Restore { header, comeback, token: _token } => {
+            restore(zone, *header, *comeback, parts, inbox)
+        }
     }
 }
 
@@ -193,6 +249,7 @@ fn restore(
     zone: &Arc<Zone>,
     header: Header,
     comeback: Comeback,
+    parts: Option<Parts>,
     inbox: &mut Inbox,
 ) -> Option<(Driver, Recorded)> {
     let (id, facilities) = (header.id, &zone.facilities);
@@ -202,7 +259,7 @@ fn restore(
     driver.time = header.saved_at.room;
 
     let (store, budget, now) = (zone.store(), zone.budget(), driver.now());
-    let restored = facilities.database.room_parts(&zone.name, id).map(|parts| {
+    let restored = parts.map_or_else(|| facilities.database.room_parts(&zone.name, id), Ok).map(|parts| {
         let archive = zone.archive.clone();
         catch_unwind(AssertUnwindSafe(|| {
             Recorded::restore(&parts, comeback, store, budget, rand::random(), now, archive)
@@ -222,13 +279,13 @@ fn restore(
         Some(cause) => {
             let room = RoomKey::new(&zone.name, id);
             error!(zone = %zone.name, %room, "the room stays on disk, since it cannot be restored: {cause}");
-            zone.direct(|directory| directory.strand(header, cause));
+            zone.tell_directory(id, Tiding::Stranded(header.into(), cause));
         }
-        None => zone.direct(|directory| directory.lose(id)),
+        None => zone.tell_directory(id, Tiding::Lost),
     }
     // The fix may have come while the old script was being tried.
     if driver.turn_away(inbox) {
-        zone.direct(|directory| directory.wake(id));
+        zone.tell_directory(id, Tiding::Wake);
     }
     None
 }

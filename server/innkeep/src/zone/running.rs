@@ -1,6 +1,6 @@
 //! One running zone: its directory, its clock, and following the game folder.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Arguments;
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -9,10 +9,9 @@ use std::time::{Duration, SystemTime};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use innkeep_core::config::{Limits, Name, Reload, ZoneConfig};
-use innkeep_core::directory::{Applicant, Directory, Effect, Plan};
+use innkeep_core::directory::{Directory, Effect, Plan, Survivors};
 use innkeep_core::extension::Extension;
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::refusal::Refusal;
 use innkeep_core::replay::Archive;
 use innkeep_core::store::StoreError;
 use parking_lot::{Mutex, MutexGuard};
@@ -24,9 +23,11 @@ use tracing::{info, warn};
 use super::clock::Clock;
 use super::loading::Saved;
 use super::questions::Askers;
+use super::spread::Spread;
 use super::troubles::Troubles;
 use super::{Facilities, Mailbox, Meters};
 use crate::accounts::Throttle;
+use crate::cluster::Cluster;
 use crate::session::Peer;
 use crate::web::Fetcher;
 
@@ -70,6 +71,9 @@ pub(super) struct State {
     pub told: u64,
     /// The newest that loaded. With `reload = "manual"` the directory's plan may be behind them.
     pub newest: Extensions,
+    /// False on a node of a cluster that is not the lead.
+    pub leads: bool,
+    pub spread: Spread,
 }
 
 /// The extensions that a zone with this config should run.
@@ -79,6 +83,11 @@ fn used_by(config: &ZoneConfig, extensions: &Extensions) -> Extensions {
         .filter(|(name, _)| config.uses(name))
         .map(|(name, extension)| (name.clone(), extension.clone()))
         .collect()
+}
+
+/// A directory that only keeps a plan.
+pub(super) fn dormant(name: &Name, plan: Plan) -> Directory {
+    Directory::empty(name.clone(), plan, Box::new(|| Err(StoreError::Busy)))
 }
 
 fn same_versions(left: &Extensions, right: &Extensions) -> bool {
@@ -109,28 +118,26 @@ impl Zone {
         extensions: &Extensions,
         facilities: Arc<Facilities>,
     ) -> Result<Arc<Self>, StoreError> {
-        let database = facilities.database.clone();
-        let Saved { headers, handover, streams } = facilities.load(name)?;
-        let clock = Clock::resume(&database, name, &headers)?;
-        if !headers.is_empty() {
-            info!(zone = %name, snapshots = headers.len(), clean = handover.is_some(), "zone comes back from disk");
-        }
-        let mut plan = Plan { config: config.clone(), extensions: used_by(config, extensions) };
-        // A saved room may need a script that the zone has dropped, if only to close.
-        let scripts =
-            headers.iter().filter_map(|header| extensions.get_key_value(&header.script.as_ref()?.0));
-        plan.extensions.extend(scripts.map(|(name, extension)| (name.clone(), extension.clone())));
-        let ids = Box::new(move || database.next_id());
+        let saved = facilities.load(name, &BTreeSet::new())?;
+        let zone = Self::new(name, Plan { config: config.clone(), ..Plan::default() }, facilities);
+        zone.take_over(config, extensions, saved, Survivors::default());
+        Ok(zone)
+    }
+
+    /// It has no rooms or logins of its own until [`Self::take_over`].
+    pub(super) fn new(name: &Name, plan: Plan, facilities: Arc<Facilities>) -> Arc<Self> {
         let state = State {
-            directory: Directory::restore(name.clone(), plan, ids, headers, handover),
+            directory: dormant(name, plan),
             mailboxes: HashMap::new(),
             peers: HashMap::new(),
             askers: Askers::default(),
             seated: HashMap::new(),
-            streams,
+            streams: HashMap::new(),
             alarm: None,
             told: 0,
-            newest: extensions.clone(),
+            newest: Extensions::new(),
+            leads: false,
+            spread: Spread::default(),
         };
         let zone = Arc::new(Self {
             name: name.clone(),
@@ -141,7 +148,7 @@ impl Zone {
             fetcher: Fetcher::default(),
             troubles: Troubles::default(),
             archive: facilities.recorder.archive(name),
-            clock,
+            clock: Clock::new(),
             alarm_changed: Notify::new(),
             room_tasks: TaskTracker::new(),
             timekeeper: TaskTracker::new(),
@@ -152,12 +159,37 @@ impl Zone {
         });
         zone.timekeeper.spawn_on(zone.clone().keep_time(), &zone.facilities.network);
         zone.timekeeper.close();
-        let mut state = zone.state.lock();
-        zone.carry_out_orders(&mut state);
+        zone
+    }
+
+    pub(super) fn take_over(
+        self: &Arc<Self>,
+        config: &Arc<ZoneConfig>,
+        extensions: &Extensions,
+        Saved { headers, handover, streams, time }: Saved,
+        survivors: Survivors,
+    ) {
+        let (name, database) = (&self.name, self.facilities.database.clone());
+        self.clock.catch_up(time);
+        if !headers.is_empty() {
+            info!(zone = %name, snapshots = headers.len(), clean = handover.is_some(), "zone comes back from disk");
+        }
+        let state = &mut *self.state.lock();
+        (state.newest, state.streams, state.leads) = (extensions.clone(), streams, true);
+        let wanted = state.plan_for(config);
+        // A saved room may need a script that the zone has dropped, if only to close.
+        let mut plan = wanted.clone();
+        for (name, extension) in
+            headers.iter().filter_map(|header| extensions.get_key_value(&header.script.as_ref()?.0))
+        {
+            plan.extensions.entry(name.clone()).or_insert_with(|| extension.clone());
+        }
+        let ids = Box::new(move || database.next_id());
+        state.directory = Directory::take_over(name.clone(), plan, ids, (headers, handover), survivors);
+        self.share_plan(state);
+        self.carry_out_orders(state);
         state.streams = HashMap::new();
-        zone.adopt(&mut state, Plan { config: config.clone(), extensions: used_by(config, extensions) });
-        drop(state);
-        Ok(zone)
+        self.adopt(state, wanted);
     }
 
     pub(super) fn is_halted(&self) -> bool {
@@ -173,6 +205,10 @@ impl Zone {
 
     pub fn name(&self) -> &Name {
         &self.name
+    }
+
+    pub fn cluster(&self) -> Option<&Arc<Cluster>> {
+        self.facilities.cluster.as_ref()
     }
 
     /// The settings in force.
@@ -209,22 +245,6 @@ impl Zone {
         answer
     }
 
-    /// As [`Directory::admit`].
-    pub fn login(
-        self: &Arc<Self>,
-        peer: &Arc<Peer>,
-        applicant: Applicant,
-    ) -> Result<Option<UserId>, Refusal> {
-        let mut state = self.lock();
-        let user = state.directory.admit(applicant);
-        if let Ok(Some(user)) = user {
-            peer.begin_login(self.meters.clone());
-            state.peers.insert(user, peer.clone());
-        }
-        self.carry_out_orders(&mut state);
-        user
-    }
-
     /// For trouble that a script can cause thousands of times a second, of which a sample will do.
     pub fn warn(&self, message: Arguments) {
         if self.warnings.check().is_ok() {
@@ -257,6 +277,7 @@ impl Zone {
         let plan = Plan { extensions: used_by(&config, &state.newest), config };
         info!(zone = %self.name, "zone told to reload");
         state.directory.configure(plan);
+        self.share_plan(&mut state);
         self.carry_out_orders(&mut state);
     }
 
@@ -272,6 +293,7 @@ impl Zone {
             return;
         }
         state.directory.configure(plan);
+        self.share_plan(state);
         self.carry_out_orders(state);
     }
 }

@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use innkeep_core::config::Name;
 use innkeep_core::directory::{Presence, ZONE_ROOM};
 use innkeep_core::id::RoomId;
 use innkeep_core::room::{Answer, Intervention, Room};
+use innkeep_core::snapshot::codec::Stored;
+use innkeep_core::stored_enum;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::running::State;
 use super::{Mailbox, RoomKey, Zone, Zones};
+use crate::cluster::Ask;
 
 /// How long a visit may wait for its turn.
 const PATIENCE: Duration = Duration::from_millis(1500);
@@ -41,6 +45,8 @@ pub enum Unreached {
     /// It is on disk, and cannot come back.
     Stranded,
 }
+
+stored_enum!(Unreached { 0 => Busy, 1 => Gone, 2 => Asleep, 3 => Stranded });
 
 /// A room that was there a moment ago, awake or not.
 pub struct Door {
@@ -89,11 +95,35 @@ impl Door {
         self.visit(Purpose::Look(Box::new(|room, now| drop(reply.send(look(room, now))))), answer).await
     }
 
+    /// For before an intervention, which a sleeping room cannot take.
+    pub async fn wake_if_persistent(&self) -> Result<(), Unreached> {
+        let row = self.zone.room_row(self.room);
+        if row.is_some_and(|row| row.config.persistent && !row.is_stranded) {
+            self.wake().await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Puts a question to the room's node, unless that is this one. Looks and interventions are for that node to make.
+    pub async fn ask_host<T: Stored>(&self, ask: impl FnOnce(Name) -> Ask) -> Result<Option<T>, Unreached> {
+        let Some(cluster) = self.zone.cluster() else { return Ok(None) };
+        let host = {
+            let state = self.zone.state.lock();
+            state.mailbox(self.room)?;
+            state.spread.hosts.get(&self.room).map(|host| (host.node, host.waiting.is_some()))
+        };
+        match host {
+            Some((node, is_moving)) if is_moving || !cluster.is_in_touch(node) => Err(Unreached::Busy),
+            Some((node, _)) if node != cluster.id => {
+                cluster.ask(node, ask(self.zone.name.clone())).await.map(Some).ok_or(Unreached::Gone)
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// Answers once all that it did is on disk, and on its way to the clients.
     pub async fn intervene(&self, intervention: Intervention) -> Result<Answer, Unreached> {
-        if self.zone.room_row(self.room).is_some_and(|row| row.config.persistent && !row.is_stranded) {
-            self.wake().await?;
-        }
         let (reply, answer) = oneshot::channel();
         self.visit(Purpose::Intervene(intervention, reply), answer).await
     }
@@ -112,7 +142,10 @@ impl Door {
         }
     }
 
-    async fn stay(&self) -> Result<(), Unreached> {
+    pub async fn stay(&self) -> Result<(), Unreached> {
+        if let Some(outcome) = self.ask_host(|zone| Ask::Stay(zone, self.room)).await? {
+            return outcome;
+        }
         let (reply, answer) = oneshot::channel();
         self.visit(Purpose::Stay(reply), answer).await
     }

@@ -1,10 +1,14 @@
 //! Runs the real binary on a game folder of its own, on ports that the system picks.
 
+#[path = "../../../store/tests/store/valkey_server.rs"]
+mod valkey_server;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,6 +17,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use ureq::http::{Request, Response};
 
+pub use self::valkey_server::ValkeyServer;
 pub use crate::client::{Client, Dialect};
 
 pub const ADMIN_TOKEN: &str = "a-token-for-the-tests-0123456789";
@@ -83,13 +88,14 @@ struct Printed {
 }
 
 impl Output {
-    fn collect(self: Arc<Self>, stream: impl Read + Send + 'static) {
+    /// Only the end of a stream that `counts` ends a wait.
+    fn collect(self: Arc<Self>, stream: impl Read + Send + 'static, counts: bool) {
         thread::spawn(move || {
             for line in BufReader::new(stream).lines().map_while(Result::ok) {
                 self.printed.lock().lines.push(line);
                 self.grew.notify_all();
             }
-            self.printed.lock().ended_streams += 1;
+            self.printed.lock().ended_streams += usize::from(counts);
             self.grew.notify_all();
         });
     }
@@ -111,11 +117,16 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
+        Self::spawn_beside(command, None)
+    }
+
+    /// What it prints is added to the output of `other`.
+    fn spawn_beside(command: &mut Command, other: Option<&Self>) -> Self {
         let mut child =
             command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let output = Arc::<Output>::default();
-        output.clone().collect(child.stdout.take().unwrap());
-        output.clone().collect(child.stderr.take().unwrap());
+        let output = other.map(|other| other.output.clone()).unwrap_or_default();
+        output.clone().collect(child.stdout.take().unwrap(), other.is_none());
+        output.clone().collect(child.stderr.take().unwrap(), other.is_none());
         Self { child, output }
     }
 
@@ -155,9 +166,14 @@ impl Process {
     /// Sends a signal such as `TERM`, and waits for the end.
     #[cfg(unix)]
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
+        self.signal(signal);
+        self.wait_for_exit()
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: &str) {
         let script = format!("kill -s {signal} {}", self.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
-        self.wait_for_exit()
     }
 }
 
@@ -165,20 +181,35 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.child.kill().ok();
         self.child.wait().ok();
-        if thread::panicking() {
-            eprintln!("innkeep printed:\n{}", self.lines().join("\n"));
+        if thread::panicking() && !self.lines().is_empty() {
+            eprintln!(
+                "innkeep printed:\n{}",
+                std::mem::take(&mut self.output.printed.lock().lines).join("\n")
+            );
         }
     }
 }
 
 /// A server that is ready. It has the methods of its [`Process`].
+///
+/// With `INNKEEP_TEST_CLUSTER` set, it is the lead of a cluster with a second node, whose addresses it has. Clients
+/// take turns between the two, and rooms are on both.
 pub struct Server {
+    second: Option<SecondNode>,
     process: Process,
     command: Command,
     pub game: Game,
     /// As `HOST:PORT`.
     pub address: String,
     pub admin_address: String,
+}
+
+struct SecondNode {
+    process: Process,
+    command: Command,
+    leads_address: String,
+    connections: AtomicUsize,
+    valkey: ValkeyServer,
 }
 
 impl Server {
@@ -192,20 +223,70 @@ impl Server {
     }
 
     pub fn run(game: &Game, mut command: Command) -> Self {
+        if std::env::var_os("INNKEEP_TEST_CLUSTER").is_none() {
+            return Self::run_one(game, command);
+        }
+        let valkey = ValkeyServer::start();
+        command.env("INNKEEP_CLUSTER", &valkey.url);
+        let mut second = game.command(&[]);
+        second
+            .args(command.get_args())
+            .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        second.env("INNKEEP_DATA", game.path("data-of-second"));
+        let mut server = Self::run_one(game, command);
+        server.add_second(second, valkey);
+        server
+    }
+
+    /// One process, whatever `INNKEEP_TEST_CLUSTER` says.
+    pub fn run_one(game: &Game, mut command: Command) -> Self {
         let process = Process::spawn(&mut command);
-        let [address, admin_address] = addresses(&process);
-        Self { process, command, game: game.clone(), address, admin_address }
+        let [address, admin_address] = addresses(&process, 1);
+        Self { second: None, process, command, game: game.clone(), address, admin_address }
+    }
+
+    fn add_second(&mut self, mut command: Command, valkey: ValkeyServer) {
+        let (process, leads_address) =
+            (Process::spawn_beside(&mut command, Some(self)), self.address.clone());
+        [self.address, self.admin_address] = addresses(self, 2);
+        self.wait_for_log("has joined");
+        self.second = Some(SecondNode { process, command, leads_address, connections: 0.into(), valkey });
     }
 
     /// Kills the server if it still runs, and starts it again: on new ports, and with no output so far.
     pub fn restart(&mut self) {
-        self.process.kill();
+        self.kill();
+        let second = self.second.take();
+        // This spares the wait for their leases to run out.
+        second.as_ref().map(|second| {
+            second.valkey.command(&["DEL", "innkeep:lease-ends", "innkeep:lead", "innkeep:cards"])
+        });
         self.process = Process::spawn(&mut self.command);
-        [self.address, self.admin_address] = addresses(&self.process);
+        [self.address, self.admin_address] = addresses(&self.process, 1);
+        second.map(|second| self.add_second(second.command, second.valkey));
+    }
+
+    pub fn kill(&mut self) {
+        self.second
+            .as_mut()
+            .map(|second| second.process.child.kill().and_then(|()| second.process.child.wait()));
+        self.process.kill();
+    }
+
+    #[cfg(unix)]
+    pub fn stop(&mut self, signal: &str) -> ExitStatus {
+        if let Some(SecondNode { process, .. }) = &mut self.second {
+            process.signal(signal);
+            process.child.wait().unwrap();
+        }
+        self.process.stop(signal)
     }
 
     pub async fn connect(&self, dialect: Dialect) -> Client {
-        Client::connect(&self.address, dialect).await
+        let is_leads_turn =
+            |second: &&SecondNode| second.connections.fetch_add(1, Ordering::Relaxed) % 2 == 1;
+        let lead = self.second.as_ref().filter(is_leads_turn).map(|second| &second.leads_address);
+        Client::connect(lead.unwrap_or(&self.address), dialect).await
     }
 
     /// A client that speaks JSON and is logged in.
@@ -246,9 +327,10 @@ impl std::ops::DerefMut for Server {
     }
 }
 
-fn addresses(process: &Process) -> [String; 2] {
+/// Those that were printed `nth`, from 1.
+fn addresses(process: &Process, nth: usize) -> [String; 2] {
     ["Game: http", "Dashboard: http"]
-        .map(|label| process.wait_for_log(label).split_once("://").unwrap().1.into())
+        .map(|label| process.wait_for_nth_log(nth, label).split_once("://").unwrap().1.into())
 }
 
 /// Follows no redirect, uses no proxy, and takes any status as an answer.

@@ -17,7 +17,7 @@ const MAX_ERROR: f64 = 0.001;
 
 /// Those of an entity's motion fields that have a declared precision, and so must arrive just as they are.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Precise(u16);
+pub struct Precise(pub(in crate::protocol) u16);
 
 #[derive(Debug)]
 pub(in crate::protocol) struct Row {

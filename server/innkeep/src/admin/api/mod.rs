@@ -3,6 +3,7 @@
 mod admins;
 mod backups;
 mod behaviours;
+mod cluster;
 mod config;
 mod data;
 mod declarations;
@@ -37,6 +38,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::Context;
 use super::error::ApiError;
+pub use monitor::answer_visit;
 use routes::Routes;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
@@ -70,6 +72,7 @@ pub(super) fn router(context: Arc<Context>) -> Router {
         overview::routes(),
         config::routes(),
         monitor::routes(),
+        cluster::routes(),
         players::routes(),
         extensions::routes(),
         behaviours::routes(),

@@ -151,12 +151,18 @@ fn describe(context: &Context, editor: &Editor, caller: &Caller) -> Result<Serve
     let is_shown = caller.role.sees_causes() || faults.is_empty();
     let known =
         written.as_object().into_iter().flatten().filter(|(key, _)| is_shown && in_force.get(key).is_some());
+    let censor = |mut settings: Value| {
+        if let Some(Value::String(url)) = settings.get_mut("cluster") {
+            *url = innkeep_store::without_password(url);
+        }
+        settings
+    };
     Ok(ServerSettings {
         revision: bytes.as_deref().map(Revision::of),
-        values: known.map(|(key, value)| (key.clone(), value.clone())).collect(),
+        values: censor(known.map(|(key, value)| (key.clone(), value.clone())).collect()),
         toml: (caller.role == Role::Owner)
             .then(|| file.map(|file| file.text().to_owned()).unwrap_or_default()),
-        in_force,
+        in_force: censor(in_force),
         overridden: flags.given.keys().cloned().collect(),
         pending: context.settings.pending(),
         faults,
@@ -203,6 +209,7 @@ fn check(context: &Context, replaced: &[u8], bytes: &[u8], request: &HeaderMap) 
             !old.script_editing && (new.script_editing || unlocks),
             "it can only be turned on in the file itself",
         ),
+        ("cluster", new.cluster != saved.cluster, "it can only be changed in the file itself"),
         ("data", strays(|settings| &settings.data), STRAYS),
         ("public", strays(|settings| &settings.public), STRAYS),
         (

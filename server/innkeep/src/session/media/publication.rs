@@ -20,10 +20,11 @@ use crate::session::Peer;
 const COMPLAINT_GAP: Duration = Duration::from_secs(1);
 
 pub struct Publication {
+    /// Random, so that no two nodes have the same.
     id: u64,
-    room: RoomId,
+    pub room: RoomId,
     from: UserId,
-    stream: Text,
+    pub stream: Text,
     pub config: StreamConfig,
     rate: DefaultDirectRateLimiter,
     frames: AtomicU64,
@@ -33,11 +34,10 @@ pub struct Publication {
 
 impl Publication {
     pub fn new(room: RoomId, from: UserId, stream: Text, config: StreamConfig) -> Self {
-        static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let bytes = config.bytes_per_second.0;
         let rate = RateLimiter::direct(Quota::per_second(positive(bytes)).allow_burst(positive(2 * bytes)));
         let (frames, complained_at, subscribers) = Default::default();
-        let id = LAST_ID.fetch_add(1, Ordering::Relaxed);
+        let id = rand::random();
         Self { id, room, from, stream, config, rate, frames, complained_at, subscribers }
     }
 
@@ -45,12 +45,12 @@ impl Publication {
         *self.subscribers.lock() = subscribers;
     }
 
-    pub(super) fn is_of(&self, frame: &MediaFrame) -> bool {
-        self.room == frame.room && self.stream == frame.stream
+    pub fn is_of(&self, room: RoomId, stream: &str) -> bool {
+        self.room == room && self.stream == stream
     }
 
     /// If it drops the frame it gives the reason, unless it has just given one.
-    pub(super) fn pass_on(&self, frame: &MediaFrame, max_bytes: usize) -> Result<(), Option<Refusal>> {
+    pub(super) fn take(&self, frame: &MediaFrame, max_bytes: usize) -> Result<Arc<Frame>, Option<Refusal>> {
         let (now, number) = (Instant::now(), self.frames.fetch_add(1, Ordering::Relaxed));
         self.check(frame.data.len(), max_bytes).map_err(|why| {
             let mut complained_at = self.complained_at.lock();
@@ -59,17 +59,19 @@ impl Publication {
                 why
             })
         })?;
-        let frame = Arc::new(Frame {
+        Ok(Arc::new(Frame {
             bytes: frame.passed_on(self.from),
             publication: self.id,
             number,
             is_key: frame.is_key,
             priority: self.config.priority.0,
             late_at: now + self.config.late_ms.as_millis(),
-        });
+        }))
+    }
+
+    pub(super) fn pass_on(&self, frame: &Arc<Frame>) {
         let subscribers = self.subscribers.lock().clone();
-        subscribers.iter().for_each(|peer| peer.offer_media(&frame, now));
-        Ok(())
+        frame.offer_to(&subscribers);
     }
 
     fn check(&self, bytes: usize, max_bytes: usize) -> Result<(), Refusal> {

@@ -8,21 +8,22 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use innkeep_core::config::Name;
+use innkeep_core::config::RoomConfig;
+use innkeep_core::directory::LiveRoom;
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::protocol::{Event, RequestId};
 use innkeep_core::refusal::{Refusal, quoted};
 use innkeep_core::replay::Recorded;
-use innkeep_core::room::{Answer, Flush, Input, Now, Report, Setup, Ticket};
+use innkeep_core::room::{Answer, Call, Flush, Input, Now, Report, Setup, Ticket};
 use innkeep_core::value::Text;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 use tracing::error;
 
 use super::dozing::Dozing;
-use super::mailbox::{INPUT_BATCH, Inbox};
+use super::mailbox::{INPUT_BATCH, Inbox, Muster};
 use super::visit::Purpose;
-use super::{Mail, Zone};
+use super::{Mail, Tiding, Zone};
 use crate::session::Peer;
 
 /// A turn takes mail for this long at most, before ticks, flushes and other rooms get theirs.
@@ -41,9 +42,11 @@ pub(super) struct Driver {
     pub peers: HashMap<UserId, Arc<Peer>>,
     held: VecDeque<Flush>,
     routes: routes::Routes,
-    has_datagrams: bool,
-    /// For log lines, which may outlive the script.
-    extension: Option<Name>,
+    config: Arc<RoomConfig>,
+    /// What the directory was last told.
+    is_idle: bool,
+    /// Kept by a room that has closed, until its task ends.
+    muster: Option<Box<Muster>>,
     /// Who is owed an answer, should the room panic.
     asking: Option<(Arc<Peer>, RequestId)>,
     /// Operators who wait for an answer.
@@ -70,8 +73,9 @@ impl Driver {
             peers: HashMap::new(),
             held: VecDeque::new(),
             routes: Default::default(),
-            has_datagrams: setup.config.datagrams,
-            extension: setup.config.extension.clone(),
+            config: setup.config.clone(),
+            is_idle: false,
+            muster: None,
             asking: None,
             visitors: Vec::new(),
             last_ticket: 0,
@@ -126,7 +130,8 @@ impl Driver {
         }
         if self.dozing.ends_at().is_some_and(|time| time <= began) {
             self.dozing.is_idle = false;
-            self.zone.direct(|directory| directory.report(self.id, Report::Idle));
+            self.is_idle = true;
+            self.zone.tell_directory(self.id, Tiding::Report(Report::Idle));
         }
         // Timers get a share of their own, so that a stream of mail cannot starve them.
         let (now, timers_began) = (self.now(), Instant::now());
@@ -187,9 +192,20 @@ impl Driver {
                 }
                 None => {}
             },
+            Mail::Muster(muster) => {
+                for call in
+                    room.pending_calls().into_iter().filter(|call| !muster.waiting_calls.contains(call))
+                {
+                    room.handle(self.now(), Input::Answer { call, answer: Call::interrupted() });
+                }
+                if room.is_closed() {
+                    return self.refuse(Mail::Muster(muster));
+                }
+                let (config, is_idle) = (self.config.clone(), self.is_idle);
+                muster.reply.send(LiveRoom { header: room.header(), config, is_idle }).ok();
+            }
             Mail::Update(setup) => {
-                self.extension.clone_from(&setup.config.extension);
-                self.has_datagrams = setup.config.datagrams;
+                self.config = setup.config.clone();
                 room.update(self.now(), *setup);
                 inbox.show_version(room.extension().map(|extension| extension.version));
             }
@@ -205,6 +221,7 @@ impl Driver {
                 self.zone.warn(format_args!("the post {name} was not delivered: {room} is not running"));
             }
             Mail::Settle(receipt) => self.receipt = Some(receipt),
+            Mail::Muster(muster) => self.muster = Some(muster),
             _ => {}
         }
     }
@@ -239,7 +256,7 @@ impl Drop for Driver {
             self.zone.troubles.room_closed(self.id);
         }
         if std::thread::panicking() && !self.has_ended {
-            self.zone.direct(|directory| directory.report(self.id, Report::Closed));
+            self.zone.tell_directory(self.id, Tiding::Report(Report::Closed));
         }
     }
 }

@@ -1,18 +1,18 @@
 //! What a room has to say: its log and figures at once, and its flushes once the store has caught up.
 
-use innkeep_core::directory::{Directory, ZONE_ROOM};
+use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::id::UserId;
 use innkeep_core::replay::Recorded;
 use innkeep_core::room::{Flush, Input, Level, LogLine, Report};
 use innkeep_store::Durable;
 use tokio::sync::watch;
-use tokio::time::Instant;
 use tracing::{error, info, warn};
 
 use super::Driver;
-use crate::session::Writes;
+use crate::cluster::NodeId;
+use crate::session::{Source, Writes};
 use crate::zone::mailbox::Inbox;
-use crate::zone::troubles::Patient;
+use crate::zone::{Complaint, Tiding};
 
 impl Driver {
     /// Takes what the room has to say, and sends as much of it as is on disk.
@@ -26,9 +26,8 @@ impl Driver {
         self.zone.meters.ran(tally);
         inbox.add_handler_time(tally.time);
         while let Some(symptom) = room.poll_symptom() {
-            let (zone, extension) = (&self.zone.name, self.extension.as_ref());
-            let patient = Patient { zone, room: self.id, name: &self.name, extension };
-            self.zone.troubles.note(patient, symptom, Instant::now().into_std());
+            let (name, extension) = (self.name.clone(), self.config.extension.clone());
+            self.zone.complain(Complaint { room: self.id, name, extension, symptom });
             self.was_troubled = true;
         }
         // Ahead of the flush, so that media flows by the time a `publish` has its reply.
@@ -70,20 +69,16 @@ impl Driver {
     fn release(&mut self, Flush { deliveries, reports, .. }: Flush) -> Vec<UserId> {
         // It outlives the zone's lock, under which no socket is written.
         let mut writes = Writes::default();
+        let source = Source { room: Some(self.id), has_datagrams: self.config.datagrams };
         let mut deliver = || {
+            let _delivering = self.zone.cluster().map(|cluster| cluster.delivering.read());
             let lagging = deliveries.chunk_by(|a, b| a.0 == b.0).filter_map(|events| {
-                let user = events[0].0;
-                self.peers
-                    .get(&user)?
-                    .deliver(
-                        user,
-                        events.iter().map(|(_, outgoing)| &**outgoing),
-                        self.has_datagrams,
-                        &mut writes,
-                    )
-                    .then_some(user)
+                let (user, events) = (events[0].0, events.iter().map(|(_, outgoing)| outgoing));
+                self.peers.get(&user)?.deliver(user, events, source, &mut writes).then_some(user)
             });
-            lagging.collect()
+            let lagging = lagging.collect();
+            writes.parcels.send();
+            lagging
         };
         if reports.is_empty() {
             return deliver();
@@ -95,31 +90,55 @@ impl Driver {
             if let Report::Left(user) | Report::Refused(user, _) = *report { Some(user) } else { None }
         };
         let gone: Vec<UserId> = reports.iter().filter_map(as_gone).collect();
-        // Under the zone's lock, so that a client who sees a seat come free finds it free.
-        let lagging = self.zone.direct(|directory| {
-            let lagging = deliver();
-            reports.into_iter().for_each(|report| self.report(directory, report));
-            lagging
-        });
+        let idleness = |report: &Report| match report {
+            Report::Idle => Some(true),
+            Report::Seated(_) | Report::StaysAwake => Some(false),
+            _ => None,
+        };
+        let is_idle = reports.iter().rev().find_map(idleness).unwrap_or(self.is_idle);
+        let lagging = match self.zone.cluster_of(self.id) {
+            Some(cluster) => {
+                let (lagging, gates) =
+                    (deliver(), reports.iter().filter_map(|it| self.gate_in(it)).collect());
+                let tidings = reports.into_iter().map(|report| self.tiding(report)).collect();
+                cluster.send_tidings(self.zone.tidings(self.id, tidings), gates);
+                lagging
+            }
+            // Under the zone's lock, so that a client who sees a seat come free finds it free.
+            None => self.zone.direct(|directory| {
+                let lagging = deliver();
+                reports.into_iter().for_each(|report| self.tiding(report).tell(directory, self.id));
+                lagging
+            }),
+        };
+        self.is_idle = is_idle;
         self.has_ended |= has_ended;
         gone.iter().for_each(|user| drop(self.peers.remove(user)));
         lagging
     }
 
-    fn report(&self, directory: &mut Directory, report: Report) {
+    /// The other node whose client the directory may answer once it has this report.
+    fn gate_in(&self, report: &Report) -> Option<NodeId> {
+        let (Report::Seated(user) | Report::Left(user) | Report::Refused(user, _)) = report else {
+            return None;
+        };
+        self.peers.get(user)?.far_gate()
+    }
+
+    fn tiding(&self, report: Report) -> Tiding {
         if matches!(report, Report::Closed)
             && self.is_left_on_disk
             && let Ok(Ok(header)) = self.zone.facilities.read_header(&self.zone.name, self.id)
         {
-            return directory.strand(header, "a fault in the server".into());
+            return Tiding::Stranded(header.into(), "a fault in the server".into());
         }
-        directory.report(self.id, report);
+        Tiding::Report(report)
     }
 
     fn log(&self, LogLine { level, message, user, place }: &LogLine) {
         let zone = self.zone.name.as_str();
         let room = (self.id != ZONE_ROOM).then(|| self.id.to_string());
-        let (user, extension) = (user.map(|user| user.to_string()), self.extension.as_deref());
+        let (user, extension) = (user.map(|user| user.to_string()), self.config.extension.as_deref());
         let (file, line) = place.as_ref().map(|(file, line)| (file.as_str(), *line)).unzip();
         match level {
             Level::Info => info!(zone, room, user, extension, file, line, "{message}"),

@@ -151,7 +151,12 @@ impl Rig {
     pub fn restore(image: Image, setup: Setup, slept: Duration) -> Result<Self, RestoreError> {
         let time = Header::read(&image.parts)?.saved_at.room + slept;
         let disk = Arc::new(Mutex::new(Disk { image: image.clone(), ..Disk::default() }));
-        let comeback = Comeback { setup: setup.clone(), crashed: false, epoch: Duration::from_secs(60) };
+        let comeback = Comeback {
+            setup: setup.clone(),
+            crashed: false,
+            is_moved: false,
+            epoch: Duration::from_secs(60),
+        };
         let (budget, now) = (Box::new(StepBudget::default()), Now { room: time, utc: EPOCH + time });
         let room = Room::restore(&image.parts, comeback, store(&disk), budget, [9; 32], now);
         assert!(room.is_ok() || disk.lock().history.is_empty(), "a refusal writes nothing");

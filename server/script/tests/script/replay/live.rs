@@ -231,8 +231,12 @@ impl Live {
     pub fn restore(&mut self, keys: &str, files: &Files) {
         let parts = self.database.room_parts("test", ROOM).unwrap();
         let parts = parts.into_iter().map(|(name, bytes)| (name.to_string(), bytes)).collect();
-        let comeback =
-            Comeback { setup: self.cabinet.setup(keys, files), crashed: false, epoch: Duration::ZERO };
+        let comeback = Comeback {
+            setup: self.cabinet.setup(keys, files),
+            crashed: false,
+            is_moved: false,
+            epoch: Duration::ZERO,
+        };
         let (store, archive) = (self.database.store("test"), Arc::new(self.cabinet.clone()));
         let room =
             Recorded::restore(&parts, comeback, store, Languages.meter(), [8; 32], self.now(), archive);

@@ -13,11 +13,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::reach;
+use super::visit::Visit;
 use crate::admin::Context;
 use crate::admin::api::blocking;
 use crate::admin::api::extract::{Json, Path};
 use crate::admin::api::routes::Did;
 use crate::admin::error::ApiError;
+use crate::session::Parcels;
 use crate::zone::UserRow;
 
 const MAX_REASON_CHARS: usize = 500;
@@ -121,7 +123,9 @@ pub(super) async fn kick_user(
         Some(room) => {
             let door = reach::room(&context, &room).map_err(|error| error.at("room"))?;
             let place = reach::name_of(&door);
-            reach::intervene(&door, Intervention::Kick { user: user.id, reason: Some(told.into()) }).await?;
+            Visit::intervention(&Intervention::Kick { user: user.id, reason: Some(told.into()) })
+                .pay(&door)
+                .await?;
             place
         }
         None => {
@@ -155,7 +159,10 @@ pub(super) async fn announce(
         let data = Value::map([("text", text.as_str().into())]);
         let message =
             Outgoing::new(Event::Message { room: None, name: "announcement".into(), data, from: None });
-        let recipients = users.iter().filter(|user| user.peer.send_if_logged_in(&message)).count();
+        let mut parcels = Parcels::default();
+        let recipients =
+            users.iter().filter(|user| user.peer.send_if_logged_in(&message, &mut parcels)).count();
+        parcels.send();
         Ok((Did(format!("announced to {audience}: {}", quoted(&text))), Json(Announced { recipients })))
     });
     sending.await?

@@ -10,7 +10,7 @@ use crate::admin::error::ApiError;
 const MAX_PATH_STEPS: usize = 200;
 
 /// The start of a value of any size.
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct Excerpt {
     /// What JSON cannot hold is described in text between `‹` and `›`: `‹a function›`, `‹user u.7›`,
     /// `‹cycle›`, `‹NaN›`. A key that is not text is in brackets: `[7]`, `[user u.7]`. Bytes are
@@ -20,7 +20,7 @@ pub(super) struct Excerpt {
     cuts: Vec<ExcerptCut>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct ExcerptCut {
     /// The keys and list indexes that lead to this place in `value`.
     at: Vec<VarStep>,

@@ -13,11 +13,13 @@ use utoipa::{IntoParams, ToSchema};
 use super::reach;
 use super::room::ms;
 use super::search::given;
+use super::visit::{Seen, Visit};
 use crate::admin::Context;
 use crate::admin::api::behaviours::BehaviourDefinition;
-use crate::admin::api::extract::{Json, Path, Query};
+use crate::admin::api::extract::{Path, Query};
 use crate::admin::api::paging::page_size;
 use crate::admin::error::ApiError;
+use crate::zone::Door;
 
 /// Stands for the room where an entity's id could.
 const ROOM: &str = "room";
@@ -147,7 +149,7 @@ pub(super) enum TransitionCause {
     Always,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Deserialize, Serialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct MachineQuery {
@@ -215,26 +217,29 @@ pub(super) async fn list_room_machines(
     State(context): State<Arc<Context>>,
     Path(room): Path<String>,
     Query(query): Query<MachineQuery>,
-) -> Result<Json<RoomMachines>, ApiError> {
+) -> Result<Seen, ApiError> {
+    Visit::Machines(query).pay(&reach::room(&context, &room)?).await
+}
+
+pub(super) async fn list(door: &Door, query: MachineQuery) -> Result<RoomMachines, ApiError> {
     let offset = query.offset.unwrap_or(0);
     let interest = MachineInterest {
         behaviour: given(&query.behaviour).map(Into::into),
         state: given(&query.state).map(Into::into),
         page: offset..offset.saturating_add(page_size(query.limit)?),
     };
-    let door = reach::room(&context, &room)?;
     let look = door.look(move |room, _| {
         let start = ThreadTime::now();
         (room.census(&interest), start.elapsed())
     });
     let (census, took) = look.await?;
-    Ok(Json(RoomMachines {
+    Ok(RoomMachines {
         machine_count: census.machine_count,
         behaviours: census.behaviours.into_iter().map(Into::into).collect(),
         items: census.lines.into_iter().map(Into::into).collect(),
         total: census.match_count,
         cpu_ms: ms(took),
-    }))
+    })
 }
 
 /// Read the machine of one entity, or of the room
@@ -245,11 +250,14 @@ pub(super) async fn list_room_machines(
 pub(super) async fn read_room_machine(
     State(context): State<Arc<Context>>,
     Path((room, holder)): Path<(String, String)>,
-) -> Result<Json<LiveMachine>, ApiError> {
+) -> Result<Seen, ApiError> {
+    Visit::Machine { holder }.pay(&reach::room(&context, &room)?).await
+}
+
+pub(super) async fn watch(door: &Door, holder: String) -> Result<LiveMachine, ApiError> {
     let entity = (holder != ROOM).then(|| holder.parse()).transpose().map_err(|()| {
         ApiError::invalid("holder", "Name an entity by its id, such as e.7, or the room itself as room.")
     })?;
-    let door = reach::room(&context, &room)?;
     let seen = door.look(move |room, now| room.watch(now, entity)).await?.map_err(|why| {
         ApiError::not_found(match (why, entity) {
             (NoMachine::NoEntity, _) => format!("The entity {holder} is not in the room."),
@@ -261,7 +269,7 @@ pub(super) async fn read_room_machine(
         name: machine.name().to_owned(),
         definition: machine.definition().into(),
     });
-    Ok(Json(LiveMachine {
+    Ok(LiveMachine {
         definitions: definitions.collect(),
         row: seen.line.into(),
         placed: seen.is_placed,
@@ -269,5 +277,5 @@ pub(super) async fn read_room_machine(
         field: seen.field,
         levels: seen.levels.into_iter().map(Into::into).collect(),
         transitions: seen.transitions.into_iter().map(Into::into).collect(),
-    }))
+    })
 }

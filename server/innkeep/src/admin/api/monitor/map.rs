@@ -11,9 +11,11 @@ use utoipa::{IntoParams, ToSchema};
 use super::reach;
 use super::room::{EntityKind, ms};
 use super::search::given;
+use super::visit::{Seen, Visit};
 use crate::admin::Context;
-use crate::admin::api::extract::{Json, Path, Query};
+use crate::admin::api::extract::{Path, Query};
 use crate::admin::error::ApiError;
+use crate::zone::Door;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct RoomMap {
@@ -83,7 +85,7 @@ pub(super) struct MapRange {
     leave_radius: Option<f64>,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Deserialize, Serialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct MapQuery {
@@ -150,9 +152,13 @@ pub(super) async fn read_room_map(
     State(context): State<Arc<Context>>,
     Path(room): Path<String>,
     Query(query): Query<MapQuery>,
-) -> Result<Json<RoomMap>, ApiError> {
+) -> Result<Seen, ApiError> {
+    query.interest()?;
+    Visit::Map(query).pay(&reach::room(&context, &room)?).await
+}
+
+pub(super) async fn draw(door: &Door, query: MapQuery) -> Result<RoomMap, ApiError> {
     let interest = query.interest()?;
-    let door = reach::room(&context, &room)?;
     let look = door.look(move |room, _| {
         let start = ThreadTime::now();
         (room.map(&interest), start.elapsed())
@@ -160,7 +166,7 @@ pub(super) async fn read_room_map(
     let (map, took) = look.await?;
     let members =
         map.members.into_iter().map(|(id, name)| MapMember { id: id.to_string(), name: name.into() });
-    Ok(Json(RoomMap {
+    Ok(RoomMap {
         entity_count: map.entity_count,
         placed_count: map.placed_count,
         area_count: map.area_count,
@@ -170,5 +176,5 @@ pub(super) async fn read_room_map(
         members: members.collect(),
         range: map.range.map(Into::into),
         cpu_ms: ms(took),
-    }))
+    })
 }

@@ -13,12 +13,14 @@ mod snippets;
 mod streams;
 mod users;
 mod values;
+mod visit;
 
 use std::sync::Arc;
 
 use axum::extract::State;
 pub(super) use reach::zone as running_zone;
 use utoipa_axum::routes;
+pub use visit::answer_visit;
 
 use super::extract::Json;
 use super::routes::Routes;

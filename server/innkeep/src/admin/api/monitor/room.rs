@@ -15,12 +15,13 @@ use super::reach;
 use super::rooms::{RoomSummary, RoomTroubleKind};
 use super::search::given;
 use super::streams::{RoomStream, streams_of};
+use super::visit::{Seen, Visit};
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path, Query};
 use crate::admin::api::players::PlayerRole;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
-use crate::zone::{RoomTrouble, Unreached};
+use crate::zone::{Door, RoomTrouble, Unreached};
 
 const DEFAULT_MEMBERS: usize = 25;
 const MAX_MEMBERS: usize = 100;
@@ -32,10 +33,19 @@ pub(super) struct RoomDetail {
     summary: RoomSummary,
     /// Whether this is a zone's own script. Its members are the zone's users, and it has no vars or entities.
     is_zone_script: bool,
-    /// `lua` or `rhai`. Null if no script runs here.
-    language: Option<&'static str>,
     /// The latest version of the extension that has loaded.
     newest_version: Option<String>,
+    /// The latest of each kind in `troubles`.
+    trouble_details: Vec<RoomTroubleDetail>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    inside: RoomInside,
+}
+
+#[derive(Deserialize, Serialize, ToSchema)]
+pub(super) struct RoomInside {
+    /// `lua` or `rhai`. Null if no script runs here.
+    language: Option<String>,
     /// For Rhai it is an estimate.
     memory_bytes: Option<usize>,
     memory_limit_bytes: usize,
@@ -59,18 +69,16 @@ pub(super) struct RoomDetail {
     timers: Vec<RoomTimer>,
     /// Those called since the room took up its version of the script, by name.
     handlers: Vec<HandlerFigures>,
-    /// The latest of each kind in `troubles`.
-    trouble_details: Vec<RoomTroubleDetail>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct RoomMembers {
     /// One page, in the order they joined.
     items: Vec<RoomMember>,
     total: usize,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct RoomMember {
     id: String,
     name: String,
@@ -93,13 +101,13 @@ pub(super) struct RoomMember {
     secret: Option<Excerpt>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct EntityKind {
     kind: String,
     count: usize,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct RoomEntity {
     id: String,
     kind: String,
@@ -108,7 +116,7 @@ pub(super) struct RoomEntity {
     fields: Excerpt,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct RoomTimer {
     id: i64,
     function: String,
@@ -120,7 +128,7 @@ pub(super) struct RoomTimer {
 }
 
 /// Times are by the wall clock, and so include waits for the store's keys.
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct HandlerFigures {
     name: String,
     calls: u64,
@@ -148,7 +156,7 @@ pub(super) struct RoomTroubleDetail {
     seconds_ago: u64,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Deserialize, Serialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct RoomInterest {
@@ -217,8 +225,9 @@ impl From<RoomTrouble> for RoomTroubleDetail {
     }
 }
 
-impl RoomMember {
-    fn new(context: &Context, member: MemberSight) -> Self {
+/// Without what only the directory knows.
+impl From<MemberSight> for RoomMember {
+    fn from(member: MemberSight) -> Self {
         let MemberSight {
             user,
             name,
@@ -231,14 +240,13 @@ impl RoomMember {
             profile,
             secret,
         } = member;
-        let login = context.zones.user_row(user);
         Self {
             id: user.to_string(),
             name: name.into(),
-            role: login.as_ref().map(|row| row.persona.role).unwrap_or_default().into(),
+            role: PlayerRole::Guest,
             spectator: is_spectator,
-            test: login.as_ref().is_some_and(|row| row.is_test),
-            connected: login.is_some_and(|row| row.is_connected),
+            test: false,
+            connected: false,
             ping_ms,
             queued_inputs,
             speed_violations,
@@ -264,49 +272,65 @@ pub(super) async fn read_room(
     Path(room): Path<String>,
     Query(query): Query<RoomInterest>,
 ) -> Result<Json<RoomDetail>, ApiError> {
+    let door = reach::room(&context, &room)?;
+    let Seen(json) =
+        Visit::Read { interest: query, with_secrets: caller.role >= Role::Operator }.pay(&door).await?;
+    let mut inside: RoomInside = serde_json::from_str(&json).map_err(anyhow::Error::from)?;
+    for member in &mut inside.members.items {
+        if let Ok(login) = reach::user(&context, &member.id) {
+            (member.role, member.test, member.connected) =
+                (login.persona.role.into(), login.is_test, login.is_connected);
+        }
+    }
+    inside.streams.iter_mut().for_each(|stream| stream.name_publishers(&context));
+    let is_zone_script = door.room == ZONE_ROOM;
+    let row = if is_zone_script { door.zone.script_row() } else { door.zone.room_row(door.room) };
+    let row = row.ok_or(Unreached::Gone)?;
+    let mut trouble_details =
+        Vec::from_iter(door.zone.troubles_of(door.room).into_iter().map(RoomTroubleDetail::from));
+    trouble_details.iter_mut().for_each(|detail| caller.role.censor(&mut detail.cause));
+    Ok(Json(RoomDetail {
+        summary: RoomSummary::new(&door.zone, &row, caller.role),
+        is_zone_script,
+        newest_version: row.script.newest.map(|version| version.to_string()),
+        trouble_details,
+        inside,
+    }))
+}
+
+pub(super) async fn look_inside(
+    door: &Door,
+    query: RoomInterest,
+    secrets: bool,
+) -> Result<RoomInside, ApiError> {
     let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(DEFAULT_MEMBERS));
     if !(1..=MAX_MEMBERS).contains(&limit) {
         return Err(ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_MEMBERS}.")));
     }
-    let interest = Interest {
-        secrets: caller.role >= Role::Operator,
-        members: offset..offset.saturating_add(limit),
-        kind: given(&query.kind).map(Into::into),
-    };
-    let door = reach::room(&context, &room)?;
+    let (members, kind) = (offset..offset.saturating_add(limit), given(&query.kind).map(Into::into));
+    let interest = Interest { secrets, members, kind };
     let look =
         door.look(move |room, now| (room.inspect(now, &interest), room.machine_count(), room.routes()));
     let (mut seen, machine_count, routes) = look.await?;
-    let is_zone_script = door.room == ZONE_ROOM;
-    let row = if is_zone_script { door.zone.script_row() } else { door.zone.room_row(door.room) };
-    let row = row.ok_or(Unreached::Gone)?;
-
     seen.handlers.sort_by(|a, b| a.0.cmp(&b.0));
-    let members = seen.members.into_iter().map(|member| RoomMember::new(&context, member));
-    Ok(Json(RoomDetail {
-        summary: RoomSummary::new(&door.zone, &row, caller.role),
-        is_zone_script,
-        language: seen.language,
-        newest_version: row.script.newest.map(|version| version.to_string()),
+    Ok(RoomInside {
+        language: seen.language.map(Into::into),
         memory_bytes: seen.memory_bytes,
         memory_limit_bytes: seen.memory_limit_bytes,
         tick_rate: seen.tick_rate,
         vars: seen.vars.into(),
         state: seen.state.map(Into::into),
-        members: RoomMembers { items: members.collect(), total: seen.member_count },
+        members: RoomMembers {
+            items: seen.members.into_iter().map(Into::into).collect(),
+            total: seen.member_count,
+        },
         entity_count: seen.entity_count,
         entity_kinds: seen.entity_kinds.into_iter().map(Into::into).collect(),
         entities: seen.entities.into_iter().map(Into::into).collect(),
         machine_count,
-        streams: streams_of(&context, &routes),
+        streams: streams_of(&routes),
         timer_count: seen.timer_count,
         timers: seen.timers.into_iter().map(Into::into).collect(),
         handlers: seen.handlers.into_iter().map(Into::into).collect(),
-        trouble_details: (door.zone.troubles_of(door.room).into_iter().map(RoomTroubleDetail::from))
-            .map(|mut detail| {
-                caller.role.censor(&mut detail.cause);
-                detail
-            })
-            .collect(),
-    }))
+    })
 }

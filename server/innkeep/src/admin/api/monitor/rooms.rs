@@ -22,6 +22,8 @@ pub(super) struct RoomSummary {
     id: String,
     name: String,
     zone: String,
+    /// In a cluster, the name of the node that it runs on. Null while it is on disk alone.
+    node: Option<String>,
     /// Null for a room that is always there.
     room_type: Option<String>,
     group: Option<String>,
@@ -103,6 +105,8 @@ pub(super) struct RoomQuery {
     /// Part of a name, a title or an id, in any case.
     q: Option<String>,
     zone: Option<String>,
+    /// The name of a node.
+    node: Option<String>,
     extension: Option<String>,
     /// The version that the room runs.
     version: Option<String>,
@@ -140,6 +144,7 @@ impl RoomSummary {
             id: RoomKey::new(&row.zone, row.id).to_string(),
             name: row.name.to_string(),
             zone: row.zone.to_string(),
+            node: search::node_name(zone, row.node),
             room_type: row.room_type.as_ref().map(ToString::to_string),
             group: row.config.group.as_ref().map(ToString::to_string),
             title: sign.title.as_ref().map(ToString::to_string),
@@ -170,10 +175,11 @@ impl RoomSummary {
 }
 
 impl RoomQuery {
-    fn admits(&self, row: &RoomRow) -> bool {
+    fn admits(&self, zone: &Zone, row: &RoomRow) -> bool {
         let passes = |filter, actual: Option<&str>| given(filter).is_none_or(|wanted| Some(wanted) == actual);
         passes(&self.extension, row.config.extension.as_deref())
             && passes(&self.room_type, row.room_type.as_deref())
+            && search::is_on(zone, row.node, &self.node)
             && passes(&self.group, row.config.group.as_deref())
             && self.outdated.is_none_or(|wanted| wanted == row.script.is_outdated())
             && self.asleep.is_none_or(|wanted| wanted == row.is_asleep)
@@ -197,7 +203,7 @@ pub(super) async fn list_rooms(
         let is_found = |row: &RoomRow| {
             [&row.name].into_iter().chain(&row.sign.title).any(|name| search.finds(name, row.id))
         };
-        let mut rows: Vec<_> = rows.filter(|(_, row)| query.admits(row) && is_found(row)).collect();
+        let mut rows: Vec<_> = rows.filter(|(zone, row)| query.admits(zone, row) && is_found(row)).collect();
         rows.sort_by_key(|(_, row)| row.id);
         match query.sort.unwrap_or_default() {
             RoomSort::Opened => {}

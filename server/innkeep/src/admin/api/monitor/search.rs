@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::admin::Context;
 use crate::admin::api::paging::Page;
+use crate::cluster::NodeId;
 use crate::zone::Zone;
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema)]
@@ -44,6 +45,14 @@ pub(super) fn given(filter: &Option<String>) -> Option<&str> {
 /// A zone that is not running has no rooms or users, which is no error.
 pub(super) fn zones(context: &Context, name: &Option<String>) -> Vec<Arc<Zone>> {
     given(name).map_or_else(|| context.zones.all(), |name| context.zones.get(name).into_iter().collect())
+}
+
+pub(super) fn node_name(zone: &Zone, node: Option<NodeId>) -> Option<String> {
+    zone.cluster()?.name_of(node?)
+}
+
+pub(super) fn is_on(zone: &Zone, node: Option<NodeId>, filter: &Option<String>) -> bool {
+    given(filter).is_none_or(|wanted| node_name(zone, node).as_deref() == Some(wanted))
 }
 
 /// `rows` are in ascending order. Only those on the page are shown.

@@ -10,10 +10,12 @@ use utoipa::ToSchema;
 
 use super::excerpt::Excerpt;
 use super::reach;
+use super::visit::{Seen, Visit};
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path};
 use crate::admin::api::routes::Did;
 use crate::admin::error::ApiError;
+use crate::zone::Door;
 
 pub(super) const MAX_CODE_BYTES: usize = 64 << 10;
 
@@ -99,7 +101,7 @@ pub(super) async fn run_snippet(
     State(context): State<Arc<Context>>,
     Path(room): Path<String>,
     Json(SnippetRequest { code }): Json<SnippetRequest>,
-) -> Result<(Did, Json<SnippetResult>), ApiError> {
+) -> Result<(Did, Seen), ApiError> {
     if code.len() > MAX_CODE_BYTES {
         return Err(
             ApiError::too_large(format!("A snippet has {} KiB at most.", MAX_CODE_BYTES >> 10)).at("code")
@@ -112,12 +114,16 @@ pub(super) async fn run_snippet(
     let door = reach::room(&context, &room)?;
     // The code itself may hold secrets, and the audit log is no place for those.
     let did = format!("ran a snippet of {} bytes in {}", code.len(), reach::name_of(&door));
-    let run = reach::intervene(&door, Intervention::Snippet(code)).await?;
+    Ok((Did(did), Visit::Snippet(code).pay(&door).await?))
+}
+
+pub(super) async fn run(door: &Door, code: String) -> Result<SnippetResult, ApiError> {
+    let run = reach::intervene(door, Intervention::Snippet(code)).await?;
     let run = run.ok_or_else(|| anyhow::anyhow!("the room answered a snippet with nothing"))?;
     let (value, error) = match run.outcome {
         Ok(value) => (Some(value.into()), None),
         Err(error) => (None, Some(error.into())),
     };
     let printed = run.printed.lines.into_iter().map(Into::into).collect();
-    Ok((Did(did), Json(SnippetResult { value, error, printed, lines_dropped: run.printed.dropped })))
+    Ok(SnippetResult { value, error, printed, lines_dropped: run.printed.dropped })
 }

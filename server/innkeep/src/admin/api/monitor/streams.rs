@@ -2,14 +2,15 @@
 
 use innkeep_core::config::StreamReach;
 use innkeep_core::room::Route;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::reach;
 use crate::admin::Context;
 
 const MAX_PUBLISHERS: usize = 100;
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct RoomStream {
     name: String,
     /// `room`, `nearby` or `team`.
@@ -21,7 +22,7 @@ pub(super) struct RoomStream {
     publishers: Vec<StreamPublisher>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct StreamPublisher {
     id: String,
     name: String,
@@ -29,11 +30,19 @@ pub(super) struct StreamPublisher {
     receivers: usize,
 }
 
-/// Each stream's routes are together.
-pub(super) fn streams_of(context: &Context, routes: &[Route]) -> Vec<RoomStream> {
+impl RoomStream {
+    pub fn name_publishers(&mut self, context: &Context) {
+        for StreamPublisher { id, name, .. } in &mut self.publishers {
+            *name = reach::user(context, id).map(|row| row.name.to_string()).unwrap_or_default();
+        }
+    }
+}
+
+/// Each stream's routes are together. The publishers have no names yet.
+pub(super) fn streams_of(routes: &[Route]) -> Vec<RoomStream> {
     let publisher = |route: &Route| StreamPublisher {
         id: route.from.to_string(),
-        name: context.zones.user_row(route.from).map(|row| row.name.to_string()).unwrap_or_default(),
+        name: String::new(),
         receivers: route.to.len(),
     };
     let stream = |routes: &[Route]| RoomStream {

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use axum::extract::State;
 use innkeep_core::protocol::Dialect;
 use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
 use utoipa::{IntoParams, ToSchema};
 
 use super::excerpt::Excerpt;
@@ -27,6 +28,8 @@ pub(super) struct UserSummary {
     id: String,
     name: String,
     zone: String,
+    /// In a cluster, the name of the node that has the login.
+    node: Option<String>,
     /// For this login.
     role: PlayerRole,
     /// False for a guest.
@@ -98,6 +101,8 @@ pub(super) struct UserQuery {
     /// Part of a name or an id, in any case.
     q: Option<String>,
     zone: Option<String>,
+    /// The name of a node.
+    node: Option<String>,
     /// A room's id.
     room: Option<String>,
     #[param(inline)]
@@ -119,6 +124,7 @@ impl UserSummary {
             id: row.id.to_string(),
             name: row.name.to_string(),
             zone: row.zone.name().to_string(),
+            node: search::node_name(&row.zone, row.node()),
             role: row.persona.role.into(),
             account: row.persona.is_account(),
             muted: row.persona.is_muted(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
@@ -159,7 +165,13 @@ pub(super) async fn list_users(
             Some(RoomKey::ZoneScript(name)) if name != zone.name() => Vec::new(),
             _ => zone.user_rows(None),
         });
+        let rows =
+            rows.filter(|row| query.node.is_none() || search::is_on(&row.zone, row.node(), &query.node));
         let mut rows: Vec<_> = rows.filter(|row| search.finds(&row.name, row.id)).collect();
+        let update = |peers: Vec<_>| Handle::current().block_on(context.zones.update_traffic(peers));
+        if let Some(UserSort::BytesIn | UserSort::BytesOut) = query.sort {
+            update(rows.iter().map(|row| row.peer.clone()).collect());
+        }
         rows.sort_by_key(|row| row.id);
         // Cached, since what a live connection says can change in the middle of a sort.
         match query.sort.unwrap_or_default() {
@@ -171,7 +183,10 @@ pub(super) async fn list_users(
             UserSort::BytesIn => rows.sort_by_cached_key(|row| row.peer.traffic().bytes_in),
             UserSort::BytesOut => rows.sort_by_cached_key(|row| row.peer.traffic().bytes_out),
         }
-        search::page(rows, query.order, query.offset, limit, UserSummary::new)
+        let Page { items, total } =
+            search::page(rows.iter().collect(), query.order, query.offset, limit, |row| *row);
+        update(items.iter().map(|row| row.peer.clone()).collect());
+        Page { items: items.into_iter().map(UserSummary::new).collect(), total }
     });
     Ok(Json(page.await?))
 }
@@ -184,6 +199,7 @@ pub(super) async fn read_user(
     Path(user): Path<String>,
 ) -> Result<Json<UserDetail>, ApiError> {
     let row = reach::user(&context, &user)?;
+    context.zones.update_traffic(vec![row.peer.clone()]).await;
     let profile = row.profile().ok_or_else(|| ApiError::not_found("That user has logged out."))?;
     Ok(Json(UserDetail { summary: UserSummary::new(&row), profile: profile.into() }))
 }

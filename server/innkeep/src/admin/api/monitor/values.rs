@@ -15,15 +15,17 @@ use utoipa::{IntoParams, ToSchema};
 use super::excerpt::{Excerpt, VarStep, parse_path};
 use super::reach;
 use super::search::given;
+use super::visit::{Seen, Visit};
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path, Query};
 use crate::admin::api::routes::Did;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
+use crate::zone::Door;
 
 const MAX_AUDITED_STEPS: usize = 8;
 
-#[derive(Clone, Copy, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum LookSubject {
     State,
@@ -35,7 +37,7 @@ pub(super) enum LookSubject {
     Timer,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Deserialize, Serialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct LookQuery {
@@ -51,7 +53,7 @@ pub(super) struct LookQuery {
     offset: Option<usize>,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Deserialize, Serialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct VarQuery {
@@ -135,24 +137,27 @@ pub(super) async fn look_into_room(
     caller: Caller,
     Path(room): Path<String>,
     Query(query): Query<LookQuery>,
-) -> Result<Json<Excerpt>, ApiError> {
+) -> Result<Seen, ApiError> {
     if matches!(query.of, LookSubject::State | LookSubject::Secret | LookSubject::Timer)
         && caller.role < Role::Operator
     {
         let message = "State, secrets and the data of timers take the role operator.";
         return Err(ApiError::new(StatusCode::FORBIDDEN, "denied", message));
     }
+    Visit::Look(query).pay(&reach::room(&context, &room)?).await
+}
+
+pub(super) async fn look(door: &Door, query: LookQuery) -> Result<Excerpt, ApiError> {
     let subject = query.subject();
     let subject =
         subject.ok_or_else(|| ApiError::invalid("id", "Give the id of the member, entity or timer."))?;
     let (path, offset) = (parse_path(query.path.as_deref())?, query.offset.unwrap_or(0));
-    let door = reach::room(&context, &room)?;
     let look =
         door.look(move |room, _| (room.look(&subject, Focus { path: &path, offset, ..Focus::WIDE }), path));
     let (glimpse, path) = look.await?;
     let glimpse =
         glimpse.ok_or_else(|| ApiError::not_found("There is nothing at that place now.").at("path"))?;
-    Ok(Json(Excerpt::at(path, glimpse)))
+    Ok(Excerpt::at(path, glimpse))
 }
 
 /// Read one var whole, as for editing it
@@ -162,10 +167,14 @@ pub(super) async fn read_var(
     State(context): State<Arc<Context>>,
     Path(room): Path<String>,
     Query(query): Query<VarQuery>,
-) -> Result<Json<WholeVar>, ApiError> {
+) -> Result<Seen, ApiError> {
+    Visit::Var(query).pay(&reach::room(&context, &room)?).await
+}
+
+pub(super) async fn whole_var(door: &Door, query: VarQuery) -> Result<WholeVar, ApiError> {
     let (user, path) = (member(&query.user)?, parse_path(query.path.as_deref())?);
-    let value = reach::room(&context, &room)?.look(move |room, _| room.var(user, &path)).await?;
-    Ok(Json(WholeVar { value: value.ok_or_else(reach::not_a_member)? }))
+    let value = door.look(move |room, _| room.var(user, &path)).await?;
+    Ok(WholeVar { value: value.ok_or_else(reach::not_a_member)? })
 }
 
 /// Set one of a room's or a member's vars
@@ -209,6 +218,6 @@ async fn edit(context: &Context, room: &str, edit: VarEdit) -> Result<(Did, Stat
     let verb = if edit.change == Change::Remove { "deleted" } else { "set" };
     let whose = edit.user.map(|user| format!(" of {user}")).unwrap_or_default();
     let did = format!("{verb} vars{}{whose} in {}", steps.collect::<String>(), reach::name_of(&door));
-    reach::intervene(&door, Intervention::EditVar(edit)).await?;
+    Visit::intervention(&Intervention::EditVar(edit)).pay(&door).await?;
     Ok((Did(did), StatusCode::NO_CONTENT))
 }

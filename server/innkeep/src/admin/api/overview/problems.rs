@@ -113,7 +113,9 @@ pub(super) fn gather(context: &Context, role: Role) -> Vec<Problem> {
             .failure()
             .map(|cause| Problem::new(Kind::BackupFailed, "A backup or restore has failed", cause)),
     );
-    if context.database.durable().borrow().failed {
+    if let Some(cause) = context.zones.cluster().and_then(|cluster| cluster.view().outage) {
+        problems.push(Problem::new(Kind::StoreFailed, "Valkey does not answer", cause));
+    } else if context.database.durable().borrow().failed {
         let cause = "The disk refused a write, so nothing more is stored. Make room on it or mend it, and \
                      restart the server.";
         problems.push(Problem::new(Kind::StoreFailed, "The store has failed", cause));

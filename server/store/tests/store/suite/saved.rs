@@ -1,24 +1,16 @@
 //! Saved rooms and logins, and the whole store read at one moment and written back.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use innkeep_core::id::{RoomId, UserId};
 use innkeep_core::snapshot::{Parts, Save};
 use innkeep_core::value::Value;
 use innkeep_core::value::codec::from_msgpack;
-use innkeep_store::{Database, Filling, Item, MAX_TRANSACTION_BYTES, OpenError, Place};
+use innkeep_store::{Database, Item, MAX_TRANSACTION_BYTES, Place};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use tempfile::{TempDir, tempdir};
 
-const CACHE_BYTES: u64 = 8 << 20;
-
-fn fresh() -> (TempDir, Database) {
-    let dir = tempdir().unwrap();
-    let database = Database::open(dir.path(), CACHE_BYTES).unwrap();
-    (dir, database)
-}
+use super::{Site, fresh};
 
 fn parts(parts: &[(&str, &str)]) -> Parts {
     parts.iter().map(|(name, text)| (name.to_string(), text.as_bytes().to_vec())).collect()
@@ -46,7 +38,7 @@ fn items(database: &Database) -> Vec<Item> {
 
 #[test]
 fn a_rooms_parts_are_committed_or_dropped_with_the_handlers_writes_and_count_against_no_limit() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let mut store = database.store("arcade");
     store.stage_room(RoomId(1), changes(parts(&[("dropped", "x")]))).unwrap();
     store.discard();
@@ -63,7 +55,7 @@ fn a_rooms_parts_are_committed_or_dropped_with_the_handlers_writes_and_count_aga
 
 #[test]
 fn rooms_are_listed_replaced_deleted_and_set_aside_each_by_itself() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let whole = parts(&[("e1", "entity"), ("h", "head"), ("hm1", "member"), ("s", "state")]);
     for (zone, room) in [("a", 0), ("a", 1), ("a", 16), ("a", 255), ("a", u64::MAX), ("ab", 1)] {
         save(&database, zone, room, changes(whole.clone()));
@@ -87,7 +79,7 @@ fn rooms_are_listed_replaced_deleted_and_set_aside_each_by_itself() {
 
 #[test]
 fn a_login_of_any_length_comes_back_as_it_was_last_saved() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let long: Vec<u8> = (0..1_200_000_u32).map(|n| (n % 251) as u8).collect();
     for (user, bytes) in [(7, &long[..]), (0, &[]), (300, &long), (7, b"short")] {
         database.save_login("a", UserId(user), bytes).unwrap();
@@ -106,7 +98,7 @@ proptest! {
     fn a_cut_holds_its_moment_whatever_is_written_ahead_of_it_or_behind(
         rounds in vec((0..400_usize, vec((0..2000, any::<Option<i32>>()), 1..200)), 1..8),
     ) {
-        let (_dir, database) = fresh();
+        let (_site, database) = fresh();
         let then: BTreeMap<_, _> = (0..2000).step_by(2).map(|n| (format!("{n:04}"), Value::Int(n))).collect();
         set(&database, then.clone());
         let (mut cut, mut seen) = (database.cut().unwrap(), Vec::new());
@@ -125,8 +117,8 @@ proptest! {
 }
 
 #[test]
-fn a_folder_that_is_being_filled_is_refused_until_it_holds_all_but_the_logins() {
-    let (_dir, source) = fresh();
+fn a_database_that_is_being_filled_is_refused_until_it_holds_all_but_the_logins() {
+    let (_site, source) = fresh();
     set(&source, [("".into(), Value::Int(1)), ("é".into(), Value::Int(2))]);
     source.put_record("a/record", &Value::Bool(true)).unwrap();
     save(&source, "arcade", 5, changes(parts(&[("h", "unreadable")])));
@@ -134,28 +126,20 @@ fn a_folder_that_is_being_filled_is_refused_until_it_holds_all_but_the_logins() 
     save(&source, "arcade", 5, changes(parts(&[("h", "head"), ("s", "")])));
     source.save_login("arcade", UserId(1), b"counts").unwrap();
 
-    let dir = tempdir().unwrap();
-    let mut interrupted = Filling::begin(dir.path(), CACHE_BYTES).unwrap();
+    let site = Site::new();
+    let mut interrupted = site.fill().unwrap();
     interrupted.loading.put(Item { place: Place::Record { key: "stray".into() }, bytes: vec![1] }).unwrap();
     interrupted.loading.flush().unwrap();
-    assert!(matches!(Filling::check(dir.path()), Err(OpenError::InUse(_))));
+    assert!(site.fill().is_err_and(|error| error.to_string().contains(" stop ")));
     drop(interrupted);
-    assert!(matches!(Database::open(dir.path(), CACHE_BYTES), Err(OpenError::Unfinished(_))));
+    assert!(site.open().is_err_and(|error| error.to_string().contains("has not finished")));
 
-    let mut filling = Filling::begin(dir.path(), CACHE_BYTES).unwrap();
+    let mut filling = site.fill().unwrap();
     items(&source).into_iter().for_each(|item| filling.loading.put(item).unwrap());
     filling.finish().unwrap();
-    assert!(matches!(Filling::begin(dir.path(), CACHE_BYTES), Err(OpenError::NotEmpty(_))));
-    let filled = Database::open(dir.path(), CACHE_BYTES).unwrap();
+    assert!(site.fill().is_err_and(|error| error.to_string().contains("empty")));
+    let filled = site.open().unwrap();
     assert_eq!((items(&filled), items(&filled).len()), (items(&source), 7));
     assert_eq!(filled.zones_with_logins(), Ok(vec![]));
     assert!(filled.next_id().unwrap() > source.next_id().unwrap());
-}
-
-#[test]
-fn a_folder_with_a_strangers_file_is_not_filled() {
-    let dir = tempdir().unwrap();
-    fs::create_dir(dir.path().join("sled")).unwrap();
-    assert!(matches!(Filling::begin(dir.path(), CACHE_BYTES), Err(OpenError::NotEmpty(_))));
-    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
 }

@@ -4,13 +4,8 @@ use std::thread;
 
 use innkeep_core::value::{Text, Value};
 use innkeep_store::Database;
-use tempfile::{TempDir, tempdir};
 
-fn fresh() -> (TempDir, Database) {
-    let dir = tempdir().unwrap();
-    let database = Database::open(dir.path(), 8 << 20).unwrap();
-    (dir, database)
-}
+use super::fresh;
 
 fn fill(database: &Database, zone: &str, collection: &str, count: u32) {
     let mut store = database.store(zone);
@@ -24,7 +19,7 @@ fn keys(database: &Database, collection: &str, prefix: &str, after: Option<&str>
 
 #[test]
 fn records_page_both_ways_from_any_key() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let names: Vec<String> = (0..3000).map(|n| format!("log/{n:04}")).collect();
     let others = ["log", "loh/0", "a"].into_iter();
     let all = names.iter().map(String::as_str).chain(others);
@@ -48,7 +43,7 @@ fn records_page_both_ways_from_any_key() {
 
 #[test]
 fn zones_and_collections_are_listed_whatever_their_names() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     database.put_record("own", &true.into()).unwrap();
     for collection in ["", "a", "a/b", "b", "é"] {
         fill(&database, "arcade", collection, 3);
@@ -64,7 +59,7 @@ fn zones_and_collections_are_listed_whatever_their_names() {
 
 #[test]
 fn a_walk_gives_each_entry_once_and_waits_for_no_handler() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     fill(&database, "arcade", "scores", 1000);
     fill(&database, "arcade", "scores2", 1);
     let mut handler = database.store("arcade");
@@ -76,7 +71,7 @@ fn a_walk_gives_each_entry_once_and_waits_for_no_handler() {
 
 #[test]
 fn clearing_takes_one_collection_and_leaves_what_a_handler_holds() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     fill(&database, "arcade", "scores", 1200);
     fill(&database, "arcade", "scores2", 1);
     let (mut stuck, mut other) = (database.store("arcade"), database.store("arcade"));

@@ -1,24 +1,15 @@
 //! The store as rooms and the server use it.
 
 use std::sync::Barrier;
-use std::{fs, thread};
+use std::thread;
 
 use innkeep_core::store::{Commit, Page, Store, StoreError};
 use innkeep_core::value::Value;
-use innkeep_store::{Database, MAX_KEY_BYTES, MAX_PAGE_ENTRIES, MAX_TRANSACTION_KEYS, OpenError};
-use tempfile::{TempDir, tempdir};
+use innkeep_store::{MAX_KEY_BYTES, MAX_PAGE_ENTRIES, MAX_TRANSACTION_KEYS};
+
+use super::fresh;
 
 const EVERYTHING: Page = Page { prefix: "", after: None, limit: MAX_PAGE_ENTRIES };
-
-fn open(dir: &TempDir) -> Database {
-    Database::open(dir.path(), 8 << 20).unwrap()
-}
-
-fn fresh() -> (TempDir, Database) {
-    let dir = tempdir().unwrap();
-    let database = open(&dir);
-    (dir, database)
-}
 
 fn keys(store: &mut dyn Store, collection: &str, page: Page) -> Vec<String> {
     store.list(collection, page).unwrap().into_iter().map(|(key, _)| key.into()).collect()
@@ -30,7 +21,7 @@ fn is_too_large<T>(outcome: Result<T, StoreError>) -> bool {
 
 #[test]
 fn rooms_that_read_change_and_write_one_key_lose_no_update() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| {
@@ -49,7 +40,7 @@ fn rooms_that_read_change_and_write_one_key_lose_no_update() {
 #[test]
 fn in_a_circle_of_waits_exactly_one_is_refused() {
     for size in [2, 5] {
-        let (_dir, database) = fresh();
+        let (_site, database) = fresh();
         let all_hold_one = Barrier::new(size);
         let take_two = |first: usize| {
             let mut store = database.store("arcade");
@@ -67,7 +58,7 @@ fn in_a_circle_of_waits_exactly_one_is_refused() {
 
 #[test]
 fn a_wait_gives_up_and_a_dropped_store_lets_go_without_writing() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let (mut holder, mut waiter) = (database.store("arcade"), database.store("arcade"));
     holder.set("bank", "ann", &Value::Int(5)).unwrap();
     assert_eq!(waiter.get("bank", "ann"), Err(StoreError::Busy));
@@ -78,7 +69,7 @@ fn a_wait_gives_up_and_a_dropped_store_lets_go_without_writing() {
 
 #[test]
 fn discarded_writes_stay_out_of_the_next_transaction() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let mut store = database.store("arcade");
     store.set("bank", "ann", &Value::Int(5)).unwrap();
     assert_eq!(store.get("bank", "ann"), Ok(Value::Int(5)));
@@ -92,7 +83,7 @@ fn discarded_writes_stay_out_of_the_next_transaction() {
 
 #[test]
 fn zones_collections_and_records_are_apart_however_they_are_named() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let places = [("a", "bc", "d"), ("ab", "c", "d"), ("a", "b", "cd"), ("b", "bc", "d"), ("a", "", "bcd")];
     let mut stores = places.map(|(zone, ..)| database.store(zone));
     for (n, (store, (_, collection, key))) in (0..).zip(stores.iter_mut().zip(places)) {
@@ -110,7 +101,7 @@ fn zones_collections_and_records_are_apart_however_they_are_named() {
 
 #[test]
 fn a_list_pages_through_stored_keys_and_own_writes() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let mut store = database.store("arcade");
     for key in ["a1", "b", "b1", "b2", "b4", "bé", "c1"] {
         store.set("items", key, &true.into()).unwrap();
@@ -137,7 +128,7 @@ fn a_list_pages_through_stored_keys_and_own_writes() {
 
 #[test]
 fn a_transaction_and_a_page_have_limits() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let mut store = database.store("arcade");
     assert!(is_too_large(store.get("items", &"k".repeat(MAX_KEY_BYTES + 1))));
     assert!(is_too_large(store.list("items", Page { limit: MAX_PAGE_ENTRIES + 1, ..EVERYTHING })));
@@ -159,7 +150,7 @@ fn a_transaction_and_a_page_have_limits() {
 
 #[tokio::test]
 async fn a_commit_is_announced_when_it_is_on_disk() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     let mut store = database.store("arcade");
     store.set("bank", "ann", &Value::Int(5)).unwrap();
     let commit = store.commit().unwrap();
@@ -168,7 +159,7 @@ async fn a_commit_is_announced_when_it_is_on_disk() {
 
 #[test]
 fn values_records_and_ids_outlast_reopening() {
-    let (dir, database) = fresh();
+    let (site, database) = fresh();
     let kinds = [Value::List(vec![]), Value::empty_map(), Value::Float(2.0), Value::Int(2), Value::Null];
     let value = Value::map([("kinds", kinds.into_iter().collect()), ("bytes", Value::Bytes(vec![0, 255]))]);
     for key in ["admin/a", "admin/b", "other"] {
@@ -181,7 +172,7 @@ fn values_records_and_ids_outlast_reopening() {
     store.commit().unwrap();
     drop((store, database));
 
-    let database = open(&dir);
+    let database = site.open().unwrap();
     assert_eq!(database.store("arcade").get("items", "all"), Ok(value.clone()));
     assert_eq!(database.record("admin/a"), Ok(Value::Null));
     assert_eq!(database.records("admin/"), Ok(vec![("admin/b".into(), value)]));
@@ -189,22 +180,8 @@ fn values_records_and_ids_outlast_reopening() {
 }
 
 #[test]
-fn a_folder_that_is_open_is_refused() {
-    let (dir, _database) = fresh();
-    assert!(matches!(Database::open(dir.path(), 1 << 20), Err(OpenError::InUse(_))));
-}
-
-#[test]
-fn a_folder_in_a_newer_format_is_refused_untouched() {
-    let dir = tempdir().unwrap();
-    fs::write(dir.path().join("format"), "99\n").unwrap();
-    assert!(matches!(Database::open(dir.path(), 1 << 20), Err(OpenError::Newer { format: 99, .. })));
-    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
-}
-
-#[test]
 fn in_a_circle_of_waits_the_one_who_insists_is_never_refused() {
-    let (_dir, database) = fresh();
+    let (_site, database) = fresh();
     for _ in 0..50 {
         let both_hold_one = Barrier::new(2);
         let take_two = |keys: [&str; 2], insists: bool| {

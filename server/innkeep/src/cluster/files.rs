@@ -1,0 +1,178 @@
+//! Keeps `zones/` and `extensions/` the same on every node, so that any of them can lead.
+//!
+//! Valkey has a copy. Of a file that differs from it, the side that has changed since they last agreed wins, and if
+//! both have, this node's. A node that starts has agreed on nothing. If the cluster has ever had just its files, they
+//! are old and make way; otherwise they are a deploy.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Context;
+use innkeep_core::value::Value;
+use innkeep_store::Database;
+use tracing::{error, info};
+
+use super::Cluster;
+use crate::folder::bundle::Bundle;
+use crate::folder::edit::{EditError, GameFiles, Revision};
+use crate::folder::{EXTENSIONS, Scan, Watcher, ZONES};
+
+/// A random number, which changes with any file.
+const EDITION: &str = "cluster/1/edition";
+/// Each is followed by a path from the game folder.
+const REVISIONS: &str = "cluster/1/revision/";
+const CONTENTS: &str = "cluster/1/content/";
+/// Followed by the revision of a whole folder that some node has had.
+const SEEN: &str = "cluster/1/seen/";
+const POLL_TIME: Duration = Duration::from_millis(250);
+
+type Revisions = BTreeMap<String, Revision>;
+
+pub struct Mirror {
+    cluster: Arc<Cluster>,
+    database: Database,
+    watcher: Watcher,
+    files: GameFiles,
+    agreed: Option<Revisions>,
+    /// What the last round saw.
+    last: Option<(Value, Arc<Scan>)>,
+}
+
+fn files_in(scan: &Scan) -> BTreeMap<String, Vec<u8>> {
+    let zones = scan.zone_files.values().flatten().map(|zone| (zone.file.clone(), zone.bytes.clone()));
+    zones.chain(scan.found.values().flatten().flat_map(|found| Bundle::of(&found.source).files)).collect()
+}
+
+/// Whether a file that the scan lacks is really not there, rather than unreadable.
+fn is_whole(scan: &Scan) -> bool {
+    let is_listed = scan.faults.iter().all(|fault| ![ZONES, EXTENSIONS].contains(&fault.file.as_str()));
+    is_listed && scan.zone_files.values().all(Option::is_some) && scan.found.values().all(Option::is_some)
+}
+
+impl Mirror {
+    /// Agrees with the cluster once before it returns, and blocks meanwhile. `scans` tells of each new scan.
+    pub fn start(
+        cluster: Arc<Cluster>,
+        database: Database,
+        (dir, watcher): (&Path, Watcher),
+        scans: Receiver<()>,
+    ) -> anyhow::Result<()> {
+        let files = GameFiles::new(dir).context("cannot open the game folder")?;
+        let mut mirror = Self { cluster, database, watcher, files, agreed: None, last: None };
+        mirror.compare().context("cannot compare the game folder with the cluster's")?;
+        let keep_up = move || {
+            while !mirror.cluster.lease.is_over() {
+                scans.recv_timeout(POLL_TIME).ok();
+                // It fails only while Valkey is away, which is reported as such.
+                mirror.compare().ok();
+            }
+        };
+        thread::Builder::new().name("mirror".into()).spawn(keep_up).map(drop).context("cannot start a thread")
+    }
+
+    fn compare(&mut self) -> anyhow::Result<()> {
+        let edition = self.database.record(EDITION)?;
+        if self
+            .last
+            .as_ref()
+            .is_some_and(|(last, scan)| *last == edition && Arc::ptr_eq(scan, &self.watcher.scan()))
+        {
+            return Ok(());
+        }
+        self.watcher.rescan();
+        let scan = self.watcher.scan();
+        let files = files_in(&scan);
+        let ours: Revisions = files.iter().map(|(path, bytes)| (path.clone(), Revision::of(bytes))).collect();
+        let read = |(key, revision): (innkeep_core::value::Text, Value)| {
+            anyhow::Ok((
+                key[REVISIONS.len()..].to_owned(),
+                serde_json::from_value(serde_json::json!(revision))?,
+            ))
+        };
+        let theirs: Revisions =
+            self.database.records(REVISIONS)?.into_iter().map(read).collect::<Result<_, _>>()?;
+        let seen = format!("{SEEN}{}", Revision::of(serde_json::json!(ours).to_string().as_bytes()));
+        let is_old = ours.is_empty() || !self.database.record(&seen)?.is_null();
+        let mut agreed =
+            self.agreed.clone().unwrap_or_else(|| if is_old { ours.clone() } else { theirs.clone() });
+
+        let paths: BTreeSet<_> = ours.keys().chain(theirs.keys()).chain(agreed.keys()).cloned().collect();
+        let differing = paths.iter().filter(|path| ours.get(*path) != theirs.get(*path));
+        let differing = differing.filter(|path| ours.contains_key(*path) || is_whole(&scan));
+        let (given, taken): (Vec<_>, Vec<_>) =
+            differing.partition(|path| ours.get(*path) != agreed.get(*path));
+        let mut records = Vec::from_iter((!is_old).then_some((seen, Value::Bool(true))));
+        for &path in &given {
+            records.push((
+                format!("{REVISIONS}{path}"),
+                ours.get(path).map(|it| it.to_string().as_str().into()).unwrap_or_default(),
+            ));
+            records.push((
+                format!("{CONTENTS}{path}"),
+                files.get(path).cloned().map(Value::Bytes).unwrap_or_default(),
+            ));
+        }
+        records.extend((!given.is_empty()).then(|| (EDITION.into(), rand::random::<u32>().into())));
+        if !records.is_empty() {
+            self.database
+                .put_records(&Vec::from_iter(records.iter().map(|(key, value)| (key.as_str(), value))))?;
+        }
+        if !given.is_empty() {
+            info!("gave the cluster this node's {}", list(&given));
+        }
+        if is_whole(&scan) {
+            agreed.clear();
+        }
+        agreed.extend(ours.clone());
+        let outcome = self.take(&taken, &mut agreed);
+        self.agreed = Some(agreed);
+        outcome.map(|()| self.last = Some((edition, scan)))
+    }
+
+    /// Writes the cluster's version of each file, over the one that `agreed` has.
+    fn take(&self, paths: &[&String], agreed: &mut Revisions) -> anyhow::Result<()> {
+        let contents = paths.iter().map(|path| self.database.record(&format!("{CONTENTS}{path}")));
+        let contents: Vec<_> = contents.collect::<Result<_, _>>()?;
+        let (editor, hold, mut is_stale) = (self.files.lock(), self.watcher.hold(), false);
+        for (&path, content) in paths.iter().zip(contents) {
+            let is_ours = [ZONES, EXTENSIONS].contains(&path.split('/').next().unwrap_or_default());
+            let written = match (content, agreed.get(path)) {
+                _ if !is_ours => Err(EditError::Outside(path.clone())),
+                (Value::Bytes(bytes), old) => {
+                    editor.write(path, &bytes, old).map(|()| Some(Revision::of(&bytes)))
+                }
+                (_, old) => old.map_or(Ok(()), |old| editor.remove(path, old)).map(|()| None),
+            };
+            match written {
+                Ok(Some(revision)) => drop(agreed.insert(path.clone(), revision)),
+                Ok(None) => drop(agreed.remove(path)),
+                // The next scan will have what it has become.
+                Err(EditError::Changed(_) | EditError::Exists(_)) => {}
+                Err(cause) => {
+                    error!(
+                        "this node will lead only if no other can, since its game folder is behind: {cause}"
+                    );
+                    is_stale = true;
+                }
+            }
+        }
+        drop(hold);
+        if !paths.is_empty() && !is_stale {
+            info!("took the cluster's {}", list(paths));
+        }
+        self.watcher.rescan();
+        self.cluster.present(|card| card.has_stale_files = is_stale);
+        Ok(())
+    }
+}
+
+fn list(paths: &[&String]) -> String {
+    match paths {
+        [only] => only.to_string(),
+        _ => format!("{} files, such as {}", paths.len(), paths[0]),
+    }
+}
