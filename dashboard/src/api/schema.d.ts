@@ -176,6 +176,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/cluster": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the cluster's nodes */
+        get: operations["read_cluster"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/cluster/nodes/{node}/drain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Drain a node
+         * @description As SIGTERM does, this has the node move its rooms and logins to the others, and then stop. It answers at once.
+         *     The last node that serves cannot be drained from here.
+         */
+        post: operations["drain_node"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/data": {
         parameters: {
             query?: never;
@@ -2095,6 +2133,16 @@ export interface components {
             } | null;
             real_time?: components["schemas"]["RealTimeRules"] | null;
         };
+        ClusterSummary: {
+            /** @description False for a server by itself, which has no nodes. */
+            enabled: boolean;
+            /** @description Oldest first. */
+            nodes: components["schemas"]["NodeSummary"][];
+            /** @description Why Valkey does not answer, if it does not. */
+            outage: string | null;
+            /** @description Those of Valkey's settings with which it may lose acknowledged writes, in words. */
+            risky_settings: string[];
+        };
         DeletedCollection: {
             deleted: number;
             /** @description Entries that stay, because a handler held each for two seconds. */
@@ -2459,6 +2507,8 @@ export interface components {
             /** Format: int64 */
             line?: number;
             message: string;
+            /** @description In a cluster, the node that it is from, unless that is the lead. */
+            node?: string;
             room?: string;
             /**
              * Format: int64
@@ -2627,6 +2677,35 @@ export interface components {
             job: components["schemas"]["BackupJob"] | null;
         };
         /** @enum {string} */
+        NodeState: "joining" | "serving" | "draining" | "silent";
+        /** @description Its figures are up to half a second old. */
+        NodeSummary: {
+            /** @description Where the other nodes reach it. */
+            address: string;
+            connections: number;
+            /**
+             * Format: int32
+             * @description Of all its processors.
+             */
+            cpu_percent: number;
+            /** @description `n.` and the number of its lease. A node that starts again, or loses its lease, gets another. */
+            id: string;
+            /** @description Whether it has the zones' directories and scripts, and the dashboard. */
+            lead: boolean;
+            memory_bytes: number;
+            name: string;
+            /** @description Those that run on it, without the zones' own scripts. */
+            rooms: number;
+            /** @description It cannot write the cluster's zone files and scripts to its game folder, and so leads only as a last resort. */
+            stale_files: boolean;
+            /** Format: date-time */
+            started_at: string;
+            state: components["schemas"]["NodeState"];
+            /** @description The logins that it has, connected or not. */
+            users: number;
+            version: string;
+        };
+        /** @enum {string} */
         OwnerLeavesRule: "remove" | "keep" | "pass";
         Page_PlayerParty: {
             items: {
@@ -2717,6 +2796,8 @@ export interface components {
                 /** @description Seats for players. */
                 max_users: number;
                 name: string;
+                /** @description In a cluster, the name of the node that it runs on. Null while it is on disk alone. */
+                node?: string | null;
                 /**
                  * Format: date-time
                  * @description As if the server had never been down since.
@@ -2800,6 +2881,8 @@ export interface components {
                 messages_out: number;
                 muted: boolean;
                 name: string;
+                /** @description In a cluster, the name of the node that has the login. */
+                node?: string | null;
                 /** Format: int64 */
                 online_seconds: number;
                 /**
@@ -2997,8 +3080,6 @@ export interface components {
             entity_kinds: components["schemas"]["EntityKind"][];
             /** @description Those called since the room took up its version of the script, by name. */
             handlers: components["schemas"]["HandlerFigures"][];
-            /** @description Whether this is a zone's own script. Its members are the zone's users, and it has no vars or entities. */
-            is_zone_script: boolean;
             /** @description `lua` or `rhai`. Null if no script runs here. */
             language?: string | null;
             /** @description Running behaviours: those of entities, and the room's own. */
@@ -3007,8 +3088,6 @@ export interface components {
             /** @description For Rhai it is an estimate. */
             memory_bytes?: number | null;
             memory_limit_bytes: number;
-            /** @description The latest version of the extension that has loaded. */
-            newest_version?: string | null;
             state?: components["schemas"]["Excerpt"] | null;
             /** @description The media streams that anyone publishes, by name. */
             streams: components["schemas"]["RoomStream"][];
@@ -3020,9 +3099,14 @@ export interface components {
             timer_count: number;
             /** @description The next 50 that are due. */
             timers: components["schemas"]["RoomTimer"][];
+            vars: components["schemas"]["Excerpt"];
+        } & {
+            /** @description Whether this is a zone's own script. Its members are the zone's users, and it has no vars or entities. */
+            is_zone_script: boolean;
+            /** @description The latest version of the extension that has loaded. */
+            newest_version?: string | null;
             /** @description The latest of each kind in `troubles`. */
             trouble_details: components["schemas"]["RoomTroubleDetail"][];
-            vars: components["schemas"]["Excerpt"];
         };
         RoomEntity: {
             fields: components["schemas"]["Excerpt"];
@@ -3135,6 +3219,8 @@ export interface components {
             /** @description Seats for players. */
             max_users: number;
             name: string;
+            /** @description In a cluster, the name of the node that it runs on. Null while it is on disk alone. */
+            node?: string | null;
             /**
              * Format: date-time
              * @description As if the server had never been down since.
@@ -3508,6 +3594,8 @@ export interface components {
             messages_out: number;
             muted: boolean;
             name: string;
+            /** @description In a cluster, the name of the node that has the login. */
+            node?: string | null;
             /** Format: int64 */
             online_seconds: number;
             /**
@@ -3730,6 +3818,7 @@ export type BehaviourTrial = components['schemas']['BehaviourTrial'];
 export type Catalogue = components['schemas']['Catalogue'];
 export type CatalogueCommand = components['schemas']['CatalogueCommand'];
 export type CatalogueEntry = components['schemas']['CatalogueEntry'];
+export type ClusterSummary = components['schemas']['ClusterSummary'];
 export type DeletedCollection = components['schemas']['DeletedCollection'];
 export type EntityFieldRules = components['schemas']['EntityFieldRules'];
 export type EntityKind = components['schemas']['EntityKind'];
@@ -3788,6 +3877,8 @@ export type NewPlayerRole = components['schemas']['NewPlayerRole'];
 export type NewSanction = components['schemas']['NewSanction'];
 export type NewZoneFile = components['schemas']['NewZoneFile'];
 export type NewestBackupJob = components['schemas']['NewestBackupJob'];
+export type NodeState = components['schemas']['NodeState'];
+export type NodeSummary = components['schemas']['NodeSummary'];
 export type OwnerLeavesRule = components['schemas']['OwnerLeavesRule'];
 export type PagePlayerParty = components['schemas']['Page_PlayerParty'];
 export type PageQueueTicket = components['schemas']['Page_QueueTicket'];
@@ -4271,6 +4362,71 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BackupJob"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_cluster: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClusterSummary"];
+                };
+            };
+            /** @description A refusal */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    drain_node: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id */
+                node: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             /** @description A refusal */
@@ -5513,6 +5669,8 @@ export interface operations {
                 /** @description Part of a name, a title or an id, in any case. */
                 q?: string;
                 zone?: string;
+                /** @description The name of a node. */
+                node?: string;
                 extension?: string;
                 /** @description The version that the room runs. */
                 version?: string;
@@ -6324,6 +6482,8 @@ export interface operations {
                 /** @description Part of a name or an id, in any case. */
                 q?: string;
                 zone?: string;
+                /** @description The name of a node. */
+                node?: string;
                 /** @description A room's id. */
                 room?: string;
                 sort?: "logged_in" | "name" | "zone" | "ping" | "address" | "bytes_in" | "bytes_out";

@@ -7,6 +7,7 @@ import { Link } from "wouter";
 import { $api, api, call } from "../api/client";
 import type { Backup, BackupList, BackupOrigin } from "../api/schema";
 import { useCan } from "../api/session";
+import { LeadOnly } from "../nodes/mentions";
 import { bytes, dateTime, plural } from "../ui/format";
 import { Loaded, Restricted } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
@@ -64,6 +65,9 @@ function Shelf() {
   );
   return (
     <Page title="Backups" description={DESCRIPTION} actions={actions}>
+      <LeadOnly what="backups">
+        Each holds the whole cluster’s data, and stays on the node that led when it was taken.
+      </LeadOnly>
       {list?.job && <JobNotice job={list.job} />}
       <div className="card">
         <Loaded query={query}>

@@ -4,6 +4,7 @@ import { ListFilter } from "lucide-react";
 import { memo, type MouseEvent, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { LogRecord } from "../api/schema";
+import { NodeLink } from "../nodes/mentions";
 import { CopyButton } from "../ui/Controls";
 import { dateTime } from "../ui/format";
 import { extensionLink, roomLink, sourceLink, userLink, zoneLink } from "../ui/links";
@@ -58,6 +59,16 @@ export const Line = memo(function Line({ record, filter, isOpen, isTabStop, onOp
           {record.file ? ` ${record.message}` : record.message}
         </span>
         <span className="logs-labels">
+          {record.node && (
+            <Link
+              className="logs-label logs-node"
+              tabIndex={-1}
+              href={logLink({ ...filter, text: record.node })}
+              title="Search for this node’s name"
+            >
+              {record.node}
+            </Link>
+          )}
           {labels
             .filter(({ label }) => !filter[label])
             .map(({ label, value }) => (
@@ -98,6 +109,7 @@ export const Line = memo(function Line({ record, filter, isOpen, isTabStop, onOp
                   </>,
                 ]),
               ),
+              Node: record.node && <NodeLink name={record.node} />,
               Source: record.file && <Source record={record} />,
               Number: <span className="mono">{record.seq}</span>,
             }}

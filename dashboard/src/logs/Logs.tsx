@@ -8,6 +8,7 @@ import { useParams, withParams } from "../ui/useParams";
 import { filterOf, type LogFilter } from "./filter";
 import { Filters } from "./Filters";
 import { Lines } from "./Lines";
+import { useFeedKey } from "./useFeed";
 import "./logs.css";
 
 export function Logs() {
@@ -33,7 +34,7 @@ export function Logs() {
     >
       <div className="card logs-frame">
         <Filters filter={filter} />
-        <Lines key={JSON.stringify(filter)} {...{ filter, open, onOpen }} />
+        <Lines key={useFeedKey(filter)} {...{ filter, open, onOpen }} />
       </div>
     </Page>
   );

@@ -7,7 +7,7 @@ import { Loading } from "../ui/Loaded";
 import { Empty } from "../ui/Page";
 import { type LogFilter, logLink } from "./filter";
 import { Line, spellTime } from "./Line";
-import { useFeed } from "./useFeed";
+import { useFeed, useFeedKey } from "./useFeed";
 import "./logs.css";
 
 interface Props {
@@ -16,7 +16,7 @@ interface Props {
 }
 
 export function RecentLog({ filter, lines = 10 }: Props) {
-  return <Recent key={JSON.stringify(filter)} {...{ filter, lines }} />;
+  return <Recent key={useFeedKey(filter)} {...{ filter, lines }} />;
 }
 
 function Recent({ filter, lines }: Required<Props>) {

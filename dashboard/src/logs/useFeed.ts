@@ -4,6 +4,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { api, call, hasCode } from "../api/client";
 import { POLL_MS } from "../api/queries";
 import type { LogStretch } from "../api/schema";
+import { useLead } from "../nodes/useCluster";
 import { type Feed, start, withNewer, withNewest, withOlder } from "./feed";
 import type { LogFilter } from "./filter";
 
@@ -23,7 +24,12 @@ interface Wants {
 
 type Step = (signal: AbortSignal) => Promise<void>;
 
-/** The filter must not change: give the component a `key`. */
+/** A feed is of one filter and of one lead, since each node numbers the lines of its log by itself. */
+export function useFeedKey(filter: LogFilter): string {
+  return JSON.stringify([filter, useLead()?.id]);
+}
+
+/** Give the component a `key` from `useFeedKey`. */
 export function useFeed(filter: LogFilter, { lines, around, follows, older, newer }: Wants) {
   const [feed, setFeed] = useState<Feed>();
   const [error, setError] = useState<Error>();

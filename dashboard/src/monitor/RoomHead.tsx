@@ -3,6 +3,7 @@
 import { Link } from "wouter";
 
 import type { RoomDetail } from "../api/schema";
+import { NodeLink } from "../nodes/mentions";
 import { bytes, count, duration, figure } from "../ui/format";
 import { extensionLink, sourceLink, userLink, zoneLink } from "../ui/links";
 import { Notice, Stats } from "../ui/Status";
@@ -19,6 +20,11 @@ export function Lineage({ room }: { room: RoomDetail }) {
       <span>
         Zone <Link href={zoneLink(zone)}>{zone}</Link>
       </span>
+      {room.node && (
+        <span>
+          Node <NodeLink name={room.node} />
+        </span>
+      )}
       {room_type && (
         <span>
           Type <Link href={withParams("/rooms", { zone, type: room_type })}>{room_type}</Link>

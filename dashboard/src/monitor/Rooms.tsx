@@ -7,6 +7,7 @@ import { Link } from "wouter";
 import { $api } from "../api/client";
 import type { RoomSummary } from "../api/schema";
 import { useCan } from "../api/session";
+import { useNodeColumn } from "../nodes/mentions";
 import { count, duration, plural } from "../ui/format";
 import { extensionLink, roomLink, zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
@@ -17,6 +18,7 @@ import { RoomBadges } from "./badges";
 import {
   FilterChip,
   ListPager,
+  NodeFilter,
   NoMatch,
   SearchFilter,
   SelectFilter,
@@ -25,7 +27,7 @@ import {
 } from "./listing";
 import "./monitor.css";
 
-const FILTERS = ["q", "zone", "extension", "version", "type", "group", "outdated"];
+const FILTERS = ["q", "zone", "node", "extension", "version", "type", "group", "outdated"];
 const ORDERS = {
   name: "asc",
   zone: "asc",
@@ -42,7 +44,11 @@ export function Rooms() {
   const rooms = $api.useQuery(
     "get",
     "/api/rooms",
-    { params: { query: { ...query, extension, version, type, group: given("group"), outdated } } },
+    {
+      params: {
+        query: { ...query, extension, version, type, group: given("group"), node: given("node"), outdated },
+      },
+    },
     { placeholderData: keepPreviousData },
   );
   const extensions =
@@ -64,6 +70,7 @@ export function Rooms() {
       ),
     },
     { title: "Zone", sort: sortBy("zone"), cell: ({ zone }) => <Link href={zoneLink(zone)}>{zone}</Link> },
+    ...useNodeColumn(),
     {
       title: "Extension",
       sort: sortBy("extension"),
@@ -111,6 +118,7 @@ export function Rooms() {
         <div className="toolbar">
           <SearchFilter label="Search by name or id" />
           <ZoneFilter />
+          <NodeFilter />
           <SelectFilter
             name="extension"
             label="Extension"

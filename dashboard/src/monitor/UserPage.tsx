@@ -9,6 +9,7 @@ import { POLL_MS } from "../api/queries";
 import type { UserDetail, UserSeat } from "../api/schema";
 import { useCan } from "../api/session";
 import { RecentLog } from "../logs/RecentLog";
+import { NodeLink } from "../nodes/mentions";
 import { ROLE_NAMES } from "../players/Player";
 import { Impose } from "../players/sanctionDialogs";
 import { TRANSPORTS } from "../transports/addresses";
@@ -130,6 +131,7 @@ function User({ user, isGone }: { user: UserDetail; isGone: boolean }) {
               facts={{
                 Id: <span className="mono">{id}</span>,
                 Zone: <Link href={zoneLink(zone)}>{zone}</Link>,
+                Node: user.node ? <NodeLink name={user.node} /> : undefined,
                 Role: ROLE_NAMES[user.role],
                 Account: user.account ? account : "None",
                 Address: <span className="mono">{user.address}</span>,

@@ -8,6 +8,7 @@ import { Link } from "wouter";
 import { $api } from "../api/client";
 import type { UserSummary } from "../api/schema";
 import { useCan } from "../api/session";
+import { useNodeColumn } from "../nodes/mentions";
 import { Impose } from "../players/sanctionDialogs";
 import { TRANSPORTS } from "../transports/addresses";
 import { bytes, count, plural } from "../ui/format";
@@ -20,7 +21,7 @@ import { age } from "./age";
 import { Announce } from "./Announce";
 import { UserBadges } from "./badges";
 import { Kick } from "./dialogs";
-import { FilterChip, ListPager, NoMatch, SearchFilter, useListing, ZoneFilter } from "./listing";
+import { FilterChip, ListPager, NodeFilter, NoMatch, SearchFilter, useListing, ZoneFilter } from "./listing";
 import "./monitor.css";
 
 const ORDERS = {
@@ -35,11 +36,11 @@ const ORDERS = {
 const SHOWN_ROOMS = 2;
 
 export function Users() {
-  const { given, query, isFiltered, clear, sortBy } = useListing(["q", "zone", "room"], ORDERS);
+  const { given, query, isFiltered, clear, sortBy } = useListing(["q", "zone", "node", "room"], ORDERS);
   const users = $api.useQuery(
     "get",
     "/api/users",
-    { params: { query: { ...query, room: given("room") } } },
+    { params: { query: { ...query, room: given("room"), node: given("node") } } },
     { placeholderData: keepPreviousData },
   );
   const canAct = useCan("operator");
@@ -94,6 +95,7 @@ export function Users() {
       ),
     },
     { title: "Zone", sort: sortBy("zone"), cell: ({ zone }) => <Link href={zoneLink(zone)}>{zone}</Link> },
+    ...useNodeColumn(),
     { title: "Rooms", cell: (user) => <Seats user={user} /> },
     {
       title: "Address",
@@ -147,6 +149,7 @@ export function Users() {
         <div className="toolbar">
           <SearchFilter label="Search by name or id" />
           <ZoneFilter />
+          <NodeFilter />
           <FilterChip name="room" label="Room" />
           <span className="muted monitor-total">{users.data && plural(users.data.total, "user")}</span>
         </div>

@@ -3,6 +3,7 @@
 import { X } from "lucide-react";
 
 import { $api } from "../api/client";
+import { useCluster } from "../nodes/useCluster";
 import { SearchBox } from "../ui/Controls";
 import { Empty } from "../ui/Page";
 import { Pager } from "../ui/Table";
@@ -77,6 +78,11 @@ export function SelectFilter({ name, label, all, choices, resets }: SelectProps)
 export function ZoneFilter() {
   const { data = [] } = $api.useQuery("get", "/api/zones", {}, { refetchInterval: 5000 });
   return <SelectFilter name="zone" label="Zone" all="All zones" choices={data.map(({ name }) => name)} />;
+}
+
+export function NodeFilter() {
+  const names = useCluster()?.nodes.map(({ name }) => name);
+  return names && <SelectFilter name="node" label="Node" all="All nodes" choices={names} />;
 }
 
 /** A filter that only a link sets. */

@@ -2,8 +2,9 @@
 
 import { type ReactNode, useState } from "react";
 import type { Figures } from "../api/schema";
+import { useCluster } from "../nodes/useCluster";
 import { Chart, moment } from "./Chart";
-import { MEASURES, PLAYERS } from "./measures";
+import { CLUSTER_MEASURES, MEASURES, PLAYERS } from "./measures";
 import type { Cursor } from "./Plot";
 import type { Timeline } from "./useHistory";
 
@@ -22,6 +23,7 @@ export function Charts({ now, timeline, beside }: ChartsProps) {
     index: index < 0 ? undefined : index,
     move: (index) => setTime(timeline.times[index ?? -1]),
   };
+  const cluster = useCluster();
   const shared = { now, timeline, cursor };
 
   return (
@@ -31,13 +33,14 @@ export function Charts({ now, timeline, beside }: ChartsProps) {
         {beside}
       </div>
       <div className="overview-grid">
-        {MEASURES.map((measure) => (
+        {(cluster ? CLUSTER_MEASURES : MEASURES).map((measure) => (
           <Chart key={measure.title} measure={measure} {...shared} />
         ))}
       </div>
       <small className="muted">
         Lines are means, and the shading reaches up to the peaks. Time when the server was down is a gap.
         {timeline.begins !== undefined && ` The figures begin at ${moment(timeline.range, timeline.begins)}.`}
+        {cluster && " CPU and memory are the lead’s, and the rest is the whole cluster’s."}
       </small>
     </div>
   );

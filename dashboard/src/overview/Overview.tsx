@@ -3,6 +3,7 @@
 import { CircleCheck } from "lucide-react";
 import { $api } from "../api/client";
 import type { Problem } from "../api/schema";
+import { useCluster } from "../nodes/useCluster";
 import { useOffers } from "../transports/addresses";
 import { Offers } from "../transports/Offers";
 import { Segmented } from "../ui/Controls";
@@ -27,13 +28,15 @@ export function Overview() {
   const problems = $api.useQuery("get", "/api/problems");
   const [present, history] = [$api.useQuery("get", "/api/figures"), useHistory(range)];
   const offers = useOffers().data;
+  const cluster = useCluster();
+  const running = cluster ? `${plural(cluster.nodes.length, "node")}, with the lead running` : "Running";
   const uptime = present.data && duration(Math.max(1, present.data.uptime_seconds) * 1000);
 
   return (
     <Page
       title="Overview"
       badges={problems.data && !problems.error && <Health problems={problems.data} />}
-      description={uptime && !present.error ? `Running for ${uptime}` : "\u00a0"}
+      description={uptime && !present.error ? `${running} for ${uptime}` : "\u00a0"}
       actions={
         <Segmented
           label="Time range"
@@ -55,7 +58,7 @@ export function Overview() {
       {offers && (
         <Section
           title="Transports"
-          note="An SDK tries these by itself, given the game’s HTTP address."
+          note={`${cluster ? "The lead’s. " : ""}An SDK tries these by itself, given the game’s HTTP address.`}
           padded
         >
           <Offers offers={offers} />

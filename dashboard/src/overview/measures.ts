@@ -30,6 +30,8 @@ export interface Measure {
   peakName?: string;
   /** Counts of events: they are drawn as bars, and added up over the range. */
   isTally?: boolean;
+  /** In a cluster: the note of a figure that is the lead's alone, or null if there is no such figure. */
+  clusterNote?: string | null;
 }
 
 const compact = new Intl.NumberFormat(undefined, { notation: "compact" });
@@ -107,19 +109,26 @@ export const MEASURES: Measure[] = [
   {
     title: "CPU",
     note: "of one core",
+    clusterNote: "the lead’s, of one core",
     unit: CORES,
     traces: [{ colour: MACHINE, read: (figures) => figures.cpu_cores }],
   },
   {
     title: "Memory",
     note: "resident",
+    clusterNote: "the lead’s, resident",
     unit: BYTES,
     traces: [{ colour: MACHINE, read: (figures) => figures.memory_bytes }],
   },
   {
     title: "Store",
     note: "on disk",
+    clusterNote: null,
     unit: BYTES,
     traces: [{ colour: MACHINE, read: (figures) => figures.store_bytes }],
   },
 ];
+
+export const CLUSTER_MEASURES: Measure[] = MEASURES.flatMap((measure) =>
+  measure.clusterNote === null ? [] : { ...measure, note: measure.clusterNote ?? measure.note },
+);

@@ -8,6 +8,7 @@ import { Link } from "wouter";
 import { $api, api, call } from "../api/client";
 import type { Recording } from "../api/schema";
 import { ListPager, NoMatch, useListing, ZoneFilter } from "../monitor/listing";
+import { LeadOnly } from "../nodes/mentions";
 import { SearchBox } from "../ui/Controls";
 import { FormDialog } from "../ui/Dialog";
 import { bytes, dateTime, duration, plural } from "../ui/format";
@@ -28,6 +29,9 @@ export function Recordings() {
   );
   return (
     <Page title="Recordings" description={description}>
+      <LeadOnly what="recordings">
+        Rooms that run on another node are recorded in that node’s data folder.
+      </LeadOnly>
       <div className="card">
         <Restricted to="owner">
           <Files />

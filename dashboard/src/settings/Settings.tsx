@@ -3,6 +3,7 @@
 import { useLocation } from "wouter";
 import { $api } from "../api/client";
 import { useCan } from "../api/session";
+import { LeadOnly } from "../nodes/mentions";
 import { Ticks } from "../schema/Ticks";
 import { Loaded, Restricted } from "../ui/Loaded";
 import { Page, Tabs } from "../ui/Page";
@@ -23,6 +24,7 @@ export function Settings() {
       description={<Ticks text="The server’s own, kept in `innkeep.toml`. Each zone has more." />}
     >
       {useCan("owner") && <Tabs tabs={tabs} />}
+      <LeadOnly what="settings">Each other node has its own.</LeadOnly>
       <Loaded query={$api.useQuery("get", "/api/settings")}>
         {(settings) => (
           <>

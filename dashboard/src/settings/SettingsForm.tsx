@@ -1,4 +1,4 @@
-// The settings as a form, in three parts: those that apply at once, those that need a restart, and the network's.
+// The settings as a form, in parts: those that apply at once, those that need a restart, the network's and a cluster's.
 
 import { $api } from "../api/client";
 import type { ServerSettings } from "../api/schema";
@@ -31,6 +31,8 @@ const NETWORK = {
   ],
 };
 
+const CLUSTER = ["cluster", "cluster_listen", "cluster_public", "node_name", "lease_seconds"];
+
 const needsRestart = ({ schema }: SchemaField) => "x-restart" in schema;
 
 export function SettingsForm({ settings }: { settings: ServerSettings }) {
@@ -55,15 +57,19 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   const network = Object.entries(NETWORK).flatMap(([group, keys]) =>
     fields.filter(({ key }) => keys.includes(key)).map((field) => ({ ...field, group })),
   );
-  const others = fields.filter(({ key }) => !network.some((field) => field.key === key));
-  const isLatched = (key: string) => key === "script_editing" && !in_force[key];
+  const cluster = fields.filter(({ key }) => CLUSTER.includes(key));
+  const byTopic = [...network, ...cluster];
+  const others = fields.filter(({ key }) => !byTopic.some((field) => field.key === key));
+  const isLatched = (key: string) => key === "cluster" || (key === "script_editing" && !in_force[key]);
   function note(key: string): string | undefined {
     const now = in_force[key] === null ? "unset" : JSON.stringify(in_force[key]);
     if (overridden.includes(key)) return `A flag or a variable makes it ${now}, whatever the file says.`;
     if (pending.includes(key)) return `It is ${now} until the restart.`;
     if (key === "data" && key in typed)
       return "Nothing is moved: stored data and admins stay in the old folder.";
-    if (network.some((field) => field.key === key && needsRestart(field)))
+    if (key === "cluster")
+      return "It can only be changed in the file itself. A password in it is not shown here.";
+    if (byTopic.some((field) => field.key === key && needsRestart(field)))
       return "Applied at the next restart.";
   }
   const part = (title: string, fields: SchemaField[]) => (
@@ -105,6 +111,7 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
       )}
       {part("Applied at the next restart", others.filter(needsRestart))}
       {part("Network", network)}
+      {part("Cluster", cluster)}
       {!isOwner && <p className="muted">Owners can change these.</p>}
       {draft && (
         <SaveBar action="Save" onSave={save} onDiscard={discard}>

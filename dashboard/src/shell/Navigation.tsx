@@ -13,6 +13,7 @@ import {
   History,
   IdCard,
   type LucideIcon,
+  Network,
   ScrollText,
   Settings,
   ShieldUser,
@@ -24,6 +25,7 @@ import { Link, useLocation } from "wouter";
 import { $api } from "../api/client";
 import type { Role } from "../api/schema";
 import { can, useSession } from "../api/session";
+import { countWarnings, useCluster } from "../nodes/useCluster";
 import { useOnlinePlayers } from "../playground/players";
 import { Badge } from "../ui/Status";
 
@@ -50,6 +52,7 @@ const GROUPS: Record<string, Entry[]> = {
     ["Playground", "/playground", Gamepad2, "operator"],
   ],
   Server: [
+    ["Nodes", "/nodes", Network],
     ["Settings", "/settings", Settings],
     ["Backups", "/backups", Archive, "operator"],
     ["Admins", "/admins", ShieldUser, "owner"],
@@ -63,8 +66,10 @@ export function Navigation({ onChoose }: { onChoose: () => void }) {
   const problems = $api
     .useQuery("get", "/api/problems")
     .data?.filter(({ severity }) => severity !== "notice");
+  const cluster = useCluster();
   const counts: Record<string, number | undefined> = {
     "/": problems?.length,
+    "/nodes": cluster && countWarnings(cluster),
     "/playground": useOnlinePlayers(),
   };
 
@@ -73,9 +78,9 @@ export function Navigation({ onChoose }: { onChoose: () => void }) {
       <Icon />
       {label}
       {!!counts[href] && (
-        <Badge tone={href === "/" ? "error" : "plain"}>
+        <Badge tone={href === "/playground" ? "plain" : "error"}>
           {counts[href]}
-          <span className="unseen">{href === "/" ? " wrong" : " connected"}</span>
+          <span className="unseen">{href === "/playground" ? " connected" : " wrong"}</span>
         </Badge>
       )}
     </Link>

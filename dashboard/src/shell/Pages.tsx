@@ -30,6 +30,7 @@ const Data = page(async () => (await import("../data/Data")).Data);
 const Playground = page(async () => (await import("../playground/Playground")).Playground);
 const Recordings = page(async () => (await import("../recordings/Recordings")).Recordings);
 const Backups = page(async () => (await import("../backups/Backups")).Backups);
+const Nodes = page(async () => (await import("../nodes/Nodes")).Nodes);
 const Settings = page(async () => (await import("../settings/Settings")).Settings);
 const Admins = page(async () => (await import("../admins/Admins")).Admins);
 const AuditLog = page(async () => (await import("../admins/AuditLog")).AuditLog);
@@ -62,6 +63,7 @@ export function Pages() {
           <Route path="/extensions/*?">{() => <Extensions />}</Route>
           <Route path="/data/*?">{() => <Data />}</Route>
           <Route path="/playground">{() => <Playground />}</Route>
+          <Route path="/nodes">{() => <Nodes />}</Route>
           <Route path="/settings/*?">{() => <Settings />}</Route>
           <Route path="/recordings">{() => <Recordings />}</Route>
           <Route path="/backups">{() => <Backups />}</Route>

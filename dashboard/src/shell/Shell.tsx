@@ -4,6 +4,7 @@ import { Menu as Bars, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 import logo from "../logo.svg";
+import { useCluster } from "../nodes/useCluster";
 import { useEndPlayersOnLeave } from "../playground/players";
 import { Notice } from "../ui/Status";
 import { Toasts } from "../ui/toast";
@@ -13,6 +14,7 @@ import "./shell.css";
 
 export function Shell({ isOffline, children }: { isOffline: boolean; children: ReactNode }) {
   useEndPlayersOnLeave();
+  const cluster = useCluster();
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
   // On a phone the menu is open for one path, and so closes with any link.
@@ -56,6 +58,8 @@ export function Shell({ isOffline, children }: { isOffline: boolean; children: R
         {isOffline && (
           <Notice tone="error">
             <strong>The server does not answer.</strong> This page shows what it last heard, and keeps trying.
+            {cluster &&
+              " Another node may be taking over as the lead, the one at this address may have stopped, or Valkey may be down."}
           </Notice>
         )}
         {children}
