@@ -66,6 +66,11 @@ export class Server {
     }
   }
 
+  /** Null while the process runs, and if a signal has ended it. */
+  get exitCode(): number | null {
+    return this.#process?.exitCode ?? null;
+  }
+
   read(path: string): Promise<string> {
     return readFile(join(this.dir, path), "utf8");
   }

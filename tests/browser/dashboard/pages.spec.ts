@@ -42,6 +42,7 @@ for (const [role, colorScheme, width] of [
       "/extensions/door/behaviours",
       "/data",
       "/playground",
+      "/nodes",
       "/settings",
       "/admins",
       "/audit",

@@ -11,6 +11,7 @@ test("settings are saved from the form, which says what waits for a restart", as
 }) => {
   await open("/settings");
   await expect(page.getByLabel("Game address")).toBeDisabled();
+  await expect(page.getByRole("region", { name: "Cluster" }).getByLabel("Cluster's Valkey")).toBeDisabled();
   await page.getByRole("textbox", { name: "Heartbeat" }).fill("60");
   await expect(page.getByRole("textbox", { name: "Heartbeat" })).toHaveAccessibleDescription(
     /must be more than/,
