@@ -5,7 +5,15 @@ import { join } from "node:path";
 
 import { Config, formatCode, IndentType, LuaVersion, OutputVerification } from "@johnnymorganz/stylua";
 
-const FOLDERS = ["bench/game", "extensions", "sdk/csharp", "server/innkeep/templates", "server/store/src", "tests", "zones"];
+const FOLDERS = [
+  "bench/game",
+  "extensions",
+  "sdk/csharp",
+  "server/innkeep/templates",
+  "server/store/src",
+  "tests",
+  "zones",
+];
 
 /** @param {string} source */
 function format(source) {

@@ -22,7 +22,7 @@ export function App() {
   if (visitor === "not_logged_in") return <Login />;
   return (
     <SessionContext value={visitor}>
-      <Shell isOffline={error !== null}>
+      <Shell error={error}>
         <Pages />
       </Shell>
     </SessionContext>

@@ -8,7 +8,7 @@ import { Link } from "wouter";
 import { $api, api, call } from "../api/client";
 import type { Recording } from "../api/schema";
 import { ListPager, NoMatch, useListing, ZoneFilter } from "../monitor/listing";
-import { LeadOnly } from "../nodes/mentions";
+import { useNodeColumn } from "../nodes/mentions";
 import { SearchBox } from "../ui/Controls";
 import { FormDialog } from "../ui/Dialog";
 import { bytes, dateTime, duration, plural } from "../ui/format";
@@ -29,9 +29,6 @@ export function Recordings() {
   );
   return (
     <Page title="Recordings" description={description}>
-      <LeadOnly what="recordings">
-        Rooms that run on another node are recorded in that node’s data folder.
-      </LeadOnly>
       <div className="card">
         <Restricted to="owner">
           <Files />
@@ -51,6 +48,7 @@ function Files() {
     { placeholderData: keepPreviousData },
   );
   const [doomed, setDoomed] = useState<Recording | null>(null);
+  const nodeColumn = useNodeColumn();
 
   return (
     <>
@@ -65,7 +63,7 @@ function Files() {
         {({ items, total }) => (
           <>
             {items.length > 0 && (
-              <Table columns={columns(setDoomed)} rows={items} rowKey={({ file }) => file} />
+              <Table columns={columns(nodeColumn, setDoomed)} rows={items} rowKey={({ file }) => file} />
             )}
             {total === 0 &&
               (isFiltered ? <NoMatch title="No recording matches" onClear={clear} /> : <NoRecordings />)}
@@ -78,7 +76,7 @@ function Files() {
   );
 }
 
-const columns = (onDelete: (recording: Recording) => void): Column<Recording>[] => [
+const columns = (node: Column<Recording>[], onDelete: (recording: Recording) => void): Column<Recording>[] => [
   {
     title: "Room",
     cell: ({ room, room_name, running }) => (
@@ -91,6 +89,7 @@ const columns = (onDelete: (recording: Recording) => void): Column<Recording>[] 
   },
   { title: "Zone", cell: ({ zone }) => <Link href={zoneLink(zone)}>{zone}</Link> },
   { title: "Extension", cell: ({ extension }) => extension ?? <span className="muted">Relay room</span> },
+  ...node,
   { title: "Started", cell: ({ started_at }) => <time dateTime={started_at}>{dateTime(started_at)}</time> },
   { title: "Length", kind: "number", cell: length },
   { title: "Size", kind: "number", cell: (recording) => bytes(recording.bytes) },

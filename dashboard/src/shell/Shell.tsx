@@ -3,6 +3,7 @@
 import { Menu as Bars, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { hasCode } from "../api/client";
 import logo from "../logo.svg";
 import { useCluster } from "../nodes/useCluster";
 import { useEndPlayersOnLeave } from "../playground/players";
@@ -12,9 +13,27 @@ import { Account } from "./Account";
 import { Navigation } from "./Navigation";
 import "./shell.css";
 
-export function Shell({ isOffline, children }: { isOffline: boolean; children: ReactNode }) {
-  useEndPlayersOnLeave();
+function Offline({ error }: { error: Failure }) {
   const cluster = useCluster();
+  const lacksValkey = cluster && hasCode(error, "store_failed");
+  return (
+    <Notice tone="error">
+      <strong>{lacksValkey ? "Valkey" : "The server"} does not answer.</strong> This page shows what it last
+      heard, and keeps trying.
+      {cluster &&
+        (lacksValkey
+          ? " Matches run on while the nodes’ leases last, and then stand still until it is back."
+          : " Another node may be taking over as the lead, or the one at this address may have stopped.")}
+    </Notice>
+  );
+}
+
+type Failure = Parameters<typeof hasCode>[0];
+
+/** `error` is why the server cannot be asked, if it cannot. */
+export function Shell({ error, children }: { error: Failure; children: ReactNode }) {
+  useEndPlayersOnLeave();
+  const isOffline = Boolean(error);
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
   // On a phone the menu is open for one path, and so closes with any link.
@@ -55,13 +74,7 @@ export function Shell({ isOffline, children }: { isOffline: boolean; children: R
         <Account />
       </aside>
       <main ref={main} tabIndex={-1}>
-        {isOffline && (
-          <Notice tone="error">
-            <strong>The server does not answer.</strong> This page shows what it last heard, and keeps trying.
-            {cluster &&
-              " Another node may be taking over as the lead, the one at this address may have stopped, or Valkey may be down."}
-          </Notice>
-        )}
+        {isOffline && <Offline error={error} />}
         {children}
       </main>
       <Toasts />

@@ -186,8 +186,17 @@ impl Run {
     }
 }
 
+thread_local!(static EXCUSED: Cell<Duration> = const { Cell::new(Duration::ZERO) });
+
+/// The processor time that `work` takes counts against no handler.
+pub fn excuse<T>(work: impl FnOnce() -> T) -> T {
+    let (began, outcome) = (ThreadTime::now(), work());
+    EXCUSED.set(EXCUSED.get() + began.elapsed());
+    outcome
+}
+
 fn thread_cpu() -> Duration {
-    ThreadTime::now().as_duration()
+    ThreadTime::now().as_duration().saturating_sub(EXCUSED.get())
 }
 
 /// Spares a run of short handlers a system call each. It takes the thread to have worked ever since the

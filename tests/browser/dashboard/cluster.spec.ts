@@ -113,7 +113,7 @@ test("a cluster is watched, changed and drained through any node", async ({
     await goTo(page, "Overview");
     await expect(page.getByRole("region", { name: "Memory" })).toContainText("the lead’s");
     await expect(page.getByRole("region", { name: "Store" })).toHaveCount(0);
-    for (const name of ["Backups", "Recordings", "Settings"]) {
+    for (const name of ["Backups", "Settings"]) {
       await goTo(page, name);
       await expect(page.getByText(`the ${name.toLowerCase()} of the lead node, ${LEAD}.`)).toBeVisible();
     }
@@ -142,6 +142,6 @@ test("a cluster is watched, changed and drained through any node", async ({
 
   await test.step("when Valkey is down, the page names it", async () => {
     await valkey.stop();
-    await expect(page.getByRole("alert").first()).toContainText("Valkey");
+    await expect(page.getByRole("alert").first()).toContainText("Valkey does not answer");
   });
 });

@@ -45,14 +45,12 @@ pub struct LiveLogin {
     /// The rooms that its client takes itself to be in.
     pub seats: Vec<RoomId>,
     pub is_connected: bool,
-    /// It has resumed fresh, and a room has yet to send its view.
-    pub wants_views: bool,
 }
 
 stored_struct!(Badge { user, name, key, persona });
 stored_struct!(Survivors { rooms, logins });
 stored_struct!(LiveRoom { header, config, is_idle });
-stored_struct!(LiveLogin { badge, seats, is_connected, wants_views });
+stored_struct!(LiveLogin { badge, seats, is_connected });
 
 impl LiveLogin {
     pub(super) fn seat(&self, saved: Option<&Seat>) -> Seat {
@@ -138,11 +136,9 @@ impl Directory {
         let room = live.header.id;
         for seat @ &Seat { user, .. } in &live.header.members {
             self.occupy(user, room, seat.is_spectator);
-            match logins.get(&user).filter(|login| login.is_connected) {
-                Some(login) if login.wants_views || !seat.connected => {
-                    self.tell(room, Input::Resume { user, fresh: login.wants_views })
-                }
-                None if seat.connected => self.tell(room, Input::Drop(user)),
+            match (logins.get(&user).is_some_and(|login| login.is_connected), seat.connected) {
+                (true, false) => self.tell(room, Input::Resume { user, fresh: false }),
+                (false, true) => self.tell(room, Input::Drop(user)),
                 _ => {}
             }
         }

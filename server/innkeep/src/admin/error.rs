@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use innkeep_core::fault::Fault;
 use innkeep_core::snapshot::Unreadable;
 use innkeep_core::snapshot::codec::{Reader, Stored};
+use innkeep_core::store::StoreError;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -149,7 +150,13 @@ impl IntoResponse for ApiError {
 impl From<anyhow::Error> for ApiError {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("an admin request failed: {error:#}");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "The server failed; its log has the cause.")
+        let (code, message) = match error.chain().find_map(|cause| cause.downcast_ref()) {
+            Some(StoreError::Failed(_)) => {
+                ("store_failed", "The store failed; the server's log has the cause.")
+            }
+            _ => ("internal", "The server failed; its log has the cause."),
+        };
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, code, message)
     }
 }
 

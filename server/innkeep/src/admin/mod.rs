@@ -27,7 +27,7 @@ use crate::metrics::Metrics;
 use crate::settings::LiveSettings;
 use crate::transport::Gateway;
 use crate::zone::Zones;
-pub use api::answer_visit;
+pub use api::{answer_for_recordings, answer_visit};
 use audit::Audit;
 use auth::Auth;
 

@@ -124,6 +124,7 @@ impl Node {
             Ask::Visit(zone, room, visit) => {
                 later(reply, admin::answer_visit(Door { zone: zones.get(&zone)?, room }, visit))
             }
+            Ask::Recordings(request) => later(reply, admin::answer_for_recordings(zones, request)),
             Ask::Stay(zone, room) => {
                 let door = Door { zone: zones.get(&zone)?, room };
                 later(reply, async move { door.stay().await });

@@ -5,6 +5,7 @@
 //! are old and make way; otherwise they are a deploy.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -12,7 +13,8 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
-use innkeep_core::value::Value;
+use innkeep_core::config::Name;
+use innkeep_core::value::{Text, Value};
 use innkeep_store::Database;
 use tracing::{error, info};
 
@@ -29,6 +31,7 @@ const CONTENTS: &str = "cluster/1/content/";
 /// Followed by the revision of a whole folder that some node has had.
 const SEEN: &str = "cluster/1/seen/";
 const POLL_TIME: Duration = Duration::from_millis(250);
+const BEHIND: &str = "this node will lead only if no other can, since its game folder is behind";
 
 type Revisions = BTreeMap<String, Revision>;
 
@@ -37,6 +40,9 @@ pub struct Mirror {
     database: Database,
     watcher: Watcher,
     files: GameFiles,
+    /// Nodes may share a folder, and only the one that has locked it looks after it. Windows cannot open one.
+    folder: Option<File>,
+    has_lock: bool,
     agreed: Option<Revisions>,
     /// What the last round saw.
     last: Option<(Value, Arc<Scan>)>,
@@ -47,10 +53,15 @@ fn files_in(scan: &Scan) -> BTreeMap<String, Vec<u8>> {
     zones.chain(scan.found.values().flatten().flat_map(|found| Bundle::of(&found.source).files)).collect()
 }
 
-/// Whether a file that the scan lacks is really not there, rather than unreadable.
-fn is_whole(scan: &Scan) -> bool {
-    let is_listed = scan.faults.iter().all(|fault| ![ZONES, EXTENSIONS].contains(&fault.file.as_str()));
-    is_listed && scan.zone_files.values().all(Option::is_some) && scan.found.values().all(Option::is_some)
+/// Whether the scan would lack this file even if it is there, since its zone or extension cannot be read.
+fn is_unreadable(scan: &Scan, path: &str) -> bool {
+    let (folder, rest) = path.split_once('/').unwrap_or_default();
+    let name = rest.split_once('/').or_else(|| rest.rsplit_once('.')).map(|(stem, _)| Name::new(stem));
+    let is_unread = |name| match folder {
+        ZONES => matches!(scan.zone_files.get(&name), Some(None)),
+        _ => matches!(scan.found.get(&name), Some(None)),
+    };
+    scan.faults.iter().any(|fault| fault.file == folder) || name.and_then(Result::ok).is_some_and(is_unread)
 }
 
 impl Mirror {
@@ -62,7 +73,16 @@ impl Mirror {
         scans: Receiver<()>,
     ) -> anyhow::Result<()> {
         let files = GameFiles::new(dir).context("cannot open the game folder")?;
-        let mut mirror = Self { cluster, database, watcher, files, agreed: None, last: None };
+        let mut mirror = Self {
+            cluster,
+            database,
+            watcher,
+            files,
+            folder: File::open(dir).ok(),
+            has_lock: false,
+            agreed: None,
+            last: None,
+        };
         mirror.compare().context("cannot compare the game folder with the cluster's")?;
         let keep_up = move || {
             while !mirror.cluster.lease.is_over() {
@@ -75,6 +95,11 @@ impl Mirror {
     }
 
     fn compare(&mut self) -> anyhow::Result<()> {
+        let is_taken = |folder: &File| matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
+        self.has_lock = self.has_lock || !self.folder.as_ref().is_some_and(is_taken);
+        if !self.has_lock {
+            return Ok(());
+        }
         let edition = self.database.record(EDITION)?;
         if self
             .last
@@ -87,7 +112,7 @@ impl Mirror {
         let scan = self.watcher.scan();
         let files = files_in(&scan);
         let ours: Revisions = files.iter().map(|(path, bytes)| (path.clone(), Revision::of(bytes))).collect();
-        let read = |(key, revision): (innkeep_core::value::Text, Value)| {
+        let read = |(key, revision): (Text, Value)| {
             anyhow::Ok((
                 key[REVISIONS.len()..].to_owned(),
                 serde_json::from_value(serde_json::json!(revision))?,
@@ -102,9 +127,11 @@ impl Mirror {
 
         let paths: BTreeSet<_> = ours.keys().chain(theirs.keys()).chain(agreed.keys()).cloned().collect();
         let differing = paths.iter().filter(|path| ours.get(*path) != theirs.get(*path));
-        let differing = differing.filter(|path| ours.contains_key(*path) || is_whole(&scan));
+        let (mut missed, differing): (Vec<_>, Vec<_>) =
+            differing.partition(|path| is_unreadable(&scan, path));
+        missed.retain(|path| theirs.get(*path) != agreed.get(*path));
         let (given, taken): (Vec<_>, Vec<_>) =
-            differing.partition(|path| ours.get(*path) != agreed.get(*path));
+            differing.into_iter().partition(|path| ours.get(*path) != agreed.get(*path));
         let mut records = Vec::from_iter((!is_old).then_some((seen, Value::Bool(true))));
         for &path in &given {
             records.push((
@@ -124,17 +151,21 @@ impl Mirror {
         if !given.is_empty() {
             info!("gave the cluster this node's {}", list(&given));
         }
-        if is_whole(&scan) {
-            agreed.clear();
-        }
+        agreed.retain(|path, _| is_unreadable(&scan, path));
         agreed.extend(ours.clone());
         let outcome = self.take(&taken, &mut agreed);
         self.agreed = Some(agreed);
-        outcome.map(|()| self.last = Some((edition, scan)))
+        let has_taken_all = outcome?;
+        if !missed.is_empty() {
+            error!("{BEHIND}: `innkeep check` says what stands in the way of {}", list(&missed));
+        }
+        self.cluster.present(|card| card.has_stale_files = !has_taken_all || !missed.is_empty());
+        self.last = Some((edition, scan));
+        Ok(())
     }
 
-    /// Writes the cluster's version of each file, over the one that `agreed` has.
-    fn take(&self, paths: &[&String], agreed: &mut Revisions) -> anyhow::Result<()> {
+    /// Writes the cluster's version of each file, over the one that `agreed` has. Says whether it could.
+    fn take(&self, paths: &[&String], agreed: &mut Revisions) -> anyhow::Result<bool> {
         let contents = paths.iter().map(|path| self.database.record(&format!("{CONTENTS}{path}")));
         let contents: Vec<_> = contents.collect::<Result<_, _>>()?;
         let (editor, hold, mut is_stale) = (self.files.lock(), self.watcher.hold(), false);
@@ -153,9 +184,7 @@ impl Mirror {
                 // The next scan will have what it has become.
                 Err(EditError::Changed(_) | EditError::Exists(_)) => {}
                 Err(cause) => {
-                    error!(
-                        "this node will lead only if no other can, since its game folder is behind: {cause}"
-                    );
+                    error!("{BEHIND}: {cause}");
                     is_stale = true;
                 }
             }
@@ -165,8 +194,7 @@ impl Mirror {
             info!("took the cluster's {}", list(paths));
         }
         self.watcher.rescan();
-        self.cluster.present(|card| card.has_stale_files = is_stale);
-        Ok(())
+        Ok(!is_stale)
     }
 }
 

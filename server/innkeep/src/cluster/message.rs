@@ -65,6 +65,7 @@ pub enum Ask {
     Visit(Name, RoomId, String),
     Stay(Name, RoomId),
     Traffic(Vec<LoginId>),
+    Recordings(Bytes),
     // These are asked of the lead.
     Admit {
         zone: Name,
@@ -126,6 +127,7 @@ stored_enum!(Ask {
     16 => Fetch(key),
     17 => Question(zone, question),
     18 => Drain,
+    19 => Recordings(request),
 });
 stored_enum!(Recess { 0 => Errands, 1 => Tidings });
 stored_struct!(Origin { address, dialect, transport });

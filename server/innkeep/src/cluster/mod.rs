@@ -41,6 +41,9 @@ pub use vitals::Load;
 /// Of a command such as `innkeep backup`, which owns nothing that another must take over.
 pub const COMMAND_LEASE: Duration = Duration::from_secs(30);
 
+/// What players are told once a node's lease has run out.
+pub const LOST_TOUCH: &str = "the server has lost touch with its cluster, and stands still";
+
 pub struct Cluster {
     pub id: NodeId,
     pub lease: Arc<Lease>,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use innkeep_core::refusal::Refusal;
+use innkeep_core::protocol::Event;
+use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::snapshot::codec::{decode, encode};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -17,7 +18,7 @@ use tokio_util::task::TaskTracker;
 use tracing::{debug, error, info};
 
 use super::links::LINK;
-use super::{Ask, Cluster, Message, Recess, View};
+use super::{Ask, Cluster, LOST_TOUCH, Message, Recess, View};
 use crate::log::Logs;
 use crate::transport::{Gateway, Stream};
 use crate::zone::Zones;
@@ -27,6 +28,7 @@ const VISITOR: u8 = 1;
 const MAX_HANDSHAKES: usize = 64;
 const MAX_WAITING_VISITORS: usize = 256;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+const CUT_OFF_LOOK: Duration = Duration::from_millis(500);
 pub(super) const DRAIN_LOOK: Duration = Duration::from_millis(50);
 
 pub struct Node {
@@ -68,6 +70,7 @@ impl Node {
             }
         });
         tokio::spawn(self.clone().accept(listener));
+        tokio::spawn(self.clone().send_players_away_if_cut_off());
         tokio::spawn(self.cluster.clone().carry_tidings());
         tokio::spawn(self.clone().report_vitals(log_cursor));
         let mut roster = self.cluster.lease.roster();
@@ -106,6 +109,21 @@ impl Node {
         view.nodes.keys().filter(|&&node| node != cluster.id).for_each(|&node| cluster.open_link(node));
         cluster.view.send_replace(view);
         cluster.present(|_| {});
+    }
+
+    /// While all nodes are without Valkey, their players wait where they are. If others have gone on without this one,
+    /// they no longer answer it, and its players had better resume there.
+    async fn send_players_away_if_cut_off(self: Arc<Self>) {
+        let (cluster, mut was_cut_off) = (&self.cluster, false);
+        loop {
+            sleep(CUT_OFF_LOOK).await;
+            let is_cut_off =
+                !cluster.lease.is_valid() && cluster.view().nodes.keys().any(|&it| !cluster.is_in_touch(it));
+            if std::mem::replace(&mut was_cut_off, is_cut_off) && is_cut_off {
+                let bye = Event::Bye(Code::SHUTTING_DOWN.because(LOST_TOUCH));
+                cluster.logins.residents().iter().for_each(|peer| peer.send(bye.clone()));
+            }
+        }
     }
 
     async fn accept(self: Arc<Self>, listener: TcpListener) {

@@ -1,7 +1,8 @@
 //! The server's recordings: what rooms write to, and what the admin API reads.
 
 use std::fs::File;
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc::{self, Sender};
@@ -116,16 +117,24 @@ impl Recorder {
         (page.collect(), wanted().count())
     }
 
-    /// A copy of a recording, and its length. One that is still being written is given an end. Blocks.
-    pub fn read(&self, name: &str) -> Result<(impl Read + Send + use<>, u64), RecordingError> {
+    /// How much of its file a copy of a recording takes, and the end that it is given if it is still being written.
+    /// Blocks.
+    pub fn extent(&self, name: &str) -> Result<(u64, Vec<u8>), RecordingError> {
         let Shelved { bytes, chain, .. } = self.find(name)?;
-        let file = File::open(self.0.folder.join(name)).map_err(|error| match error.kind() {
+        Ok((bytes, chain.map(|mut chain| chain.block(&Ending::Copied.entry())).unwrap_or_default()))
+    }
+
+    /// Blocks.
+    pub fn read(&self, name: &str, Range { start, end }: Range<u64>) -> Result<Vec<u8>, RecordingError> {
+        // Only a name on the shelf ever becomes a path.
+        self.0.shelf.lock().files().get(name).ok_or(RecordingError::NotFound)?;
+        let mut file = File::open(self.0.folder.join(name)).map_err(|error| match error.kind() {
             ErrorKind::NotFound => RecordingError::NotFound,
             _ => error.into(),
         })?;
-        let end = chain.map(|mut chain| chain.block(&Ending::Copied.entry())).unwrap_or_default();
-        let length = bytes + end.len() as u64;
-        Ok((file.take(bytes).chain(Cursor::new(end)), length))
+        let mut piece = vec![0; (end - start) as usize];
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut piece))?;
+        Ok(piece)
     }
 
     /// Blocks.

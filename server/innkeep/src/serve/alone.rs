@@ -21,7 +21,7 @@ use crate::transport::{Attendant, Gateway, Listeners};
 use crate::zone::Zones;
 
 pub fn run(flags: Flags, settings: Settings) -> anyhow::Result<()> {
-    let Runtimes { network, scripts } = Runtimes::start()?;
+    let Runtimes { network, scripts } = Runtimes::start(1)?;
     let database = Database::open(&settings.data, u64::from(settings.store_cache_mb.0) << 20)?;
     let (settings, logs, _log_guard) = start_log(flags, settings)?;
     let outcome = network.block_on(serve(settings, database, logs, scripts.handle().clone()));

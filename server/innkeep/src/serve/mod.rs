@@ -46,7 +46,7 @@ struct Runtimes {
 }
 
 impl Runtimes {
-    fn start() -> io::Result<Self> {
+    fn start(script_threads_per_core: usize) -> io::Result<Self> {
         let network = Builder::new_multi_thread()
             .thread_name("network")
             .thread_stack_size(innkeep_script::STACK_BYTES)
@@ -55,7 +55,10 @@ impl Runtimes {
             .build()?;
         let scripts = Builder::new_multi_thread()
             .thread_name("script")
-            .worker_threads(available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS))
+            .worker_threads(
+                script_threads_per_core
+                    * available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS),
+            )
             .thread_stack_size(innkeep_script::STACK_BYTES)
             .build()?;
         Ok(Self { network, scripts })

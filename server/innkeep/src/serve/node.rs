@@ -32,6 +32,8 @@ use crate::settings::{Flags, LiveSettings, Settings, Watch, port_of};
 use crate::transport::{Attendant, Gateway, Listeners, Stream};
 use crate::zone::Zones;
 
+/// A handler keeps its thread while it waits for Valkey.
+const SCRIPT_THREADS_PER_CORE: usize = 4;
 const DRAIN_PATIENCE: Duration = Duration::from_secs(120);
 /// For the sockets of a node that has lost its lease to be closed.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -75,7 +77,7 @@ pub fn run(flags: Flags, settings: Settings, url: &str) -> anyhow::Result<()> {
         warn!("Valkey may lose writes that players were told of, since {setting}");
     }
     loop {
-        let Runtimes { network, scripts } = Runtimes::start()?;
+        let Runtimes { network, scripts } = Runtimes::start(SCRIPT_THREADS_PER_CORE)?;
         let end = network.block_on(process.serve(&database, scripts.handle().clone()));
         scripts.shutdown_background();
         network.shutdown_timeout(CLOSING_TIME);
@@ -84,6 +86,11 @@ pub fn run(flags: Flags, settings: Settings, url: &str) -> anyhow::Result<()> {
             return Ok(());
         }
         error!("this node's lease has been ended, so it has dropped its rooms and logins, and joins again");
+        if !process.has_announced {
+            error!(
+                "the lead has never reached it: see to --cluster-listen, --cluster-public and any firewall"
+            );
+        }
         database = loop {
             match cluster::connect(url, lease_time) {
                 _ if process.stop.is_cancelled() => return Ok(()),

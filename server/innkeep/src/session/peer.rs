@@ -142,7 +142,7 @@ impl State {
             .ok_or_else(Refusal::not_a_member)
     }
 
-    fn tell_rooms(&mut self, input: impl Fn() -> Input) {
+    pub fn tell_rooms(&mut self, input: impl Fn() -> Input) {
         match self.papers {
             None => self.rooms.iter().for_each(|(_, mailbox)| mailbox.tell(Mail::Input(input()))),
             Some(_) => {

@@ -15,6 +15,7 @@ use super::peer::Standing;
 use super::rate::{Rate, Verdict};
 use super::{Session, not_logged_in};
 use crate::accounts::{Prover, has_secrets};
+use crate::cluster::LOST_TOUCH;
 use crate::transport::lull;
 use crate::zone::{Errand, Zone};
 
@@ -114,10 +115,7 @@ impl Session {
     ) -> Result<Option<Value>, Refusal> {
         match (request, self.login.as_ref().filter(|_| standing == Standing::LoggedIn)) {
             (Request::Ping { received }, _) => self.ping(received).map(Some),
-            _ if !self.zones.holds_lease() => {
-                Err(Code::STORE_FAILED
-                    .because("the server has lost touch with its cluster, and stands still"))
-            }
+            _ if !self.zones.holds_lease() => Err(Code::STORE_FAILED.because(LOST_TOUCH)),
             (Request::Login { zone, name, data, proof }, None) => {
                 match self.capacity.as_ref().map_or(Ok(()), |capacity| capacity.check_login()) {
                     Ok(()) => self.log_in(id, &zone, name, data, proof)?,

@@ -12,13 +12,14 @@ use innkeep_core::directory::Badge;
 use innkeep_core::id::{ResumeKey, UserId};
 use innkeep_core::protocol::{Event, RequestId, Resume};
 use innkeep_core::refusal::{Code, Refusal};
+use innkeep_core::room::Input;
 use innkeep_core::value::{Text, Value};
 use tokio::time::Instant;
 
 use super::peer::{Standing, State};
 use super::stream::Stream;
-use super::{Peer, Receipts, Session};
-use crate::cluster::{Ask, no_lead};
+use super::{Origin, Peer, Receipts, Session};
+use crate::cluster::{Ask, LOST_TOUCH, no_lead};
 use crate::zone::{Errand, Zone};
 
 /// Marks a test player's token, since a login that comes back after a crash does not know that it is one.
@@ -64,7 +65,7 @@ fn moving() -> Refusal {
 /// Runs `attach` if the login can be resumed, and then tells the directory, all in one step.
 fn take_login(
     (zone, user, peer): Found,
-    errand: Option<Errand>,
+    resume: Option<(bool, Origin)>,
     attach: impl FnOnce(&mut State, Badge) -> Result<(), Refusal>,
 ) -> Result<(), Refusal> {
     if zone.cluster().is_none() {
@@ -72,19 +73,21 @@ fn take_login(
             // First, since a stopping server has saved the stream, and must not say that it is lost.
             directory.check_resume(user)?;
             attach(&mut peer.state.lock(), directory.badge(user).ok_or_else(expired)?)?;
-            errand.map(|errand| errand.run(directory, user, peer));
+            resume.map(|(fresh, origin)| Errand::Resume { fresh, origin }.run(directory, user, peer));
             Ok(())
         });
     }
     let mut state = peer.state.lock();
     let badge = state.papers.as_ref().and_then(|papers| papers.badge.clone());
-    match (state.is_frozen, badge.filter(|_| state.standing == Standing::LoggedIn)) {
-        (true, _) => Err(moving()),
-        (_, None) => Err(expired()),
-        (_, Some(badge)) => {
-            attach(&mut state, badge).and_then(|()| errand.map_or(Ok(()), |it| state.send_errand(it)))
-        }
+    if state.is_frozen {
+        return Err(moving());
     }
+    let badge = badge.filter(|_| state.standing == Standing::LoggedIn).ok_or_else(expired)?;
+    attach(&mut state, badge)?;
+    let Some((fresh, origin)) = resume else { return Ok(()) };
+    // The rooms hear it from here, since the client's next request would overtake word that went by the lead.
+    state.tell_rooms(|| Input::Resume { user, fresh });
+    state.send_errand(Errand::Resume { fresh: false, origin })
 }
 
 impl Session {
@@ -92,6 +95,8 @@ impl Session {
     pub(super) fn resume(&mut self, id: RequestId, resume: Resume) -> Result<(), Refusal> {
         let key = ResumeKey::of(&resume.token);
         match (self.zones.find_login(&key), self.zones.cluster().cloned()) {
+            _ if resume.token.starts_with(TEST_PREFIX) != self.peer.is_test => Err(expired()),
+            _ if !self.zones.holds_lease() => Err(Code::SHUTTING_DOWN.because(LOST_TOUCH)),
             (Some(login), _) => self.resume_here(id, resume, login),
             (None, None) => Err(self.zones.unknown_login()),
             (None, Some(cluster)) => {
@@ -124,7 +129,7 @@ impl Session {
         Resume { token, received, stream }: Resume,
         (zone, user, peer): (Arc<Zone>, UserId, Arc<Peer>),
     ) -> Result<(), Refusal> {
-        if [peer.is_test, token.starts_with(TEST_PREFIX)] != [self.peer.is_test; 2] {
+        if peer.is_test != self.peer.is_test {
             return Err(expired());
         }
         // From here on, the old connection has taken its last request, unless this is refused.
@@ -221,8 +226,7 @@ impl Session {
         fresh: Option<bool>,
         attach: impl FnOnce(&mut State, Badge) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        let errand = fresh.map(|fresh| Errand::Resume { fresh, origin: self.link.origin });
-        let attempt = || take_login(login, errand, attach);
+        let attempt = || take_login(login, fresh.map(|fresh| (fresh, self.link.origin)), attach);
         if Arc::ptr_eq(login.2, &self.peer) {
             return attempt();
         }

@@ -76,7 +76,11 @@ impl Errand {
 
     /// The others are few for each login, and to lose one would leave it in limbo.
     pub fn can_be_refused(&self) -> bool {
-        !matches!(self, Self::Drop { .. } | Self::Resume { .. } | Self::Expel)
+        match self {
+            Self::Drop { .. } | Self::Resume { .. } | Self::Expel => false,
+            Self::ToZone(input) => !matches!(**input, Input::Resume { .. }),
+            _ => true,
+        }
     }
 
     /// Gives the answer, if that is known at once.
@@ -94,7 +98,7 @@ impl Errand {
             Self::Drop { on_purpose } => directory.drop_link(user, on_purpose),
             Self::Resume { fresh, origin } => {
                 peer.set_origin(origin);
-                if directory.resume(user, fresh).is_ok() && fresh {
+                if directory.resume(user, fresh).is_ok() {
                     directory.locate(user, origin.address.ip());
                 }
             }

@@ -23,7 +23,11 @@ impl State {
 
     /// In a room that is being restored.
     pub(super) fn seat(&mut self, room: RoomId, user: UserId, peer: Arc<Peer>) -> Option<()> {
-        peer.add_room(room, self.mailboxes.get(&room)?.clone());
+        let mailbox = self.mailboxes.get(&room)?.clone();
+        match peer.whereabouts() {
+            Some(_) => self.spread.unannounced.push((peer.clone(), room, mailbox)),
+            None => peer.add_room(room, mailbox),
+        }
         self.seated.entry(room).or_default().insert(user, peer);
         Some(())
     }
@@ -39,7 +43,7 @@ impl Zone {
             state.told += u64::from(is_work);
             self.carry_out(state, order);
         }
-        self.send_duties(state);
+        self.finish_orders(state);
         let alarm = state.directory.next_alarm();
         if std::mem::replace(&mut state.alarm, alarm) != alarm {
             self.alarm_changed.notify_one();

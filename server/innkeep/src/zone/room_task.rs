@@ -304,7 +304,7 @@ impl Zone {
     }
 
     fn store(&self) -> Box<Wary> {
-        Wary(self.facilities.database.store(&self.name)).into()
+        Wary::new(self.facilities.database.store(&self.name), self.cluster().is_some()).into()
     }
 
     fn budget(&self) -> Box<CpuBudget> {

@@ -241,14 +241,20 @@ impl Server {
     /// One process, whatever `INNKEEP_TEST_CLUSTER` says.
     pub fn run_one(game: &Game, mut command: Command) -> Self {
         let process = Process::spawn(&mut command);
-        let [address, admin_address] = addresses(&process, 1);
+        let [address, admin_address] = addresses(&process);
         Self { second: None, process, command, game: game.clone(), address, admin_address }
     }
 
     fn add_second(&mut self, mut command: Command, valkey: ValkeyServer) {
+        // Tests read the addresses of other transports from these lines.
+        let is_address = |line: &String| {
+            ["Game: ", "Dashboard: ", "TCP: ", "WebTransport: "].iter().any(|it| line.starts_with(it))
+        };
+        self.wait_for_log("leads the cluster");
+        self.output.printed.lock().lines.retain(|line| !is_address(line));
         let (process, leads_address) =
             (Process::spawn_beside(&mut command, Some(self)), self.address.clone());
-        [self.address, self.admin_address] = addresses(self, 2);
+        [self.address, self.admin_address] = addresses(self);
         self.wait_for_log("has joined");
         self.second = Some(SecondNode { process, command, leads_address, connections: 0.into(), valkey });
     }
@@ -262,7 +268,7 @@ impl Server {
             second.valkey.command(&["DEL", "innkeep:lease-ends", "innkeep:lead", "innkeep:cards"])
         });
         self.process = Process::spawn(&mut self.command);
-        [self.address, self.admin_address] = addresses(&self.process, 1);
+        [self.address, self.admin_address] = addresses(&self.process);
         second.map(|second| self.add_second(second.command, second.valkey));
     }
 
@@ -327,10 +333,9 @@ impl std::ops::DerefMut for Server {
     }
 }
 
-/// Those that were printed `nth`, from 1.
-fn addresses(process: &Process, nth: usize) -> [String; 2] {
+fn addresses(process: &Process) -> [String; 2] {
     ["Game: http", "Dashboard: http"]
-        .map(|label| process.wait_for_nth_log(nth, label).split_once("://").unwrap().1.into())
+        .map(|label| process.wait_for_log(label).split_once("://").unwrap().1.into())
 }
 
 /// Follows no redirect, uses no proxy, and takes any status as an answer.

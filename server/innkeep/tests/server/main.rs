@@ -4,6 +4,8 @@ mod admin;
 mod behaviours;
 mod chips;
 mod client;
+#[cfg(unix)]
+mod cluster;
 mod community;
 mod compact;
 mod control;

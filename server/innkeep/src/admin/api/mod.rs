@@ -39,6 +39,7 @@ use utoipa_axum::router::OpenApiRouter;
 use super::Context;
 use super::error::ApiError;
 pub use monitor::answer_visit;
+pub use recordings::answer_for_recordings;
 use routes::Routes;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;

@@ -171,12 +171,7 @@ impl Peer {
             return None;
         }
         let is_connected = state.outflow.link.is_some() && !state.outflow.is_muted;
-        Some(LiveLogin {
-            badge: papers.badge.clone()?,
-            seats,
-            is_connected,
-            wants_views: !state.outflow.unseen.is_empty(),
-        })
+        Some(LiveLogin { badge: papers.badge.clone()?, seats, is_connected })
     }
 
     pub fn is_of(&self, zone: &Arc<Zone>) -> bool {

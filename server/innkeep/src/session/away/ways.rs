@@ -1,11 +1,10 @@
 //! A gate's ways to a login's rooms, and the answers that it is owed by them.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use innkeep_core::directory::ZONE_ROOM;
 use innkeep_core::id::RoomId;
-use innkeep_core::protocol::{Event, RequestId};
+use innkeep_core::protocol::{Event, RequestId, RoomRequest};
 use innkeep_core::refusal::{Code, Refusal};
 use innkeep_core::room::Input;
 use innkeep_core::stored_enum;
@@ -25,6 +24,8 @@ pub(super) enum Way {
     At(NodeId),
     /// What waits for the room's next host, and its bytes.
     Held(Vec<Input>, usize),
+    /// Its host has died. If it comes back, that is as it was earlier, so no request is kept for it.
+    Lost(Vec<Input>),
 }
 
 /// Who owes an answer.
@@ -36,7 +37,7 @@ pub(super) enum Debtor {
     Room(RoomId, Option<NodeId>),
 }
 
-stored_enum!(Way { 0 => At(host), 1 => Held(inputs, bytes) });
+stored_enum!(Way { 0 => At(host), 1 => Held(inputs, bytes), 2 => Lost(inputs) });
 stored_enum!(Debtor { 0 => Lead(term), 1 => Room(room, host) });
 
 impl Way {
@@ -45,7 +46,7 @@ impl Way {
     }
 
     fn into_held(self) -> Vec<Input> {
-        if let Self::Held(inputs, _) = self { inputs } else { Vec::new() }
+        if let Self::Held(inputs, _) | Self::Lost(inputs) = self { inputs } else { Vec::new() }
     }
 }
 
@@ -122,6 +123,16 @@ impl State {
                 inputs.push(input);
                 None
             }
+            Some((_, Way::Lost(inputs))) => {
+                match input {
+                    Input::Request { id: None, request: RoomRequest::Input { .. }, .. } => {}
+                    Input::Request { .. } => {
+                        return Err(Code::SHUTTING_DOWN.because("the room's node has gone; try again"));
+                    }
+                    input => inputs.push(input),
+                }
+                None
+            }
             None => {
                 let here = papers.cluster.id;
                 self.tell_room_here(room, input).map(|()| Some(here))?
@@ -192,9 +203,10 @@ impl State {
         let Some(papers) = self.papers.as_mut().filter(|papers| papers.is_here()) else { return };
         let (cluster, changing) = (papers.cluster.clone(), papers.changing);
         let term = cluster.upstream.term();
-        for (room, way) in take(&mut papers.ways) {
-            let is_lost = matches!(way, Way::At(host) if cluster.is_gone(host));
-            papers.ways.push((room, if is_lost { Way::to(None) } else { way }));
+        for (_, way) in
+            papers.ways.iter_mut().filter(|(_, way)| matches!(*way, Way::At(host) if cluster.is_gone(host)))
+        {
+            *way = Way::Lost(Vec::new());
         }
         self.write_off(|debtor| match debtor {
             Debtor::Lead(of) => of < term,

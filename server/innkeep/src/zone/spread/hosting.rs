@@ -81,6 +81,7 @@ impl Zone {
         for duty in duties.into_iter().filter(|_| !self.is_halted()) {
             self.do_duty(state, duty);
         }
+        self.finish_orders(state);
     }
 
     fn do_duty(self: &Arc<Self>, state: &mut State, duty: Duty) -> Option<()> {

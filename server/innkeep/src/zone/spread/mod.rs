@@ -18,14 +18,15 @@ use innkeep_core::config::Name;
 use innkeep_core::directory::Order;
 use innkeep_core::extension::Version;
 use innkeep_core::id::{RoomId, UserId};
-use innkeep_core::room::{Comeback, Input, Opening};
+use innkeep_core::room::{Comeback, Input, Opening, Setup};
 pub use plans::SharedPlan;
 pub use vitals::{Complaint, ZoneVitals};
 
 use super::Zone;
-use super::mailbox::{self, Inbox};
+use super::mailbox::{self, Inbox, Mailbox};
 use super::running::State;
 use crate::cluster::{Cluster, LoginId, Message, NodeId};
+use crate::session::Peer;
 
 /// Past so many orders for a room that is moving, posts are dropped.
 const MAX_WAITING_ORDERS: usize = 16_384;
@@ -36,6 +37,8 @@ pub(super) struct Spread {
     pub hosts: HashMap<RoomId, Host>,
     /// They go in one message, so that a restored room has its seats before it begins.
     duties: BTreeMap<NodeId, Vec<Duty>>,
+    /// Seats in restored rooms. A gate hears of one last, so that no request overtakes what the room is to be told first.
+    pub unannounced: Vec<(Arc<Peer>, RoomId, Mailbox)>,
     /// The extensions that the nodes have been sent.
     shared: BTreeMap<Name, Version>,
     /// The logins that the nodes have, while the zone is taken over.
@@ -48,6 +51,13 @@ pub(super) struct Host {
     pub waiting: Option<Vec<Order>>,
     /// For a room on another node. Its mailbox here gets no mail, but shows its figures and closes with it.
     inbox: Option<Inbox>,
+}
+
+/// When a room opened, and the version of its script.
+type Birth = (SystemTime, Option<Version>);
+
+fn version_in(setup: &Setup) -> Option<Version> {
+    setup.extension.as_ref().map(|extension| extension.version)
 }
 
 fn room_of(order: &Order) -> Option<RoomId> {
@@ -89,11 +99,12 @@ impl State {
         })
     }
 
-    fn set_host(&mut self, cluster: &Cluster, room: RoomId, node: NodeId, opened_at: SystemTime) {
+    fn set_host(&mut self, cluster: &Cluster, room: RoomId, node: NodeId, (opened_at, version): Birth) {
         self.take_host(cluster, room);
         cluster.members.change(node, |member| member.rooms += 1);
         let inbox = (node != cluster.id).then(|| {
             let (mailbox, inbox) = mailbox::new(opened_at);
+            inbox.show_version(version);
             self.mailboxes.insert(room, mailbox);
             inbox
         });
@@ -116,9 +127,15 @@ impl Zone {
             return Some(order);
         };
         match &order {
-            Order::Open { .. } => state.set_host(cluster, room, cluster.next_host(), SystemTime::now()),
-            Order::Restore { header, .. } => {
-                state.set_host(cluster, room, cluster.next_host(), self.time_of(header.epoch))
+            Order::Open { opening, .. } => state.set_host(
+                cluster,
+                room,
+                cluster.next_host(),
+                (SystemTime::now(), version_in(&opening.setup)),
+            ),
+            Order::Restore { header, comeback, .. } => {
+                let birth = (self.time_of(header.epoch), version_in(&comeback.setup));
+                state.set_host(cluster, room, cluster.next_host(), birth)
             }
             Order::Forget(_) => {
                 if let Some(host) = state.take_host(cluster, room) {
@@ -156,8 +173,12 @@ impl Zone {
         }
     }
 
-    pub(super) fn send_duties(&self, state: &mut State) {
+    /// For before the zone's lock is let go.
+    pub(super) fn finish_orders(&self, state: &mut State) {
         let Some(cluster) = self.cluster() else { return };
+        for (peer, room, mailbox) in std::mem::take(&mut state.spread.unannounced) {
+            peer.add_room(room, mailbox);
+        }
         for (node, duties) in std::mem::take(&mut state.spread.duties) {
             cluster.send(node, Message::Duties { zone: self.name.clone(), clock: self.clock.now(), duties });
         }

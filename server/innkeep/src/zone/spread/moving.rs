@@ -186,7 +186,7 @@ impl Zone {
         }
         self.carry_out_orders(state);
         waiting.into_iter().for_each(|order| self.carry_out(state, order));
-        self.send_duties(state);
+        self.finish_orders(state);
     }
 
     /// Waits for Valkey, if that is away.

@@ -69,7 +69,8 @@ impl Zones {
             let state = &mut *zone.state.lock();
             for header in rooms.iter().map(|room| &room.header) {
                 zone.clock.catch_up(header.epoch + header.saved_at.room);
-                state.set_host(cluster, header.id, node, zone.time_of(header.epoch));
+                let version = header.script.as_ref().map(|&(_, version)| version);
+                state.set_host(cluster, header.id, node, (zone.time_of(header.epoch), version));
             }
             state
                 .spread

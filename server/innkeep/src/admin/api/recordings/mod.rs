@@ -1,32 +1,29 @@
 //! Rooms' recordings. They hold all of a room's secrets, so even their list is for owners.
 
-use std::io::Read;
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+mod shelves;
 
-use axum::body::Body;
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use futures_util::stream;
-use innkeep_core::id::RoomId;
-use innkeep_core::replay::Label;
-use jiff::Timestamp;
+use futures_util::{StreamExt, stream};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+pub use shelves::answer_for_recordings;
+use shelves::{Recording, Request, Shelf};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::blocking;
 use super::extract::{Json, Path, Query};
 use super::paging::{Page, page_size};
 use super::routes::{Did, Routes};
 use crate::admin::Context;
 use crate::admin::auth::Role;
 use crate::admin::error::ApiError;
-use crate::replay::{RecordingError, Shelved};
 
-const PIECE_BYTES: u64 = 256 << 10;
+const PIECE_BYTES: usize = 256 << 10;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) fn routes() -> Routes {
@@ -35,45 +32,6 @@ pub(super) fn routes() -> Routes {
         // Audited, since it hands out secrets.
         .write(Role::Owner, routes!(download_recording))
         .write(Role::Owner, routes!(delete_recording))
-}
-
-/// One file, which replays by itself.
-#[derive(Serialize, ToSchema)]
-struct Recording {
-    /// Its name in `recordings/` in the data folder.
-    file: String,
-    zone: String,
-    /// Such as `r.12`.
-    room: String,
-    room_name: String,
-    /// Null for a relay room.
-    extension: Option<String>,
-    #[schema(format = DateTime)]
-    started_at: String,
-    /// When it last grew.
-    #[schema(format = DateTime)]
-    written_at: String,
-    bytes: u64,
-    /// Whether the room is still adding to it.
-    running: bool,
-}
-
-impl Recording {
-    fn of((file, Shelved { label, bytes, written_at, chain }): (String, Shelved)) -> Option<Self> {
-        let label = label?;
-        let spell = |time: SystemTime| format!("{:.3}", Timestamp::try_from(time).unwrap_or_default());
-        Some(Self {
-            file,
-            zone: label.zone.into(),
-            room: RoomId(label.room).to_string(),
-            room_name: label.name.into(),
-            extension: label.extension.map(Into::into),
-            started_at: spell(SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(label.started_ms))?),
-            written_at: spell(written_at),
-            bytes,
-            running: chain.is_some(),
-        })
-    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -97,17 +55,22 @@ async fn list_recordings(
 ) -> Result<Json<Page<Recording>>, ApiError> {
     let limit = page_size(limit)?;
     let [zone, room] = [zone, room].map(|filter| filter.filter(|text| !text.is_empty()));
-    let room = room.map(|room| room.to_lowercase());
-    let is_wanted = move |label: &Label| {
-        zone.as_ref().is_none_or(|zone| *zone == label.zone)
-            && room.as_ref().is_none_or(|room| match room.parse() {
-                Ok(RoomId(id)) => id == label.room,
-                Err(()) => label.name.to_lowercase().contains(room.as_str()),
-            })
-    };
-    let list = move || context.zones.recorder().list(is_wanted, offset.unwrap_or(0), limit);
-    let (files, total) = blocking(list).await?;
-    Ok(Json(Page { items: files.into_iter().filter_map(Recording::of).collect(), total }))
+    let (room, offset, shelves) =
+        (room.map(|room| room.to_lowercase()), offset.unwrap_or(0), Shelf::all(&context.zones));
+    // Any of several shelves may have the whole of the page, and of those before it.
+    let skipped = if shelves.len() == 1 { offset } else { 0 };
+    let request =
+        Request::List { zone, room, offset: skipped, limit: limit.saturating_add(offset - skipped) };
+    let mut page = Page::<Recording> { items: Vec::new(), total: 0 };
+    for shelf in shelves {
+        let (json, total): (String, usize) = shelf.ask(request.clone()).await?;
+        let recordings: Vec<Recording> = serde_json::from_str(&json).map_err(anyhow::Error::from)?;
+        page.items.extend(recordings.into_iter().map(|recording| recording.on(shelf.node_name())));
+        page.total += total;
+    }
+    page.items.sort_by(|a, b| b.file.cmp(&a.file));
+    page.items = page.items.into_iter().skip(offset - skipped).take(limit).collect();
+    Ok(Json(page))
 }
 
 /// Download a recording
@@ -121,15 +84,16 @@ async fn download_recording(
 ) -> Result<(Did, impl IntoResponse), ApiError> {
     let did = Did(format!("downloaded the recording {file}"));
     let attachment = format!("attachment; filename=\"{}\"", utf8_percent_encode(&file, ESCAPED));
-    let (reader, length) = blocking(move || context.zones.recorder().read(&file)).await??;
-    let pieces = stream::try_unfold(reader, |mut reader| async move {
-        blocking(move || {
-            let mut piece = Vec::new();
-            let count = reader.by_ref().take(PIECE_BYTES).read_to_end(&mut piece)?;
-            anyhow::Ok((count > 0).then_some((piece, reader)))
-        })
-        .await?
-    });
+    let (shelf, (bytes, ending)) = Shelf::with(&context.zones, &file).await?;
+    let length = bytes + ending.len() as u64;
+    let pieces =
+        stream::iter((0..bytes).step_by(PIECE_BYTES)).then(move |start| {
+            let (shelf, file, end) = (shelf.clone(), file.clone(), bytes.min(start + PIECE_BYTES as u64));
+            async move {
+                shelf.ask(Request::Read { file, start, end }).await.map_err(|it| it.message().to_owned())
+            }
+        });
+    let pieces = pieces.chain(stream::iter([Ok(Bytes::from(ending))]));
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
         (header::CONTENT_DISPOSITION, attachment),
@@ -148,18 +112,6 @@ async fn delete_recording(
     Path(file): Path<String>,
 ) -> Result<(Did, StatusCode), ApiError> {
     let did = Did(format!("deleted the recording {file}"));
-    blocking(move || context.zones.recorder().delete(&file)).await??;
+    Shelf::with(&context.zones, &file).await?.0.ask::<()>(Request::Delete(file)).await?;
     Ok((did, StatusCode::NO_CONTENT))
-}
-
-impl From<RecordingError> for ApiError {
-    fn from(error: RecordingError) -> Self {
-        match error {
-            RecordingError::NotFound => Self::not_found(error.to_string()),
-            RecordingError::Running => Self::conflict(error.to_string()),
-            RecordingError::Io(error) => {
-                anyhow::Error::from(error).context("cannot reach a recording").into()
-            }
-        }
-    }
 }
