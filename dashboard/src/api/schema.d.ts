@@ -2751,6 +2751,8 @@ export interface components {
                 extension?: string | null;
                 /** @description Its name in `recordings/` in the data folder. */
                 file: string;
+                /** @description In a cluster, the name of the node that has it. */
+                node?: string | null;
                 /** @description Such as `r.12`. */
                 room: string;
                 room_name: string;
@@ -3028,6 +3030,8 @@ export interface components {
             extension?: string | null;
             /** @description Its name in `recordings/` in the data folder. */
             file: string;
+            /** @description In a cluster, the name of the node that has it. */
+            node?: string | null;
             /** @description Such as `r.12`. */
             room: string;
             room_name: string;

@@ -76,7 +76,10 @@ function Files() {
   );
 }
 
-const columns = (node: Column<Recording>[], onDelete: (recording: Recording) => void): Column<Recording>[] => [
+const columns = (
+  node: Column<Recording>[],
+  onDelete: (recording: Recording) => void,
+): Column<Recording>[] => [
   {
     title: "Room",
     cell: ({ room, room_name, running }) => (

@@ -3,10 +3,10 @@
 import { Menu as Bars, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { hasCode } from "../api/client";
 import logo from "../logo.svg";
 import { useCluster } from "../nodes/useCluster";
 import { useEndPlayersOnLeave } from "../playground/players";
+import type { Failure } from "../ui/Loaded";
 import { Notice } from "../ui/Status";
 import { Toasts } from "../ui/toast";
 import { Account } from "./Account";
@@ -15,7 +15,7 @@ import "./shell.css";
 
 function Offline({ error }: { error: Failure }) {
   const cluster = useCluster();
-  const lacksValkey = cluster && hasCode(error, "store_failed");
+  const lacksValkey = cluster && error.code === "store_failed";
   return (
     <Notice tone="error">
       <strong>{lacksValkey ? "Valkey" : "The server"} does not answer.</strong> This page shows what it last
@@ -28,12 +28,10 @@ function Offline({ error }: { error: Failure }) {
   );
 }
 
-type Failure = Parameters<typeof hasCode>[0];
-
 /** `error` is why the server cannot be asked, if it cannot. */
-export function Shell({ error, children }: { error: Failure; children: ReactNode }) {
+export function Shell({ error, children }: { error: Failure | null; children: ReactNode }) {
   useEndPlayersOnLeave();
-  const isOffline = Boolean(error);
+  const isOffline = error !== null;
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
   // On a phone the menu is open for one path, and so closes with any link.
@@ -74,7 +72,7 @@ export function Shell({ error, children }: { error: Failure; children: ReactNode
         <Account />
       </aside>
       <main ref={main} tabIndex={-1}>
-        {isOffline && <Offline error={error} />}
+        {error && <Offline error={error} />}
         {children}
       </main>
       <Toasts />

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { type Need, useCan } from "../api/session";
 import { Empty } from "./Page";
 
-type Failure = { message: string; code?: string };
+export type Failure = { message: string; code?: string };
 
 interface Query<Data> {
   data: Data | undefined;
