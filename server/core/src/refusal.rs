@@ -80,7 +80,7 @@ impl Refusal {
     }
 
     pub fn store_failed() -> Self {
-        Code::STORE_FAILED.because("the server could not store this; its log says why")
+        Code::STORE_FAILED.because("the server's store has failed; its log says why")
     }
 
     pub fn room_locked() -> Self {

@@ -101,8 +101,9 @@ impl Cluster {
         let outcome = work.await;
         let (seconds, valkey_now, cpu_now) =
             (began.elapsed().as_secs_f64(), self.valkey_usage(), self.cpu_seconds());
-        let [calls, commands, valkey_cpu] = [0, 1, 2]
-            .map(|n| (valkey_now[n] - valkey[n] - (valkey[n] - idle[n]) / 2.0 * seconds).max(0.0) / REQUESTS as f64);
+        let [calls, commands, valkey_cpu] = [0, 1, 2].map(|n| {
+            (valkey_now[n] - valkey[n] - (valkey[n] - idle[n]) / 2.0 * seconds).max(0.0) / REQUESTS as f64
+        });
         let [lead, other] = [0, 1].map(|n| 1e6 * (cpu_now[n] - cpu[n]) / REQUESTS as f64);
         println!(
             "{what}: {calls:.2} calls to Valkey, of {commands:.1} commands and {:.0} µs; {lead:.0} µs on the lead, \

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Bound::{Excluded, Included};
+use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -105,6 +107,25 @@ impl Gate {
         Ok((self.disk.get(key)?, Commit::default()))
     }
 
+    pub fn unflushed_keys(&self, span: Span) -> Vec<Key> {
+        self.state.lock().unflushed.range(span).map(|(key, _)| key.clone()).collect()
+    }
+
+    /// What the deletion of a whole room takes away, only Valkey knows. So it must be there before rooms are read.
+    fn wait_for_deleted_rooms(&self, (start, _): &Span) -> Result<(), StoreError> {
+        let rooms = Key::rooms().subtree();
+        match start {
+            Included(key) | Excluded(key) if self.disk.valkey().is_some() && rooms.contains(key) => {
+                let state = self.state.lock();
+                let deletions = state.unflushed.range(rooms).filter(|(key, _)| key.is_room());
+                let newest = deletions.map(|(_, &(_, commit))| commit).max().unwrap_or_default();
+                drop(state);
+                self.wait_for(newest)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The first `limit` entries of `span`, as they would be if `own` were committed.
     pub fn scan(
         &self,
@@ -112,6 +133,7 @@ impl Gate {
         own: &Writes,
         limit: usize,
     ) -> Result<impl Iterator<Item = Result<(Key, IVec), StoreError>> + use<>, StoreError> {
+        self.wait_for_deleted_rooms(&span)?;
         let state = self.state.lock();
         state.check()?;
         let unflushed =

@@ -64,6 +64,11 @@ impl Key {
         Self::of(&[b"i"])
     }
 
+    /// Whether it is what all parts of one saved room begin with.
+    pub fn is_room(&self) -> bool {
+        self.0.starts_with(&Self::rooms().0) && self.0.ends_with(END)
+    }
+
     fn of(parts: &[&[u8]]) -> Self {
         Self(parts.concat().into())
     }

@@ -145,7 +145,18 @@ impl Database {
 /// No key is held, since only the room itself writes its parts while it runs.
 pub fn room_writes(gate: &Gate, zone: &str, room: RoomId, save: Save) -> Result<Writes, StoreError> {
     let key = room_key(zone, room);
-    let mut writes = if save.replaces_all { deletions(gate, &key)? } else { Writes::new() };
+    let mut writes = match (save.replaces_all, gate.disk.valkey()) {
+        (false, _) => Writes::new(),
+        (true, None) => deletions(gate, &key)?,
+        // Valkey takes a deletion of the room's own key as one of all its parts. So no save has to read, and an
+        // outage delays it without losing the room.
+        (true, Some(_)) => gate
+            .unflushed_keys(key.subtree())
+            .into_iter()
+            .chain([key.clone()])
+            .map(|key| (key, None))
+            .collect(),
+    };
     writes.extend(save.parts.into_iter().map(|(part, bytes)| (key.leaf(&part), bytes.map(Into::into))));
     Ok(writes)
 }

@@ -94,9 +94,12 @@ impl Node {
         cluster.members.change(cluster.id, |member| member.is_draining = true);
         loop {
             ensure!(cluster.lease.is_valid(), "its lease has run out");
-            if cluster.has_shelter() {
+            if cluster.view().outage.is_some() {
+                // A handover would be lost.
+            } else if cluster.has_shelter() {
                 self.zones.clear_node(cluster.id).await;
-                if cluster.logins.resident_count() == 0 && self.zones.has_only_own_scripts_here() {
+                let is_empty = cluster.logins.resident_count() == 0 && self.zones.has_only_own_scripts_here();
+                if is_empty && cluster.view().outage.is_none() {
                     break;
                 }
             } else if cluster.members.nodes() == [cluster.id] && self.moves.is_empty() {

@@ -115,11 +115,12 @@ fn game_routes(zones: &Zones, gateway: &Gateway, database: &Database, public: &P
         (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
         (CACHE_CONTROL, "no-cache"),
     ];
-    let (durable, watched) = (database.durable(), zones.clone());
+    let (durable, watched, door) = (database.durable(), zones.clone(), gateway.clone());
     let health = move || {
         std::future::ready(match durable.borrow().failed {
             true => (StatusCode::SERVICE_UNAVAILABLE, "the store has failed\n"),
             false if !watched.holds_lease() => (StatusCode::SERVICE_UNAVAILABLE, "the lease has run out\n"),
+            false if door.is_shut() => (StatusCode::SERVICE_UNAVAILABLE, "the server is stopping\n"),
             false => (StatusCode::OK, "ok\n"),
         })
     };

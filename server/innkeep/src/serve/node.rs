@@ -108,7 +108,11 @@ impl Process {
         let listeners = Listeners::bind(&self.addresses).await?;
         listeners.pin(&mut self.addresses);
         let (link_listener, address) = self.listen_for_nodes().await?;
-        let name = settings.node_name.clone().unwrap_or_else(|| address.clone());
+        let name = settings
+            .node_name
+            .clone()
+            .filter(|name| !name.trim().is_empty())
+            .unwrap_or_else(|| address.clone());
         let lease = database.lease().context("a cluster's store has a lease")?.clone();
         let (cluster, loopback) = Cluster::new(lease, name.clone(), address)?;
         let recorder = Recorder::start(live.clone())?;
@@ -240,7 +244,9 @@ impl Office {
     ) -> anyhow::Result<()> {
         let data = self.live.current().data.clone();
         self.node.elected().await;
-        self.despite_outages(|| backup::finish_restore(&self.database, &data)).await?;
+        self.despite_outages(|| backup::finish_restore(&self.database, &data)).await.context(
+            "the last lead went in the middle of a restore; start that node first, or copy its backups/ to this one",
+        )?;
         self.node.take_office().await;
         tokio::spawn(self.node.clone().lead());
         if self.zones.all().is_empty() {

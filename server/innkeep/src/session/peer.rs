@@ -96,7 +96,7 @@ impl State {
         viewer: Option<UserId>,
     ) -> bool {
         let note =
-            |outgoing: &&Outgoing| self.papers.iter_mut().for_each(|it| it.note_answer(&outgoing.event));
+            |outgoing: &&Outgoing| self.papers.iter_mut().for_each(|it| it.note_event(&outgoing.event));
         let events = events.into_iter().inspect(note);
         let is_lagging = self.outflow.push(events, self.limits.resume_bytes.as_usize(), writes, viewer);
         let bytes = std::mem::take(&mut self.outflow.datagram_bytes);

@@ -125,6 +125,7 @@ impl Session {
             }
             (_, None) => Err(not_logged_in()),
             (mut request, Some((zone, user))) => {
+                request.op().inspect(|&op| self.peer.note_op(op));
                 if let Some(op) = request.op().filter(|&op| op.may_speak() || !rights.contains(op)) {
                     let heard = speech::filter(&zone.config().moderation, &mut request);
                     match zone.cluster() {

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Component, Path, PathBuf};
 
+use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use schemars::schema_for;
 use serde::Deserialize;
@@ -84,6 +85,10 @@ impl clap::Args for Flags {
 
 impl clap::FromArgMatches for Flags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        if let Some(url) = matches.get_one::<Value>("cluster") {
+            let refuse = |error| clap::Error::raw(ErrorKind::ValueValidation, format!("--cluster: {error}"));
+            Settings::deserialize(json!({ "cluster": url })).map_err(refuse)?;
+        }
         let given = properties().into_iter().filter_map(|(key, _)| {
             let value = matches.get_one::<Value>(&key).filter(|value| !value.is_null())?.clone();
             Some((key, value))
@@ -132,6 +137,8 @@ fn flag(key: String, schema: Value) -> Arg {
     // Clap names the flag even when the value came from the variable.
     arg.value_parser(move |text: &str| match env::var(&variable).is_ok_and(|set| set == text) {
         true if text.is_empty() => Ok(Value::Null),
+        // It would also repeat a faulty URL, with its password, so that is checked later.
+        _ if key == "cluster" => Ok(text.into()),
         true => parse(&key, &schema, text).map_err(|error| format!("{error} (from {variable})")),
         false => parse(&key, &schema, text).map_err(|error| error.to_string()),
     })

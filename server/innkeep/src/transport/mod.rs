@@ -178,4 +178,8 @@ impl Gateway {
         self.0.connections.close();
         self.0.connections.wait().await;
     }
+
+    pub fn is_shut(&self) -> bool {
+        self.0.stopping.is_cancelled()
+    }
 }

@@ -269,7 +269,9 @@ impl Server {
         });
         self.process = Process::spawn(&mut self.command);
         [self.address, self.admin_address] = addresses(&self.process);
-        second.map(|second| self.add_second(second.command, second.valkey));
+        if let Some(second) = second {
+            self.add_second(second.command, second.valkey);
+        }
     }
 
     pub fn kill(&mut self) {
@@ -339,9 +341,13 @@ fn addresses(process: &Process) -> [String; 2] {
 }
 
 /// Follows no redirect, uses no proxy, and takes any status as an answer.
-pub fn http(request: Request<String>) -> Response<String> {
+pub fn agent() -> ureq::Agent {
     let config = ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-    let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
+    config.timeout_global(Some(PATIENCE)).build().new_agent()
+}
+
+pub fn http(request: Request<String>) -> Response<String> {
+    let agent = agent();
     let response = match request.body().is_empty() {
         true => agent.run(request.map(|_| ())),
         false => agent.run(request),

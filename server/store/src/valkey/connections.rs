@@ -1,6 +1,7 @@
 //! Calls to Valkey, each on a connection of its own, and what is known of whether it answers.
 
 use std::fmt::Display;
+use std::io;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -98,7 +99,7 @@ impl Connections {
             Some(outcome) => return outcome,
             None => {}
         }
-        let connection = self.client.get_connection_with_timeout(PATIENCE)?;
+        let connection = self.client.get_connection_with_timeout(PATIENCE).map_err(explain_timeout)?;
         connection.set_read_timeout(Some(PATIENCE)).and(connection.set_write_timeout(Some(PATIENCE)))?;
         self.call_on(connection, &call)
     }
@@ -116,8 +117,13 @@ impl Connections {
         } else if idle.len() < MAX_IDLE {
             idle.push(connection);
         }
-        outcome
+        outcome.map_err(explain_timeout)
     }
+}
+
+/// Unix words it as "resource temporarily unavailable".
+fn explain_timeout(error: RedisError) -> RedisError {
+    if error.is_timeout() { io::Error::from(io::ErrorKind::TimedOut).into() } else { error }
 }
 
 /// A server that has become a replica counts too, since its address may lead to another by now.

@@ -76,9 +76,11 @@ impl Valkey {
         let freed: Vec<_> = freed.iter().map(|(holder, keys)| (self.spell(*holder), keys)).collect();
         let mut changes: Vec<(&str, &[u8], &[u8])> = Vec::new();
         for (key, stored) in writes {
-            changes.push(
-                stored.as_ref().map_or(("delete", key.as_ref(), b""), |value| ("set", key.as_ref(), value)),
-            );
+            changes.push(match stored {
+                Some(value) => ("set", key.as_ref(), value),
+                None if key.is_room() => ("clear", key.as_ref(), b""),
+                None => ("delete", key.as_ref(), b""),
+            });
         }
         for (holder, keys) in &freed {
             changes.extend(keys.iter().map(|key| ("free", key.as_ref(), holder.as_bytes())));

@@ -79,9 +79,9 @@ impl Valkey {
                 redis::cmd("CONFIG").arg("GET").arg(name).query(connection)
             };
             let (_, actual): (String, String) = self.connections.with(read).ok()?;
-            (actual != needed).then(|| format!("`{name}` is `{actual}` and not `{needed}`"))
+            Some((actual != needed).then(|| format!("`{name}` is `{actual}` and not `{needed}`")))
         };
-        NEEDED_SETTINGS.into_iter().filter_map(risk).collect()
+        NEEDED_SETTINGS.into_iter().map_while(risk).flatten().collect()
     }
 }
 

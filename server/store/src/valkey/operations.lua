@@ -219,8 +219,9 @@ local function keep_past(key)
   return call("INCRBY", PAST_BYTES, 2 * #key + #(old or "")) <= MAX_PAST_BYTES or end_cut()
 end
 
--- Then come changes, each as three arguments: "set", a key and its value; "delete", a key and nothing; or "free",
--- a key and its holder. A batch that is sent twice counts once.
+-- Then come changes, each as three arguments: "set", a key and its value; "delete", a key and nothing; "clear",
+-- what the keys to delete begin with, and nothing; or "free", a key and its holder.
+-- A batch that is sent twice counts once.
 function operations.write(lease, epoch, batch)
   if not is_living(lease) then
     return false
@@ -234,18 +235,25 @@ function operations.write(lease, epoch, batch)
   if not is_cutting and call("EXISTS", PAST_BYTES) == 1 then
     end_cut()
   end
+  local function put(key, value)
+    is_cutting = is_cutting and keep_past(key)
+    if not value then
+      call("ZREM", KEYS_IN_ORDER, key)
+      call("HDEL", VALUES, key)
+    elseif call("HSET", VALUES, key, value) == 1 then
+      call("ZADD", KEYS_IN_ORDER, 0, key)
+    end
+  end
   for index = 5, #ARGV, 3 do
     local change, key, rest = ARGV[index], ARGV[index + 1], ARGV[index + 2]
     if change == "free" then
       leave_line(key, rest)
-    else
-      is_cutting = is_cutting and keep_past(key)
-      if change == "delete" then
-        call("ZREM", KEYS_IN_ORDER, key)
-        call("HDEL", VALUES, key)
-      elseif call("HSET", VALUES, key, rest) == 1 then
-        call("ZADD", KEYS_IN_ORDER, 0, key)
+    elseif change == "clear" then
+      for _, found in ipairs(call("ZRANGEBYLEX", KEYS_IN_ORDER, "[" .. key, "(" .. key .. "\255")) do
+        put(found)
       end
+    else
+      put(key, change == "set" and rest)
     end
   end
   return true

@@ -12,6 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 use innkeep_core::id::RoomId;
+use innkeep_core::snapshot::{Parts, Save};
 use innkeep_core::store::StoreError;
 use innkeep_core::value::Value;
 use innkeep_store::{Database, Filling, OpenError, Roster, without_password};
@@ -146,4 +147,24 @@ fn a_newer_format_is_refused_and_no_error_shows_a_password() {
         Database::connect(&format!("{}?pass=hunter2", site.0.url), LEASE).err().unwrap().to_string();
     assert!(refusal.contains("WRONGPASS") && !refusal.contains("hunter2"), "{refusal}");
     assert_eq!(without_password("rediss://ann:p@ss@host:1/2"), "rediss://host:1/2");
+}
+
+#[tokio::test]
+async fn a_room_that_is_saved_whole_during_an_outage_replaces_all_that_was_stored_or_waiting() {
+    let (mut site, database) = fresh();
+    let save = |room, part: &str, replaces_all| {
+        let mut store = database.store("inn");
+        store
+            .stage_room(RoomId(room), Save { replaces_all, parts: [(part.into(), Some(vec![1]))].into() })?;
+        store.commit()
+    };
+    save(1, "stored", true).and(save(2, "other", true)).and(database.flush()).unwrap();
+    site.0.kill();
+    wait_for(&database, |roster| roster.outage.is_some()).await;
+    save(1, "waiting", false).and(save(1, "whole", true)).unwrap();
+    site.0.restart();
+    wait_for(&database, |roster| roster.outage.is_none()).await;
+    for (room, part) in [(1, "whole"), (2, "other")] {
+        assert_eq!(database.room_parts("inn", RoomId(room)), Ok(Parts::from([(part.into(), vec![1])])));
+    }
 }

@@ -15,8 +15,8 @@ use innkeep_core::bucket::Bucket;
 use innkeep_core::community::speech::Heard;
 use innkeep_core::directory::{Badge, LiveLogin, Speaker, Verdict};
 use innkeep_core::id::{ResumeKey, RoomId, UserId};
-use innkeep_core::protocol::{Op, RequestId};
-use innkeep_core::refusal::Refusal;
+use innkeep_core::protocol::{Event, Op, RequestId};
+use innkeep_core::refusal::{Code, Refusal};
 pub use moving::{Luggage, Settlement};
 use ways::{Debtor, Way};
 pub use words::{Parcels, Source, Word};
@@ -45,6 +45,8 @@ pub(super) struct Papers {
     /// What the login publishes in rooms on other nodes.
     relays: Vec<Arc<Publication>>,
     chatter: Bucket,
+    /// Its client may be showing what a lead's crash takes away: a ticket, a party, invitations, lists or presence.
+    relies_on_lead: bool,
 }
 
 pub(super) enum Home {
@@ -58,9 +60,23 @@ pub(super) enum Home {
 impl Papers {
     fn new(zone: &Arc<Zone>, peer: Weak<Peer>, login: LoginId, gate: NodeId, home: Home) -> Box<Self> {
         let (cluster, zone) = (zone.cluster().expect("only a cluster has papers").clone(), zone.clone());
-        let (badge, ways, awaited, changing, relays, chatter) = Default::default();
-        Self { cluster, zone, peer, login, home, gate, badge, ways, awaited, changing, relays, chatter }
-            .into()
+        let (badge, ways, awaited, changing, relays, chatter, relies_on_lead) = Default::default();
+        Self {
+            cluster,
+            zone,
+            peer,
+            login,
+            home,
+            gate,
+            badge,
+            ways,
+            awaited,
+            changing,
+            relays,
+            chatter,
+            relies_on_lead,
+        }
+        .into()
     }
 
     pub fn is_here(&self) -> bool {
@@ -83,6 +99,17 @@ impl State {
             None => papers.awaited.extend(request.map(|id| (id, Debtor::Lead(term)))),
         }
         Ok(())
+    }
+
+    /// Does what a lone server's crash does: the client has to resume fresh, and so asks again for all that it shows.
+    fn mourn_lead(&mut self) {
+        if self.papers.as_ref().is_some_and(|papers| papers.relies_on_lead) {
+            self.settle_moves(true);
+            self.outflow.stream = None;
+            self.send(Event::Bye(
+                Code::SHUTTING_DOWN.because("the cluster has lost its lead; resume afresh"),
+            ));
+        }
     }
 
     pub(super) fn tear_up_papers(&mut self) {
@@ -176,6 +203,12 @@ impl Peer {
 
     pub fn is_of(&self, zone: &Arc<Zone>) -> bool {
         self.state.lock().papers.as_ref().is_some_and(|papers| Arc::ptr_eq(&papers.zone, zone))
+    }
+
+    pub(super) fn note_op(&self, op: Op) {
+        if matches!(op, Op::WatchRooms | Op::Invite | Op::Queue | Op::Friends) {
+            self.state.lock().papers.iter_mut().for_each(|papers| papers.relies_on_lead = true);
+        }
     }
 
     /// As [`innkeep_core::directory::Directory::screen`], so that chat needs no lead.

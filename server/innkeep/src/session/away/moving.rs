@@ -36,6 +36,7 @@ pub struct Luggage {
     publishes: Vec<(RoomId, Text, StreamConfig)>,
     traffic: Traffic,
     chatter: Bucket,
+    relies_on_lead: bool,
 }
 
 /// What the new gate gets.
@@ -46,7 +47,17 @@ pub struct Settlement {
     pub luggage: Luggage,
 }
 
-stored_struct!(Luggage { stream, unseen, unanswered, awaited, ways, publishes, traffic, chatter });
+stored_struct!(Luggage {
+    stream,
+    unseen,
+    unanswered,
+    awaited,
+    ways,
+    publishes,
+    traffic,
+    chatter,
+    relies_on_lead
+});
 stored_struct!(Settlement { badge, limits, rights, luggage });
 stored_struct!(Traffic { messages_in, bytes_in, messages_out, bytes_out });
 
@@ -54,7 +65,12 @@ impl Luggage {
     /// For a login whose gate is gone. Each room comes with its host, unless it is moving.
     pub fn found(stream: Option<Vec<u8>>, rooms: Vec<(RoomId, Option<NodeId>)>) -> Self {
         let ways = rooms.into_iter().map(|(room, host)| (room, Way::to(host))).collect();
-        Self { stream: stream.unwrap_or_default().into(), ways, ..Self::default() }
+        Self {
+            relies_on_lead: stream.is_some(),
+            stream: stream.unwrap_or_default().into(),
+            ways,
+            ..Self::default()
+        }
     }
 }
 
@@ -112,6 +128,7 @@ impl Peer {
             publishes,
             traffic: state.traffic,
             chatter: papers.chatter,
+            relies_on_lead: papers.relies_on_lead,
         })
     }
 
@@ -124,7 +141,17 @@ impl Peer {
             papers.home = Home::At(cluster.id);
             return cluster.logins.move_out(login);
         };
-        let Luggage { stream, unseen, unanswered, awaited, mut ways, publishes, traffic, chatter } = luggage;
+        let Luggage {
+            stream,
+            unseen,
+            unanswered,
+            awaited,
+            mut ways,
+            publishes,
+            traffic,
+            chatter,
+            relies_on_lead,
+        } = luggage;
         let words = if let Home::Arriving(words) = replace(&mut papers.home, Home::Here) {
             words
         } else {
@@ -138,6 +165,7 @@ impl Peer {
         };
         papers.awaited = awaited.into_iter().map(|(id, debtor)| (id, ours(debtor))).collect();
         (papers.ways, papers.chatter, papers.badge, papers.gate) = (ways, chatter, Some(badge), cluster.id);
+        papers.relies_on_lead = relies_on_lead;
         state.login.get_or_insert_with(|| (SystemTime::now(), papers.zone.meters.clone()));
         state.rooms.retain(|(_, mailbox)| !mailbox.is_closed());
         let stream = Stream::from_bytes(&stream).ok().flatten();

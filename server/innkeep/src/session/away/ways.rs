@@ -62,7 +62,8 @@ fn outcome_unknown(id: RequestId) -> Event {
 }
 
 impl Papers {
-    pub(in crate::session) fn note_answer(&mut self, event: &Event) {
+    pub(in crate::session) fn note_event(&mut self, event: &Event) {
+        self.relies_on_lead |= matches!(event, Event::News(_));
         if let Event::Reply { re, .. } | Event::Refused { re, .. } = event
             && let Some(index) = self.awaited.iter().position(|(id, _)| id == re)
         {
@@ -152,7 +153,10 @@ impl State {
                 let bytes = request.size();
                 mailbox.offer(Mail::Request { peer, user, id, request }, bytes)
             }
-            (input, _) => Ok(mailbox.tell(Mail::Input(input))),
+            (input, _) => {
+                mailbox.tell(Mail::Input(input));
+                Ok(())
+            }
         }
     }
 

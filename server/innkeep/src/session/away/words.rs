@@ -30,6 +30,8 @@ pub enum Word {
     Hold(RoomId),
     Unseat(RoomId),
     Publishes(RoomId, Text, StreamConfig),
+    /// The last lead has left no handover.
+    LeadCrashed,
 }
 
 /// Where events are from.
@@ -52,6 +54,7 @@ stored_enum!(Word {
     8 => Hold(room),
     9 => Unseat(room),
     10 => Publishes(room, stream, config),
+    11 => LeadCrashed,
 });
 stored_struct!(Source { room, has_datagrams });
 
@@ -129,6 +132,7 @@ impl State {
             Word::Hold(room) => self.hold(room),
             Word::Unseat(room) => self.unseat(room),
             Word::Publishes(room, stream, config) => self.relay(room, stream, config),
+            Word::LeadCrashed => self.mourn_lead(),
         }
     }
 

@@ -109,7 +109,10 @@ impl Zone {
             Duty::Tell(room, input) => Order::Tell(room, input),
             Duty::Update(room, config) => Order::Update(room, state.directory.setup(config)),
             Duty::Seat(room, member) => return state.seat(room, member.user, peer(member)),
-            Duty::Unseat(room, member) => return Some(peer(member).remove_room(room)),
+            Duty::Unseat(room, member) => {
+                peer(member).remove_room(room);
+                return Some(());
+            }
             Duty::Forget(room) => Order::Forget(room),
         };
         self.carry_out_here(state, order)
@@ -118,7 +121,7 @@ impl Zone {
     /// Stops and saves the rooms, once they have every request that was sent to them. Later ones wait at the gates.
     pub async fn evacuate(self: Arc<Self>, rooms: Vec<(RoomId, Vec<LoginId>)>) {
         let Some(cluster) = self.cluster() else { return };
-        // A room that is stopped and cannot be saved is lost.
+        // A room that is stopped stands still until it is saved.
         while cluster.view().outage.is_some() {
             sleep(OUTAGE_LOOK).await;
         }

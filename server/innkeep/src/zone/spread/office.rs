@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::cluster::{Ask, Cluster, LoginId, NodeId};
 use crate::folder::Scan;
-use crate::session::{Luggage, Peer};
+use crate::session::{Luggage, Peer, Word};
 use crate::zone::loading::HANDOVER;
 use crate::zone::running::State;
 use crate::zone::{Phase, Zone, Zones};
@@ -79,7 +79,11 @@ impl Zones {
             all.rooms.extend(rooms);
             all.logins.extend(logins);
         }
+        let is_crash = saved.handover.is_none();
         zone.take_over(&config, &scan.extensions, saved, all);
+        if is_crash {
+            zone.state.lock().peers.values().for_each(|peer| peer.hear(Word::LeadCrashed));
+        }
         Some(())
     }
 

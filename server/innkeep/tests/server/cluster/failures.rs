@@ -199,7 +199,7 @@ async fn survive(killed: usize, paused: usize, drained: usize) {
     all_go_on(&mut successes).await;
     cluster.nodes[paused].signal("CONT");
     cluster.nodes[paused].wait_for_log("joins again");
-    let is_back = |it: &Value| it["name"] == paused.to_string() && it["state"] == "serving";
+    let is_back = |it: &Value| it["name"] == *paused.to_string() && it["state"] == "serving";
     wait_for(&cluster.nodes[drained], "/api/cluster", |it| {
         it["nodes"].as_array().unwrap().iter().any(is_back)
     });
@@ -257,6 +257,8 @@ async fn a_dead_lead_takes_its_own_matches_with_it_and_no_others() {
     let (mut doomed, _, mut spared, mut cut_off) =
         (join(1, "ann").await, join(1, "bo").await, join(1, "cy").await, join(0, "di").await);
     assert_eq!([&doomed, &spared].map(|talker| host_of(&cluster.nodes[1], &talker.room)), ["0", "1"]);
+    let mut waiting = cluster.nodes[1].login("arena", "waiting").await;
+    waiting.ok(json!({ "op": "queue", "queue": "ranked" })).await;
     cluster.nodes[0].kill();
 
     spared.take_turn().await;
@@ -277,4 +279,10 @@ async fn a_dead_lead_takes_its_own_matches_with_it_and_no_others() {
     assert_eq!(cut_off.client.resume_fresh(&survivor.address).await.unwrap()["rooms"], json!([spared.room]));
     assert_eq!(cut_off.client.call(&spared.room, "turn", json!({})).await, Ok(json!(1)));
     assert_eq!(get(survivor, "/api/cluster")["nodes"][0]["lead"], true);
+
+    // Whoever had a ticket must learn that it is gone.
+    assert_eq!(waiting.bye().await, "shutting_down");
+    assert_eq!(waiting.resume(&survivor.address).await.unwrap_err()["code"], "resume_expired");
+    waiting.resume_fresh(&survivor.address).await.unwrap();
+    waiting.ok(json!({ "op": "queue", "queue": "ranked" })).await;
 }

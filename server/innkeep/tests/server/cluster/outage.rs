@@ -5,7 +5,7 @@ use serde_json::json;
 use super::relay::Relay;
 use super::talker::{FILES, Talker};
 use super::{Cluster, SHORT_LEASE, host_of, until, wait_for};
-use crate::harness::{Dialect, Game, Server};
+use crate::harness::{Dialect, Game, Server, agent};
 
 #[tokio::test]
 async fn matches_run_on_while_leases_last_then_stand_still_and_then_go_on() {
@@ -73,11 +73,28 @@ async fn nodes_start_afresh_on_a_valkey_that_has_lost_everything() {
 fn a_node_that_cannot_reach_valkey_at_its_start_says_so_without_the_password() {
     let mut cluster = Cluster::start(0, &FILES, &[]);
     cluster.valkey.kill();
-    let url = format!("{}?pass=hunter2", cluster.valkey.url);
-    let output = Game::new(&FILES).serve_command(&["--cluster", &url]).output().unwrap();
-    let said = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        !output.status.success() && said.contains("cannot use Valkey at") && !said.contains("hunter2"),
-        "{said}"
-    );
+    let absent = format!("{}?pass=hunter2", cluster.valkey.url);
+    for (url, cause) in [(&*absent, "cannot use Valkey at"), (":hunter2@127.0.0.1", "expected a URL")] {
+        let output = Game::new(&FILES).serve_command(&["--cluster", url]).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && said.contains(cause) && !said.contains("hunter2"), "{said}");
+    }
+}
+
+#[tokio::test]
+async fn a_drain_that_meets_an_outage_is_not_healthy_waits_for_it_and_ends_no_match() {
+    let mut cluster = Cluster::start(2, &FILES, &["--lease-seconds", "60"]);
+    let mut talker = Talker::join(&cluster.nodes[1].address, "ann", Dialect::Json).await;
+    assert_eq!(host_of(&cluster.nodes[0], &talker.room), "0");
+    let (checker, health) = (agent(), format!("http://{}/healthz", cluster.nodes[0].address));
+    let check = || checker.get(&health).call().unwrap().body_mut().read_to_string().unwrap();
+    assert_eq!(check(), "ok\n");
+
+    cluster.valkey.kill();
+    cluster.nodes[0].signal("TERM");
+    cluster.nodes[0].wait_for_log("Valkey does not answer, and");
+    until("its connection to show the drain", || (check() == "the server is stopping\n").then_some(()));
+    cluster.valkey.restart();
+    assert!(cluster.nodes[0].stop("TERM").success());
+    talker.take_turn().await;
 }
