@@ -7,7 +7,7 @@ mod client;
 #[path = "../tests/server/harness.rs"]
 mod harness;
 #[allow(dead_code)]
-#[path = "common/process.rs"]
+#[path = "linux/process.rs"]
 mod process;
 
 use std::process::ExitCode;
@@ -77,11 +77,6 @@ impl Cluster {
         self.nodes.iter().map(|node| process::cpu_seconds(node.id())).collect()
     }
 
-    fn memory_bytes(&self, node: usize) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.nodes[node].id())).unwrap();
-        1024.0 * figure(&status, "VmRSS:")
-    }
-
     /// Calls from the nodes, the commands that those run, and Valkey's processor time.
     fn valkey_usage(&self) -> [f64; 3] {
         let info: String = redis::from_redis_value(self.valkey.command(&["INFO", "all"])).unwrap();
@@ -139,11 +134,11 @@ async fn requests() {
         client.ok(json!({ "op": "ping" })).await;
         clients.push(client);
     }
-    let memory = cluster.memory_bytes(0);
+    let memory = process::memory_bytes(cluster.nodes[0].id());
     cluster.count("A guest's login", each(&mut clients, |_| json!({ "op": "login", "zone": "game" }))).await;
     println!(
         "  The lead holds {:.1} KiB for each",
-        (cluster.memory_bytes(0) - memory) / REQUESTS as f64 / 1024.0
+        (process::memory_bytes(cluster.nodes[0].id()) - memory) / REQUESTS as f64 / 1024.0
     );
     cluster
         .count(

@@ -7,6 +7,9 @@ mod client;
 #[allow(dead_code)]
 #[path = "../tests/server/harness.rs"]
 mod harness;
+#[allow(dead_code)]
+#[path = "linux/process.rs"]
+mod process;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -38,9 +41,7 @@ async fn main() -> ExitCode {
 }
 
 fn resident_kib(server: &Server) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).expect("this needs Linux");
-    let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    process::memory_bytes(server.id()) / 1024.0
 }
 
 fn spread(mut times: Vec<Duration>) -> String {

@@ -7,7 +7,7 @@ mod client;
 #[path = "../tests/server/harness.rs"]
 mod harness;
 #[allow(dead_code)]
-#[path = "common/process.rs"]
+#[path = "linux/process.rs"]
 mod process;
 
 use std::ops::Range;

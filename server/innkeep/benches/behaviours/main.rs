@@ -7,7 +7,8 @@ mod client;
 #[allow(dead_code)]
 #[path = "../../tests/server/harness.rs"]
 mod harness;
-#[path = "../common/process.rs"]
+#[allow(dead_code)]
+#[path = "../linux/process.rs"]
 mod process;
 
 use std::process::ExitCode;

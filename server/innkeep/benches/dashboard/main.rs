@@ -11,7 +11,8 @@ mod cost;
 mod harness;
 mod load;
 mod pages;
-#[path = "../common/process.rs"]
+#[allow(dead_code)]
+#[path = "../linux/process.rs"]
 mod process;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

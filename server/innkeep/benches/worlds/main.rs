@@ -9,7 +9,8 @@ mod encoding;
 #[path = "../../tests/server/harness.rs"]
 mod harness;
 mod players;
-#[path = "../common/process.rs"]
+#[allow(dead_code)]
+#[path = "../linux/process.rs"]
 mod process;
 mod world;
 
