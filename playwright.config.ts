@@ -1,4 +1,4 @@
-// Runs tests/sdk and tests/browser against the real server, in the Chromium that is already installed.
+// Runs the projects in tests/ against the real server, in the Chromium that is already installed.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -30,5 +30,6 @@ export default defineConfig({
     { name: "sdk", testDir: "tests/sdk" },
     { name: "browser", testDir: "tests/browser" },
     { name: "scenarios", testDir: "tests/scenarios", fullyParallel: true },
+    { name: "docs", testDir: "tests/docs" },
   ],
 });

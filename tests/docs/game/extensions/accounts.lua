@@ -1,0 +1,1 @@
+-- @sample lua accounts.md#in-scripts

@@ -1,0 +1,1 @@
+-- @sample lua friends.md#blocking

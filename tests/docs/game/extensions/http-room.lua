@@ -1,0 +1,1 @@
+-- @sample lua http.md#calling-other-servers

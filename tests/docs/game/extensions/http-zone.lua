@@ -1,0 +1,2 @@
+-- @sample lua http.md#deferring-a-reply
+-- @sample lua http.md#answering-http

@@ -1,0 +1,3 @@
+// @sample rust behaviours.md#behaviours
+
+fn chase() {}

@@ -1,0 +1,1 @@
+<!-- @sample xml behaviours.md#xml -->

@@ -1,0 +1,1 @@
+-- The zone files of the manual name this script.

@@ -1,0 +1,1 @@
+-- @sample lua matchmaking.md#queues

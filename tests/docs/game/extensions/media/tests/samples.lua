@@ -1,0 +1,10 @@
+function test_only_an_account_has_a_camera()
+  local guest, ann = test.login("Guy"), test.register("Ann")
+  local room = guest:join()
+  ann:join()
+  guest:request("publish", { room = room, stream = "voice" })
+  ann:request("publish", { room = room, stream = "camera" })
+  expect.refused("needs_account", function()
+    guest:request("publish", { room = room, stream = "camera" })
+  end)
+end

@@ -1,0 +1,1 @@
+-- @sample lua navigation.md#navigation

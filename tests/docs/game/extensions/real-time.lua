@@ -1,0 +1,2 @@
+-- @sample lua real-time.md#a-smooth-game
+-- @sample lua real-time.md#rewind

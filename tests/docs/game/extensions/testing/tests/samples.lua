@@ -1,0 +1,2 @@
+-- @sample lua testing.md#real-time-worlds
+-- @sample lua testing.md#behaviours
