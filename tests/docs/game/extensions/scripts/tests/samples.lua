@@ -32,9 +32,9 @@ end
 
 function test_a_sword_costs_ten()
   local _, ann, bob = start()
-  store.set("gold", "Ann", 12)
+  store.set("gold", ann.id, 12)
   ann:cmd("buy")
-  expect.equal({ store.get("gold", "Ann"), ann.secret }, { 2, { sword = true } })
+  expect.equal({ store.get("gold", ann.id), ann.secret }, { 2, { sword = true } })
   expect.refused("poor", function()
     bob:cmd("buy")
   end)

@@ -4,14 +4,16 @@ function test_a_shot_hits_one_who_has_walked_on()
   bob:join(room)
   test.advance(1)
   local seen = room.time
-  for _ = 1, 5 do
+  for _ = 1, 6 do
     bob:input({ dx = 1, dy = -0.5 })
     test.advance(0.05)
   end
   ann:cmd("shoot", { x = 0, y = 0 }, room, { seen = seen })
   test.advance(0.05)
   local shooter, target = table.unpack(ann:entities("player"))
-  expect.equal({ target.x, target.y, target.hits }, { 2, -1, 1 })
+  expect.near(target.x, 2.4)
+  expect.near(target.y, -1.2)
+  expect.equal(target.hits, 1)
   expect.equal(shooter.hits, nil)
 
   bob:leave()

@@ -1,0 +1,1 @@
+// @sample rust scripts.md#a-script-in-rhai 3
