@@ -53,5 +53,8 @@ for (const [role, colorScheme, width] of [
       await open(path, role);
       await expectSound(page, path);
     }
+    // Axe mostly cannot judge a link in a row that is a link itself.
+    await open("/rooms", role);
+    await expect(page.getByRole("link", { name: "door" })).toHaveCSS("text-decoration-line", "underline");
   });
 }
