@@ -56,6 +56,10 @@ function Versions({ extension, versions }: { extension: ExtensionDetail; version
 
   const loaded = versions.find(({ version }) => version === extension.version);
   const earlier = versions.find(({ number }) => number < chosen.number);
+  // The version on show at first is the present one, from which the way back should be a single step.
+  const previous = versions.find(
+    ({ number, version, has_loaded }) => number < chosen.number && has_loaded && version !== files_version,
+  );
   const other = versions.find(({ number }) => String(number) === param("against"));
   // Against the files as they are, the difference is what a roll-back would do.
   const bases: Record<string, string | null | undefined> = { now: files_version, nothing: undefined };
@@ -111,6 +115,11 @@ function Versions({ extension, versions }: { extension: ExtensionDetail; version
             {canCode && chosen.version !== files_version && (
               <button className="small primary" onClick={() => setTarget(chosen)}>
                 <Undo2 /> {files_version === null ? "Bring back" : "Roll back to this"}
+              </button>
+            )}
+            {canCode && chosen.version === files_version && previous && (
+              <button className="small" onClick={() => setTarget(previous)}>
+                <Undo2 /> Roll back to #{previous.number}
               </button>
             )}
           </div>

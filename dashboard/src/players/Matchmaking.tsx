@@ -18,6 +18,7 @@ import { type Column, Pager, Table } from "../ui/Table";
 import { useParams, withParams } from "../ui/useParams";
 import { isObject } from "../value/json";
 import { Player } from "./Player";
+import { QueueRules } from "./QueueRules";
 import { ZonedPage } from "./ZonedPage";
 
 const PAGE_SIZE = 25;
@@ -98,12 +99,12 @@ function Queues({ zone }: { zone: string }) {
           }
         </Loaded>
       </Section>
-      {chosen && <Tickets key={chosen.name} zone={zone} queue={chosen.name} />}
+      {chosen && <Tickets key={chosen.name} zone={zone} queue={chosen.name} roomType={chosen.room_type} />}
     </>
   );
 }
 
-function Tickets({ zone, queue }: { zone: string; queue: string }) {
+function Tickets({ zone, queue, roomType }: { zone: string; queue: string; roomType: string }) {
   const { query, pager } = usePage("offset");
   const tickets = $api.useQuery(
     "get",
@@ -150,6 +151,7 @@ function Tickets({ zone, queue }: { zone: string; queue: string }) {
       title={`Waiting in ${queue}`}
       note={!!tickets.data?.total && plural(tickets.data.total, "ticket")}
     >
+      <QueueRules {...{ zone, queue, roomType }} />
       <Loaded query={tickets}>
         {({ items, total }) => (
           <>

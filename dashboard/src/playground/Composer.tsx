@@ -2,7 +2,9 @@
 
 import { memo } from "react";
 
+import { $api } from "../api/client";
 import type { Catalogue, CatalogueEntry } from "../api/schema";
+import { SLOW_POLL } from "../players/ZonedPage";
 import { Field, Form } from "../ui/Form";
 import { isObject } from "../value/json";
 import { entryFor } from "./catalogue";
@@ -45,12 +47,21 @@ function roomRequests(entry?: CatalogueEntry): Record<string, Request> {
   };
 }
 
-function zoneRequests(players: Player[]): Record<string, Request> {
+function zoneRequests(players: Player[], boards: string[]): Record<string, Request> {
   const users = players.flatMap(({ status }) => (status.is === "online" ? [status.user] : []));
   const to = { type: "text", one_of: users.map(({ id }) => id), labels: users.map(({ name }) => name) };
+  const leaderboard = {
+    label: "Read a leaderboard",
+    shape: {
+      board: { type: "text", one_of: boards },
+      view: { ...SOME_TEXT, one_of: ["top", "around", "friends"] },
+    },
+  };
   return {
     chat: { label: "Private chat", shape: { to, text: TEXT } },
     rooms: { label: "List rooms", shape: { group: SOME_TEXT, type: SOME_TEXT } },
+    ...(boards.length > 0 && { leaderboard }),
+    register: { label: "Become an account", shape: { password: TEXT } },
     ping: { label: "Ping", shape: {} },
   };
 }
@@ -60,8 +71,20 @@ export const Composer = memo(function Composer({ player, room, roomName, catalog
   // By the kind of room, so that what was typed is still there in the next room of that kind.
   const place = room ? `room ${entry?.name ?? roomName}` : "zone";
   const [wanted, choose] = useKept(player, `${place} choice`, "");
-  const others = usePlayers().filter((other) => other !== player && other.login.zone === player.login.zone);
-  const requests = room ? roomRequests(entry) : zoneRequests(others);
+  const { zone } = player.login;
+  const others = usePlayers().filter((other) => other !== player && other.login.zone === zone);
+  const { data: boards = [] } = $api.useQuery(
+    "get",
+    "/api/zones/{zone}/leaderboards",
+    { params: { path: { zone } } },
+    { ...SLOW_POLL, enabled: !room && catalogue !== undefined },
+  );
+  const requests = room
+    ? roomRequests(entry)
+    : zoneRequests(
+        others,
+        boards.map(({ name }) => name),
+      );
   const commands = (room ? entry : catalogue)?.commands ?? [];
 
   const rules = entry?.real_time;

@@ -8,12 +8,14 @@ import type { Catalogue } from "../api/schema";
 import { roomLink, userLink } from "../ui/links";
 import { Menu } from "../ui/Menu";
 import { Badge, Notice } from "../ui/Status";
+import { withParams } from "../ui/useParams";
+import { child } from "../value/json";
 import { ValueTree } from "../value/ValueTree";
 import { Composer } from "./Composer";
 import { FrameList } from "./FrameList";
 import { JoinForm } from "./JoinForm";
 import { LoginDialog } from "./LoginDialog";
-import { ZONE_TAB, type Player, type Seat } from "./player";
+import { isAccount, ZONE_TAB, type Player, type Seat } from "./player";
 import { removePlayer, useWatched } from "./players";
 import { RefusalText } from "./RequestForm";
 
@@ -48,6 +50,7 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
           <header className="playground-player-head">
             <h2>{name}</h2>
             {BADGES[status.is]}
+            {status.is === "online" && player.role !== "guest" && <Badge>{player.role}</Badge>}
             {status.is === "online" && (
               <Link className="mono" href={userLink(status.user.id)}>
                 {status.user.id}
@@ -73,6 +76,7 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
                 {status.refusal && <RefusalText refusal={status.refusal} zone={login.zone} />}
               </Notice>
             )}
+            {status.is === "online" && player.queue !== undefined && <Waiting player={player} />}
             {notice && (
               <Notice
                 tone="warn"
@@ -105,7 +109,21 @@ export const PlayerCard = memo(function PlayerCard({ player, catalogue }: Props)
   );
 });
 
+function Waiting({ player }: Props) {
+  const { queue, login } = player;
+  async function leave() {
+    const reply = await player.request("unqueue");
+    if (reply?.error) player.tell(`Could not leave the queue: ${reply.error.message}`);
+  }
+  return (
+    <Notice tone="info" action={<button onClick={() => void leave()}>Leave the queue</button>}>
+      Waiting in <Link href={withParams("/matchmaking", { zone: login.zone, queue })}>{queue}</Link>.
+    </Notice>
+  );
+}
+
 function WaysBack({ player }: Props) {
+  const who = isAccount(player.login) ? "the same account" : "a new user";
   return (
     <>
       {player.status.is === "dropped" && (
@@ -113,7 +131,7 @@ function WaysBack({ player }: Props) {
           Resume
         </button>
       )}
-      <button title="As a new user, who joins the same rooms" onClick={() => player.connect()}>
+      <button title={`As ${who}, who joins the same rooms`} onClick={() => player.connect()}>
         Log in again
       </button>
     </>
@@ -155,6 +173,7 @@ function Seats({ player, catalogue }: Props) {
 }
 
 function View({ player, seat, isOffline }: { player: Player; seat: Seat; isOffline: boolean }) {
+  const secret = ["users", player.userId ?? "", "secret"].reduce(child, seat.view);
   async function leave() {
     const reply = await player.request("leave", { room: seat.id });
     if (reply?.error) player.tell(`Could not leave ${seat.name}: ${reply.error.message}`);
@@ -171,6 +190,9 @@ function View({ player, seat, isOffline }: { player: Player; seat: Seat; isOffli
         </button>
       </div>
       <div className="playground-view">
+        {secret !== undefined && (
+          <ValueTree label={`Secret in ${seat.name}`} value={{ secret }} openDepth={1} />
+        )}
         <ValueTree label={`View of ${seat.name}`} value={seat.view} openDepth={1} />
         {seat.rules !== undefined && (
           <ValueTree label={`Rules of ${seat.name}`} value={{ rules: seat.rules }} openDepth={0} />

@@ -26,6 +26,8 @@ export type ServerEvent =
   | { ev: "chat"; room?: string; to?: string; from: { id: string; name: string }; text: string }
   | ({ ev: "joined" } & Joined)
   | { ev: "left"; room: string; reason: string; message?: string }
+  | { ev: "queue"; queue: string; state: string; message?: string }
+  | { ev: "account"; name: string; role: string }
   | ({ ev: "error" | "bye" } & Refusal);
 
 interface Listener {
@@ -161,7 +163,8 @@ export class Link {
 
   #transmit(text: string, request = parsedObject(text)): void {
     const kind = typeof request?.op === "string" ? request.op.slice(0, 16) : "raw";
-    const summary = request ? summaryOf(request, ["op", "id", "room"]) : preview(text);
+    const unsaid = kind === "join" ? ["op", "id"] : ["op", "id", "room"];
+    const summary = request ? summaryOf(request, unsaid) : preview(text);
     this.log.add({ sent: true, kind, summary, text, failed: false });
     this.listener.logged();
     if (kind !== "resume") this.#counts?.noteSent(text);
@@ -198,7 +201,7 @@ export class Link {
   }
 
   #recount({ op }: Fields, ok: unknown): void {
-    if (op !== "login" && op !== "resume") return;
+    if (op !== "login" && op !== "resume" && (op !== "register" || this.hasLogin)) return;
     const { resume, stream, received } = ok as { resume?: string; stream?: number; received: number };
     if (resume === undefined) {
       for (const text of this.#counts?.takeBack(received) ?? []) this.#transmit(text);

@@ -1,6 +1,6 @@
 // A test player: their login, their seats with a live view of each, and what they have heard.
 
-import { merged, type Fields } from "../value/json";
+import { child, merged, type Fields } from "../value/json";
 import { preview } from "../value/spell";
 import { FrameLog } from "./frames";
 import { Link, type Joined, type Reply, type ServerEvent } from "./link";
@@ -14,11 +14,21 @@ const WITH_THE_LOGIN_MS = 1000;
 
 export const ZONE_TAB = "";
 
+/** The requests whose reply is a seat, apart from `join`. A declined invitation, or one to a party, gives none. */
+const SEATING = ["quick_join", "create_room", "answer_invitation"];
+
 export interface Login {
   zone: string;
   name?: string;
   data?: unknown;
+  /** With neither this nor `device`, the player is a guest. */
+  password?: string;
+  device?: string;
+  /** The account is still to be made. */
+  register?: boolean;
 }
+
+export const isAccount = ({ password, device }: Login) => (password ?? device) !== undefined;
 
 export interface Seat {
   id: string;
@@ -48,6 +58,9 @@ export class Player {
   shown: string | undefined;
   /** The last thing that went wrong outside a request, such as a lost seat. */
   notice: string | undefined;
+  /** The queue that they wait in. */
+  queue: string | undefined;
+  role = "guest";
   heard: Heard[] = [];
   readonly frames = new FrameLog();
   /** What is typed into this player's forms, which outlives the page. */
@@ -79,7 +92,7 @@ export class Player {
     return () => void this.#watchers.delete(watcher);
   };
 
-  /** Logs in as a new user, and asks again for the seats that the last one had. */
+  /** Logs in anew, and asks again for the seats that the last login had. */
   connect(): void {
     const old = this.#link;
     // A dropped login is left to the server, as that of a client that crashed would be.
@@ -87,6 +100,7 @@ export class Player {
     if (this.seats.length > 0) this.#lostSeats = this.seats;
     this.seats = [];
     this.notice = undefined;
+    this.queue = undefined;
     const isCurrent = () => this.#link === link;
     const link: Link = new Link(this.frames, {
       succeeded: (request, ok) => isCurrent() && this.#succeeded(request, ok),
@@ -146,7 +160,8 @@ export class Player {
 
   async #logIn(link: Link): Promise<void> {
     if (this.#link !== link || !(await link.open())) return;
-    const { error } = await link.request("login", { ...this.login });
+    const { register, ...fields } = this.login;
+    const { error } = await link.request(register ? "register" : "login", fields);
     if (this.#link !== link) return;
     if (error) return this.#end({ title: "Login refused", refusal: error });
     for (const { id, name, asked } of this.#lostSeats.splice(0)) {
@@ -160,12 +175,23 @@ export class Player {
   }
 
   /** Raw frames come this way too, so a `join` typed by hand gives a seat like any other. */
-  #succeeded({ op, room, type, create, options }: Fields, ok: unknown): void {
-    if (op === "login") {
-      const { user } = ok as { user: User };
+  #succeeded(request: Fields, ok: unknown): void {
+    const { op, room, type, create, options } = request;
+    if (op === "login" || op === "register") {
+      const { user, role } = ok as { user: User; role: string };
+      const { name, password = this.login.password, device = this.login.device } = request as Partial<Login>;
       this.#user = user;
-      this.login = { ...this.login, name: user.name };
+      this.role = role;
+      this.login = {
+        zone: this.login.zone,
+        data: this.login.data,
+        // `on_login` may rename a user, but a password goes with the account's own name.
+        name: password === undefined ? user.name : (name ?? user.name),
+        ...(password === undefined ? { device } : { password }),
+      };
       this.#become({ is: "online", user });
+    } else if (op === "change_password") {
+      this.login = { ...this.login, password: request.new_password as string };
     } else if (op === "resume" && this.#user) {
       const { rooms } = ok as { rooms?: string[] };
       if (rooms) {
@@ -175,6 +201,8 @@ export class Player {
       this.#become({ is: "online", user: this.#user });
     } else if (op === "join") {
       this.#seat(ok as Joined, { room, type, create, options });
+    } else if (SEATING.includes(op as string) && child(ok, "view") !== undefined) {
+      this.#seat(ok as Joined);
     } else if (op === "leave") {
       this.#unseat(room);
     } else if (op === "logout") {
@@ -212,6 +240,14 @@ export class Player {
         this.#unseat(event.room);
         return this.tell(`${what ?? `Moved out of ${name}`}${event.message ? `: ${event.message}` : "."}`);
       }
+      case "queue":
+        this.queue = event.state === "waiting" ? event.queue : undefined;
+        if (event.state === "timeout") return this.tell(`No match was found in ${event.queue} in time.`);
+        if (event.state === "failed") return this.tell(`No match in ${event.queue}: ${event.message}`);
+        return this.changed();
+      case "account":
+        this.role = event.role;
+        return;
       case "chat":
         return this.#hear(event.room, event.from.name, event.text);
       case "message":
@@ -266,6 +302,7 @@ export class Player {
   #end(ending: Ending): void {
     const link = this.#link;
     this.#link = undefined;
+    this.queue = undefined;
     // Not at once: the reply that ends a login is still to be handed over.
     queueMicrotask(() => link?.close());
     this.#become({ is: "offline", ...ending });

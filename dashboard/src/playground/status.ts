@@ -21,7 +21,7 @@ export const DROPPING_BYES = ["timeout", "too_slow", "rate_limited", "too_large"
 
 export const BYE_TITLES: Record<string, string> = {
   kicked: "Kicked",
-  replaced: "Resumed elsewhere",
+  replaced: "Taken over elsewhere",
   shutting_down: "The server is stopping",
   zone_closed: "The zone was closed",
 };

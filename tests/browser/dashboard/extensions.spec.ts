@@ -67,6 +67,7 @@ test("a script is made, attached, checked, saved, broken in play and rolled back
 
   await page.getByRole("link", { name: "History" }).click();
   await expect(editor(page, "Changes in quiz night.lua")).toContainText("nothing.here");
+  await expect(page.getByRole("button", { name: /^Roll back to #\d/ })).toBeVisible();
   await page.getByRole("link", { name: "Created by owner" }).click();
   await button(page, "Roll back to this").click();
   await confirm(page, "Roll back");

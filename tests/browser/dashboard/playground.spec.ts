@@ -91,7 +91,6 @@ test("two players meet in a room, call its commands and read the frames", async 
 
   await test.step("each sees the other's profile, and only their own secret", async () => {
     await view(ben).getByRole("treeitem", { name: "Ann" }).click();
-    await view(ben).getByRole("treeitem", { name: "Ben" }).click();
     await expect(view(ben)).toContainText('hat: "felt"');
     await expect(view(ben)).toContainText("ace of Ben");
     await expect(view(ben)).not.toContainText("ace of Ann");
@@ -261,6 +260,62 @@ test("a dropped player resumes with what they missed, or logs in again", async (
   await drop();
   await choose(ann, "Remove");
   await expect.poll(users).toEqual([]);
+});
+
+test.describe("with accounts, a queue and a board", () => {
+  const zone = `[room_types.duel]
+max_users = 3
+ownable = true
+[queues.quick]
+room_type = "duel"
+max_users = 2
+[leaderboards.wins]
+`;
+  test.use({ game: { files: { "zones/inn.toml": zone } } });
+
+  test("players register, come back as themselves, and are matched", async ({ page, open }) => {
+    await open("/playground");
+    await page.getByRole("button", { name: "Add player" }).click();
+    await page.getByLabel("Name").fill("Ann");
+    await page.getByRole("radio", { name: "A new account" }).check();
+    await page.getByLabel("Password").fill(PASSWORD);
+    await page.getByRole("button", { name: "Connect", exact: true }).click();
+    const ann = page.getByRole("article", { name: "Ann" });
+    await choose(ann.filter({ hasText: "Online" }), "Drop the link");
+    await press(ann, "Resume");
+    await expect(ann.locator("header")).toContainText("Onlineplayer");
+
+    const ben = await addPlayer(page, "Ben");
+    const id = await ben.locator("header").getByRole("link").innerText();
+    await press(ben, "Zone");
+    await ben.getByLabel("Request").selectOption("register");
+    await ben.getByLabel("password").fill(PASSWORD);
+    await press(ben, "Send");
+    await expect(reply(ben)).toContainText("account: true");
+    await choose(ben, "Drop the link");
+    await press(ben, "Log in again");
+    await expect(ben.locator("header")).toContainText(`Onlineplayer${id}`);
+    await ben.getByLabel("Request").selectOption("leaderboard");
+    await press(ben, "Send");
+    await expect(reply(ben)).toContainText("total: 0");
+    await ben.getByLabel("Request").selectOption("raw");
+    await ben.getByLabel("Frame, sent as it is").fill('{"op": "create_room", "id": 99, "type": "duel"}');
+    await press(ben, "Send");
+    await press(ben, "Leave");
+
+    await ann.getByLabel("Room to join").selectOption({ label: "quick (queue)" });
+    await press(ann, "Queue");
+    await press(ann, "Leave the queue");
+    await expect(ann).not.toContainText("Waiting in");
+    await press(ann, "Queue");
+    await ann.getByRole("link", { name: "quick" }).click();
+    await expect(page.getByText("A match starts at once with 2 players.")).toBeVisible();
+    await goTo(page, "Playground");
+    await ben.getByLabel("Room to join").selectOption({ label: "quick (queue)" });
+    await press(ben, "Queue");
+    await expect(view(ann)).toContainText("Ben");
+    await expect(ann).not.toContainText("Waiting in");
+  });
 });
 
 test.describe("in an empty game", () => {
