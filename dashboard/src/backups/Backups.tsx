@@ -21,7 +21,8 @@ import { JobNotice } from "./JobNotice";
 import { UploadDialog } from "./UploadDialog";
 
 const PAGE_SIZE = 50;
-const DESCRIPTION = "Each is one moment of all stores and persistent rooms, taken while games go on.";
+const DESCRIPTION =
+  "Each is one moment of all stores and persistent rooms, taken while games go on. The game folder, with its zone files and settings, is not in it.";
 
 const ORIGINS: Record<BackupOrigin, string> = {
   manual: "On request",

@@ -64,8 +64,8 @@ export function Snippets({ room }: { room: RoomDetail }) {
       <div className="stack">
         <p className="muted">
           {room.language === "lua" ? "Lua" : "Rhai"} that runs once, as a handler does, with{" "}
-          <code>{self}</code> and the script’s functions at hand. Try <code>{self}.state</code>. What it
-          changes cannot be undone.
+          <code>{self}</code> and the script’s global functions at hand. Try <code>{self}.state</code>. What
+          it changes cannot be undone.
         </p>
         <CodeEditor
           label="Snippet"

@@ -43,6 +43,9 @@ export function NewAccount({ zone, onClose }: Omit<AccountDialogProps, "account"
       <Field label="Name" name="name" />
       <NewPassword label="Password" hint={PASSWORD_HINT} />
       <Choices label="Role" name="role" choices={ROLES} defaultValue="player" />
+      <p className="muted">
+        The zone’s <code>on_register</code> does not run for an account that is made here.
+      </p>
     </FormDialog>
   );
 }

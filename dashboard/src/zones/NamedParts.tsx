@@ -18,7 +18,7 @@ import type { ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
 import type { Schema } from "../schema/fields";
 import { spell } from "../schema/typed";
-import { FormDialog } from "../ui/Dialog";
+import { Dialog, FormDialog } from "../ui/Dialog";
 import { Field, SelectField } from "../ui/Form";
 import { boardLink, zoneLink } from "../ui/links";
 import { Menu } from "../ui/Menu";
@@ -161,6 +161,20 @@ function AddPart({ onClose, ...props }: Props & { onClose: () => void }) {
   function submit(value: (field: string) => string) {
     const keys = { room_type: value("room_type") || undefined, url: value("url").trim() || undefined };
     return add(value("name"), (name) => ({ op: "set", path: pathOf(props, name), value: keys }));
+  }
+  if (kind === "queues" && roomTypes(props).length === 0) {
+    const toRooms = (
+      <Link className="button primary" href={`${zoneLink(zone.name)}/rooms`}>
+        Go to Rooms
+      </Link>
+    );
+    return (
+      <Dialog title={action} onClose={onClose}>
+        <Empty title="Add a room type first" action={toRooms}>
+          Each match of a queue gets a new room of a type, and this zone has no types yet.
+        </Empty>
+      </Dialog>
+    );
   }
   return (
     <FormDialog title={action} action={action} onClose={onClose} onSubmit={submit}>
