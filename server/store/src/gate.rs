@@ -20,9 +20,10 @@ use sled::IVec;
 use tokio::sync::watch;
 
 use crate::cut::Past;
-use crate::disk::{Disk, failed};
+use crate::disk::Disk;
 use crate::key::{Key, Span};
 use crate::locks::Holder;
+use crate::sled_writer::SledWriter;
 
 /// While the disk is this far behind, commits get `Busy`.
 const MAX_UNFLUSHED_BYTES: usize = 256 << 20;
@@ -54,6 +55,7 @@ pub struct Gate {
     pub disk: Disk,
     /// Present during a cut. Held while the disk changes, so that a cut begins between two batches.
     pub past: Mutex<Option<Past>>,
+    writer: Mutex<SledWriter>,
     state: Mutex<State>,
     committed: Condvar,
     flushed: Condvar,
@@ -84,8 +86,8 @@ impl State {
 
 impl Gate {
     pub fn new(disk: Disk) -> Self {
-        let (past, state, committed, flushed) = Default::default();
-        Self { disk, past, state, committed, flushed, durable: watch::Sender::default() }
+        let (past, writer, state, committed, flushed) = Default::default();
+        Self { disk, past, writer, state, committed, flushed, durable: watch::Sender::default() }
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Durable> {
@@ -238,16 +240,10 @@ impl Gate {
         if let Some(past) = &mut *past {
             past.keep(sled, group.writes.iter().map(|(key, _)| key));
         }
-        let mut batch = sled::Batch::default();
-        for (Key(key), stored) in group.writes {
-            match stored {
-                Some(bytes) => batch.insert(key, bytes),
-                None => batch.remove(key),
-            }
-        }
-        sled.apply_batch(batch).map_err(failed)?;
+        let mut writer = self.writer.lock();
+        writer.apply(sled, group.writes)?;
         drop(past);
-        sled.flush().map(drop).map_err(failed)
+        writer.flush(sled)
     }
 
     fn settle(&self, up_to: Commit, outcome: Result<(), StoreError>) {

@@ -4,7 +4,7 @@
 //! A transaction holds the keys that it touches (`holding`) and hands its writes to the one `gate`,
 //! which numbers them and writes them to disk in groups. What is reported as durable survives the
 //! process being killed. A power cut can lose more: sled asks the disk to empty its own cache only
-//! twice a second, and never for the files in which it keeps large values.
+//! twice a second, and never for the files in which it keeps large pages.
 
 mod browse;
 mod clearing;
@@ -18,6 +18,7 @@ mod key;
 mod loading;
 mod locks;
 mod saved;
+mod sled_writer;
 mod transaction;
 mod valkey;
 

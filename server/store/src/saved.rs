@@ -13,7 +13,7 @@ use crate::Database;
 use crate::gate::{Gate, Writes};
 use crate::key::{Key, number_in};
 
-/// Sled keeps larger values in files that it never syncs.
+/// So that a long backlog is many ordinary values.
 const PIECE_BYTES: usize = 64 << 10;
 
 /// A snapshot that could not be read, and is kept for somebody to look into.

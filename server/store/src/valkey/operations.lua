@@ -226,8 +226,14 @@ function operations.write(lease, epoch, batch)
   if not is_living(lease) then
     return false
   end
-  if tonumber(batch) <= tonumber(call("HGET", BATCHES, lease) or 0) then
+  local last = tonumber(call("HGET", BATCHES, lease) or 0)
+  if tonumber(batch) <= last then
     return true
+  end
+  -- Valkey has lost batches that this one builds on, as the parts of a room do.
+  if tonumber(batch) > last + 1 then
+    bury(lease)
+    return false
   end
   call("HSET", BATCHES, lease, batch)
   call("HSET", EPOCHS, lease, epoch)

@@ -168,3 +168,18 @@ async fn a_room_that_is_saved_whole_during_an_outage_replaces_all_that_was_store
         assert_eq!(database.room_parts("inn", RoomId(room)), Ok(Parts::from([(part.into(), vec![1])])));
     }
 }
+
+#[test]
+fn a_node_whose_writes_valkey_has_lost_cannot_write_on_top_of_them() {
+    let (mut site, database) = fresh();
+    database.put_record("kept", &Value::Int(1)).unwrap();
+    for words in [&["SAVE"][..], &["CONFIG", "SET", "appendonly", "no"]] {
+        site.0.command(words);
+    }
+    database.put_record("lost", &Value::Int(2)).unwrap();
+    site.0.restart();
+    while database.record("lost") != Ok(Value::Null) {}
+    assert!(database.put_record("on top", &Value::Int(3)).is_err());
+    assert!(database.lease().unwrap().is_over());
+    assert_eq!(site.open().unwrap().records(""), Ok(vec![("kept".into(), Value::Int(1))]));
+}
