@@ -18,9 +18,12 @@ static PRELUDE_BYTECODE: LazyLock<Result<Vec<u8>>> =
 
 pub fn new_vm() -> Lua {
     static FLAGS: Once = Once::new();
-    // Without this, `table.move` over a vast empty range is a loop that nothing interrupts.
+    // Without the first, `table.move` over a vast empty range is a loop that nothing interrupts. Without the second,
+    // a table that meets the memory limit as it grows loses entries, and may be freed wrongly.
     FLAGS.call_once(|| {
-        Lua::set_fflag("LuauTableMoveTimeoutFix", true).expect("the bundled Luau has this flag")
+        for flag in ["LuauTableMoveTimeoutFix", "LuauTableRobustOom"] {
+            Lua::set_fflag(flag, true).expect("the bundled Luau has this flag");
+        }
     });
     let lua = Lua::new();
     // mlua's own `require` holds a third of a new VM's pages. Collected first, it leaves them to be used again.

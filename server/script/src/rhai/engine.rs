@@ -8,7 +8,7 @@ use rhai::{Dynamic, Engine, EvalAltResult, EvalContext, Module, Position};
 use super::functions::{self, Functions};
 use super::modules::Modules;
 use super::running::{self, Outcome, Running};
-use super::{Program, guards, handles};
+use super::{Program, guards, handles, mended};
 
 // Rhai's own defaults differ between debug and release builds.
 const MAX_CALL_DEPTH: usize = 1000;
@@ -17,7 +17,7 @@ const MAX_EXPRESSION_DEPTH: usize = 256;
 /// What all VMs of all extensions share.
 struct Library {
     /// Later ones take precedence.
-    language: [Arc<Module>; 3],
+    language: [Arc<Module>; 4],
     api: Functions,
 }
 
@@ -25,7 +25,10 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     let (standard, handles) = (StandardPackage::new().as_shared_module(), Arc::new(handles::module()));
     let mut plain = parser();
     plain.register_global_module(Arc::clone(&standard)).register_global_module(Arc::clone(&handles));
-    Library { language: [standard, handles, Arc::new(guards::module(plain))], api: functions::bind() }
+    Library {
+        language: [standard, handles, guards::module(plain).into(), mended::module().into()],
+        api: functions::bind(),
+    }
 });
 
 /// An engine with no functions, no files and no string interner, whose lock sleeps when contended.

@@ -1,21 +1,24 @@
 //! Rhai's errors as faults: a file, a line, and a cause that says what to do.
 
-use innkeep_core::api;
 use innkeep_core::extension::SNIPPET;
-use innkeep_core::fault::{Fault, did_you_mean};
+use innkeep_core::fault::Fault;
 use innkeep_core::value::{Export, Value};
-use rhai::{AST, ASTFlags, Dynamic, EvalAltResult, ParseError, Position, Stmt};
+use rhai::{Dynamic, EvalAltResult, ParseError, Position};
 
-use super::Program;
 use super::convert::{export, noun};
 use super::running::TOO_DEEP;
+use super::{Program, hints};
 
 const MAX_CAUSE_BYTES: usize = 2000;
+/// What Rhai's messages have of Rust, and what stands in its place.
+const RUST_NAMES: [(&str, &str); 2] =
+    [("&str | ImmutableString | String", "string"), ("innkeep_script::rhai::handles::", "")];
 
 pub(super) fn of_syntax(file: &str, text: &str, error: &ParseError) -> Fault {
     let last_line = text.lines().count();
     let line = error.position().line().unwrap_or(last_line).min(last_line);
-    Fault::new(file, line, error.err_type().to_string())
+    let (error, source) = (error.err_type(), text.lines().nth(line.saturating_sub(1)).unwrap_or_default());
+    Fault::new(file, line, format!("{error}{}", hints::for_syntax(error, source)))
 }
 
 /// Finds the innermost place that `error` names. `place` stands in if it names none.
@@ -63,27 +66,16 @@ pub(super) fn at(file: &str, position: Position) -> Fault {
 }
 
 fn cause(program: &Program, file: &str, error: &EvalAltResult) -> String {
-    match error {
+    let said = match error {
         EvalAltResult::ErrorRuntime(thrown, _) | EvalAltResult::ErrorTerminated(thrown, _) => {
             thrown_text(thrown)
         }
         EvalAltResult::ErrorStackOverflow(_) => TOO_DEEP.to_owned(),
-        EvalAltResult::ErrorVariableNotFound(name, _) => {
-            format!("{error}{}", variable_hint(program, file, name))
-        }
-        EvalAltResult::ErrorFunctionNotFound(signature, _) => {
-            format!("{error}{}", function_hint(program, file, signature))
-        }
-        EvalAltResult::ErrorNonPureMethodCallOnConstant(..)
-        | EvalAltResult::ErrorAssignmentToConstant(..) => format!(
-            "{error}; constants, settings and a room's view of a profile are read-only, \
-             and so is data that a closure reads while its caller is using it"
-        ),
-        EvalAltResult::ErrorDataRace(..) => format!(
-            "{error}; a closure cannot use the variable whose method calls it, so give it a copy made with `let`"
-        ),
-        _ => error.to_string(),
-    }
+        _ => RUST_NAMES.iter().fold(error.to_string(), |text, (rust, rhai)| text.replace(rust, rhai)),
+    };
+    let hint =
+        if said == TOO_DEEP { hints::for_overflow(program) } else { hints::for_error(program, file, error) };
+    said + hint.as_str()
 }
 
 fn thrown_text(thrown: &Dynamic) -> String {
@@ -93,43 +85,4 @@ fn thrown_text(thrown: &Dynamic) -> String {
         Ok(_) => thrown.to_string(),
         Err(_) => format!("the script threw {}", noun(thrown)),
     }
-}
-
-fn variable_hint(program: &Program, file: &str, name: &str) -> String {
-    let definition =
-        program.files.get(file).into_iter().flat_map(AST::statements).find_map(|statement| match statement {
-            Stmt::Var(definition, flags, _) if definition.0.name == name => Some(flags),
-            _ => None,
-        });
-    match definition {
-        Some(flags) if flags.contains(ASTFlags::CONSTANT) => {
-            format!("; inside a function, a top-level constant is `global::{name}`")
-        }
-        Some(_) => "; functions do not see top-level variables, so keep it in `room.state`".to_owned(),
-        None if api::functions()
-            .any(|function| function.owners.iter().any(|owner| is_module(*owner, name))) =>
-        {
-            format!("; in Rhai its functions are called as `{name}::…`")
-        }
-        None => String::new(),
-    }
-}
-
-fn is_module(owner: api::Owner, name: &str) -> bool {
-    matches!(owner, api::Owner::Module(module) if module == name)
-}
-
-/// `signature` is like `store::gte (string, string)`.
-fn function_hint(program: &Program, file: &str, signature: &str) -> String {
-    let path = signature.split(' ').next().unwrap_or(signature);
-    let name = path.rsplit("::").next().unwrap_or(path);
-    let own = program
-        .files
-        .get(file)
-        .unwrap_or(&program.files[&program.main])
-        .iter_fn_def()
-        .map(|function| function.name.as_str());
-    let known: Vec<&str> =
-        own.filter(|name| !is_closure(name)).chain(api::functions().map(|f| f.name)).collect();
-    if known.contains(&name) { String::new() } else { did_you_mean(name, known) }
 }

@@ -7,7 +7,7 @@ use rhai::{Array, Blob, Dynamic, Engine, FLOAT, INT, ImmutableString, Map, Modul
 
 use super::memory::{ITEM_BYTES, Tally};
 use super::native::{ANY, register};
-use super::running;
+use super::{json, running};
 
 const ARRAY: TypeId = TypeId::of::<Array>();
 const BLOB: TypeId = TypeId::of::<Blob>();
@@ -69,7 +69,14 @@ pub(super) fn module(plain: Engine) -> Module {
         guard(name, "to_string", &[ARRAY], printed);
         guard(name, "to_string", &[MAP], printed);
     }
-    guard("to_json", "to_json", &[MAP], printed);
+    register(&mut module, "to_json", &[MAP], move |at, args| {
+        running::with(|running| running.afford(at, |spare| printed(args, spare)))?;
+        json::write(args[0])
+    });
+    register(&mut module, "parse_json", &[TEXT], |at, args| {
+        running::with(|running| running.afford(at, |_| json::bytes_to_parse(&text(args[0]))))?;
+        json::parse(&text(args[0]))
+    });
 
     for seconds in [INTEGER, TypeId::of::<FLOAT>()] {
         register(&mut module, "sleep", &[seconds], |_, _| {

@@ -44,6 +44,14 @@ impl Modules {
         if self.program.files.contains_key(&file) {
             return Ok(file);
         }
+        if let Some(file) =
+            self.program.files.keys().find(|file| self.within_extension(file) == format!("{path}{ENDING}"))
+        {
+            let found = self.within_extension(file);
+            return Err(format!(
+                "a module's path begins at the importing file, so go up to {found} with `../`"
+            ));
+        }
         let others = self.program.files.keys().filter(|file| *file != importer);
         let hint =
             did_you_mean(&wanted, others.filter_map(|file| self.within_extension(file).strip_suffix(ENDING)));

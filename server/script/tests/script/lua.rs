@@ -276,3 +276,20 @@ fn an_error_names_the_innermost_file_and_line() {
     let declared = faults(&[("game.lua", "\n\nfunction describe() return { commands = { jump = {} } } end")]);
     assert!(declared[0].starts_with("extensions/game.lua:3: describe(): commands.jump"), "{declared:?}");
 }
+
+#[test]
+fn a_table_that_meets_the_memory_limit_as_it_grows_keeps_its_entries() {
+    let zone = "limits = { script_memory_mb = 16, handler_ms = 10000 }\n[rooms.hall]\nextension = 'game'";
+    // The numbers fill the table's hash part, and the next key moves them to its array.
+    let script = "function cmd_fill(room)
+          room.state.t = {}
+          for n = 1, 40000 do room.state.t[`k{n}`] = n end
+          for n = 2, 25537 do room.state.t[n] = n end
+        end
+        function cmd_squeeze() ballast = buffer.create(16 * 2 ^ 20 - gcinfo() * 1024 - 2000000) end
+        function cmd_grow(room) room.state.t.more = 1 end
+        function cmd_look(room) return room.state.t[25537] end";
+    let mut game = Game::with_ann(zone, &[("game.lua", script)]);
+    let answers = ["fill", "squeeze", "grow", "look"].map(|cmd| game.ask(cmd));
+    assert_eq!(answers, [Json::Null, Json::Null, script_error(), json!(25537)]);
+}

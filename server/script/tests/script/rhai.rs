@@ -489,3 +489,85 @@ fn from_lua_sharing_that_would_explode_refuses_the_reload() {
         assert_eq!(game.ask("language"), "lua");
     });
 }
+
+#[test]
+fn json_is_only_data_and_survives_any_text() {
+    check_results(&[
+        (r#"parse_json(`["\/", "\ud83d\ude00", 1.5, {"a": true}]`)"#, json!(["/", "😀", 1.5, {"a": true}])),
+        (
+            r#"#{ a: "\x01\u200d", b: [(), 'c', 1.0, blob(1, 7)] }.to_json()"#,
+            json!("{\"a\":\"\\u0001\u{200d}\",\"b\":[null,\"c\",1.0,[7]]}"),
+        ),
+        ("let o = #{ hp: 3 }; o.hurt = || o.hp -= 1; parse_json(#{ npc: o }.to_json()).npc.hp", json!(3)),
+    ]);
+    check_errors(
+        HALL,
+        &[(r#"parse_json(`{"a": store::set("gold", "ann", 9)}`)"#, "parse_json: expected value")],
+    );
+}
+
+#[test]
+fn sorting_and_mathematics_take_both_kinds_of_number() {
+    check_results(&[
+        ("let xs = [2.5, 1.5, 9, 0.5]; xs.sort(|a, b| a - b); xs", json!([0.5, 1.5, 2.5, 9])),
+        ("room.state.xs.sort(|a, b| b - a); room.state.xs", json!([3, 2, 1])),
+        ("let xs = [2, 3, 1]; xs.sort(|a, b| a < b); xs", json!([1, 2, 3])),
+        ("[2.floor(), sqrt(4), 2.5.floor()].map(|x| x.to_int())", json!([2, 2, 2])),
+    ]);
+    check_errors(HALL, &[("let xs = [2, 1]; xs.sort(|a, b| a / 0);", "Division by zero")]);
+}
+
+#[test]
+fn a_newcomer_s_mistake_is_told_the_way_out() {
+    check_errors(
+        HALL,
+        &[
+            ("room.vars.gold += 1;", "`x ?? 0`"),
+            ("room.vars.list.push(1);", "`x ?? 0`"),
+            ("room.vars.a.b = 1;", "`x ?? 0`"),
+            ("room.vars.a.b", "`x ?? 0`"),
+            ("room.vars.a[0]", "`x ?? 0`"),
+            ("if room.vars.winner { 1 }", "`x != ()`"),
+            ("if !room.vars.winner { 1 }", "`x == ()`"),
+            ("for u in room.users {}", "call it as `users(…)`"),
+            ("for key in room.state {}", "`keys()`"),
+            ("user.gold", "`vars` or `secret`"),
+            ("cmd_state(room, 1)", "`cmd_state` takes (room)"),
+            ("print(\"a\", 1)", "print (string, i64); `log::info`"),
+            ("rand()", "`room.random()`"),
+            ("room.state.xs[1.5]", "`to_int()`"),
+            ("room.state[user]", ": User (expecting string); a map's keys are text"),
+            ("rules::price(1)", "`import \"rules\" as rules;`"),
+            ("zone.name", "pass it in"),
+        ],
+    );
+    on_script_stack(|| {
+        for (script, hint) in [
+            ("fn f(room) { room:after(1, \"x\"); }", "with a dot"),
+            ("fn f(room) { room.add_entity(\"a\", { x: 1 }); }", "`#{ x: 1 }`"),
+            ("local x = 5;", "`let`"),
+            ("function f() {}", "`fn`"),
+            ("let x = nil;", "`()`"),
+            ("let x = #{ go: 1 };", "in quotes"),
+            ("fn f(room) { room.user(1).vars.gold = 4; }", "in a variable first"),
+            ("fn f() {\nfn g() {}", "`}` missing"),
+        ] {
+            let faults = faults(&[("game.rhai", script)]);
+            assert!(faults[0].contains(hint), "{script}: {faults:?}");
+        }
+        let main = "import \"rules\" as rules;
+            fn cmd_typo() { rules::prize(2) } fn cmd_dot() { rules.price(2) } fn cmd_hidden() { rules::COST }
+            fn wander(room, e) { room.wander(e, 1) } fn cmd_wrap(room) { wander(room, 1) }";
+        let rules = "const COST = 1; fn price(n) { n }";
+        let mut game = Game::with_ann(HALL, &[("game/main.rhai", main), ("game/rules.rhai", rules)]);
+        for (cmd, hint) in [
+            ("typo", "did you mean `price`?"),
+            ("dot", "`rules::…`"),
+            ("hidden", "`export const COST`"),
+            ("wrap", "your own `wander`"),
+        ] {
+            assert_eq!(game.ask(cmd), script_error());
+            game.expect_log(&[hint]);
+        }
+    });
+}

@@ -24,8 +24,8 @@ use mlua::{Error, Result, ffi};
 pub use push::{Access, Arguments, Imported, install};
 pub use read::{Args, Local, LocalTable, Seen, function, with_local};
 
-/// Marks the userdata that hold a `Handle`. mlua and `newproxy` use tags of their own.
-const HANDLE_TAG: c_int = 1;
+/// Marks the userdata that hold a `Handle`. mlua uses 0 and 1, and `newproxy` a tag past all others.
+const HANDLE_TAG: c_int = 2;
 
 /// # Safety
 ///
