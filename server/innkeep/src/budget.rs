@@ -18,7 +18,7 @@ use innkeep_core::id::UserId;
 use innkeep_core::value::Text;
 use parking_lot::Mutex;
 
-use crate::zone::note_handler_time;
+use crate::zone::{note_handler_time, note_overrun};
 
 /// An account's credit, in whole overruns.
 const CREDIT_OVERRUNS: u32 = 8;
@@ -163,6 +163,7 @@ impl Budget for CpuBudget {
             self.standing.ended_well(&run.account);
             return took;
         }
+        note_overrun();
         // A handler that the wall clock stopped has held its thread, if not a core.
         let used = if run.is_spent { run.used().max(run.allowance) } else { run.used() };
         self.standing.overran(run.account, used, run.limit, since_boot(coarse_now()));

@@ -58,7 +58,9 @@ pub fn check(definitions: &[Definition], functions: Option<&[&str]>) -> Checked 
                 report.error(name.line, || {
                     let hint = Some(did_you_mean(&name.value, functions.iter().copied()))
                         .filter(|hint| !hint.is_empty())
-                        .unwrap_or_else(|| "; it must be global, not local or private".into());
+                        .unwrap_or_else(|| {
+                            "; it must be global in Lua, and in Rhai a public one of the main file".into()
+                        });
                     format!("the script has no function `{}`{hint}", name.value)
                 });
             }

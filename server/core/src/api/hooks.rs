@@ -147,7 +147,11 @@ pub const HOOKS: &[Hook] = &[
         &[ZONE, param("platform", Type::Text), DATA],
         "Says whose a login with `platform` is, by returning `{id, name?}`. `on_login` follows.",
     ),
-    in_zone("on_register", &[ZONE, USER], "The user has a new account. If it fails, they have none."),
+    in_zone(
+        "on_register",
+        &[ZONE, USER],
+        "The user has a new account. If it fails, they have none. It does not run for one that an operator makes.",
+    ),
     in_zone(
         "on_export",
         &[ZONE, ID],

@@ -33,8 +33,14 @@ fn no_property(handle: Handle, key: &str) -> Stop {
     let methods = super::functions().filter(|function| function.owners.contains(&Owner::of(handle)));
     let names =
         properties_of(handle).map(|property| property.name).chain(methods.map(|function| function.name));
-    let hint = Some(did_you_mean(key, names)).filter(|hint| !hint.is_empty());
-    let hint = hint.unwrap_or_else(|| "; your own data goes in `vars` or `state`".into());
+    let hint = match (did_you_mean(key, names), handle) {
+        _ if super::functions().any(|it| it.name == key && it.owners.contains(&Owner::of(handle))) => {
+            format!("; that is a method, so call it as `{key}(…)`")
+        }
+        (hint, _) if !hint.is_empty() => hint,
+        (_, Handle::User(_)) => "; your own data goes in `vars` or `secret`".into(),
+        _ => "; your own data goes in `vars` or `state`".into(),
+    };
     Stop::Error(format!("{} has no `{key}`{hint}", handle.noun()))
 }
 

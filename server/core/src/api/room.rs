@@ -42,7 +42,7 @@ pub(super) const PROPERTIES: &[Property] = &[
         owners: BOTH,
         name: "name",
         of: Type::Text,
-        doc: "The name from the zone file. A room of a type is named after the type, with a number.",
+        doc: "A zone's is that of its file, and a room's is from that file. A room of a type is named after the type, with a number.",
         access: Access::Read(|handler, _| Ok(handler.reach.world.name.clone().into())),
     },
     Property {
@@ -156,7 +156,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "after",
         params: TIMER,
         returns: Type::Integer,
-        doc: "Calls the global function of that name once, with the room and a copy of `data`. Returns the timer's id.",
+        doc: "Calls the global function of that name once, with the room or zone and a copy of `data`. Returns the timer's id.",
         run: |handler, _, args| start_timer(handler, args, false),
     },
     Function {
@@ -226,7 +226,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "save",
         params: &[],
         returns: Type::Nothing,
-        doc: "Saves a persistent room once the handler has returned. Its reply and messages wait until that is \
+        doc: "Saves a persistent room, or the zone's script, once the handler has returned. Its reply and messages wait until that is \
               on disk. In any other room it does nothing.",
         run: |handler, _, _| {
             handler.effects.wants_save = true;

@@ -6,6 +6,7 @@
 pub mod accounts;
 pub mod address;
 mod boards;
+mod claims;
 pub mod expression;
 pub mod names;
 mod office;
@@ -18,6 +19,7 @@ mod ties;
 pub mod words;
 
 pub(crate) use boards::Score;
+pub use claims::{NO_IDENTITY, Offered};
 pub use office::is_reserved;
 pub(crate) use office::{Office, Outcome, Snag, to_value};
 pub use persona::{Persona, Role};

@@ -100,7 +100,15 @@ pub fn all(Load { room, large_room, user, .. }: &Load) -> Vec<Page> {
             [Ask { goes_on: Some((("after", "/next"), 4)), ..value_search }],
         ),
         page("A stored value", [stored("entry?collection=items&key=item1")]),
-        page("Playground", [live("zones"), live("zones/inn/catalogue")]),
+        page(
+            "Playground",
+            [
+                live("zones"),
+                live("zones/inn/catalogue"),
+                choices("zones/inn/queues"),
+                choices("zones/inn/leaderboards"),
+            ],
+        ),
         page("Settings", [live("settings"), once("settings/schema")]),
         page("Admins", [live("admins")]),
         page("Audit log", [live("audit?limit=50")]),

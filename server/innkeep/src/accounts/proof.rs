@@ -7,11 +7,12 @@ use std::time::SystemTime;
 use innkeep_core::community::accounts::{Claim, Lookup, Method, token_owner, token_secret};
 use innkeep_core::community::address::Network;
 use innkeep_core::community::names::{folded, tidy};
+use innkeep_core::community::{NO_IDENTITY, Offered};
 use innkeep_core::config::ZoneConfig;
 use innkeep_core::directory::Applicant;
 use innkeep_core::id::UserId;
 use innkeep_core::protocol::{Op, Proof};
-use innkeep_core::refusal::{Code, Refusal};
+use innkeep_core::refusal::Refusal;
 use innkeep_core::room::Question;
 use innkeep_core::store::StoreError;
 use innkeep_core::value::{Text, Value};
@@ -70,12 +71,6 @@ impl Prover {
         proof: Proof,
     ) -> Result<Claim, Refusal> {
         let (accounts, typed) = (&self.config.accounts, name.clone().unwrap_or_default());
-        let by_link = |method: Method, platform: &str, id: &str, wish: Option<Text>| Claim {
-            method,
-            secret: method.link(platform, id),
-            wish: wish.or(name.clone()),
-            ..Claim::default()
-        };
         Ok(match proof {
             Proof::Guest => Claim::default(),
             Proof::Register(password) => {
@@ -121,33 +116,19 @@ impl Prover {
                     }
                     Refusal::bad_token()
                 })?;
-                let claim = by_link(
-                    Method::Jwt,
-                    "",
-                    claims.get("sub").as_str().unwrap_or_default(),
-                    claims.get("name").as_text(),
-                );
-                let role = claims.get("role").parse();
-                let own =
-                    if matches!(data, Value::Map(_)) { std::mem::take(data) } else { Value::empty_map() };
-                *data = own.with([("claims", claims)]);
-                Claim { role, ..claim }
+                Claim::of_jwt(claims, name.clone(), data)?
             }
-            Proof::Device(key) => {
-                accounts.check_devices().map(|()| by_link(Method::Device, "", &key, None))?
-            }
+            Proof::Device(key) => accounts.check_devices().map(|()| Claim::of_device(&key, name.clone()))?,
             Proof::Platform(platform) => {
                 self.count(Limit::Attempts)?;
                 let who = self
                     .zone
                     .ask(Question::Identify { platform: platform.clone(), data: data.clone() })
                     .await?;
-                let id = who.get("id").as_text().or(who.get("id").as_i64().map(|id| id.to_string().into()));
-                let Some(id) = id.filter(|id| !id.is_empty()) else {
-                    self.zone.warn(format_args!("`on_identify` must return a map with an `id`, or fail"));
-                    return Err(Refusal::script_error());
-                };
-                by_link(Method::Platform, &platform, &id, who.get("name").as_text())
+                Claim::of_identity(&platform, &who, name.clone()).ok_or_else(|| {
+                    self.zone.warn(format_args!("{NO_IDENTITY}"));
+                    Refusal::script_error()
+                })?
             }
         })
     }
@@ -163,32 +144,22 @@ impl Prover {
 
     /// The fields for the zone's room, with no password or device key among them.
     pub async fn seal(self, user: UserId, is_account: bool, op: Op, fields: Value) -> Result<Value, Refusal> {
-        let (accounts, password) = (&self.config.accounts, fields.get("password").as_str());
-        let (new_password, device) = match op {
-            Op::Register => (password, fields.get("device").as_str()),
-            _ => (fields.get("new_password").as_str(), None),
-        };
-        new_password.iter().try_for_each(|password| accounts.check_new_password(password))?;
-        let mut sealed = Value::map([("name", fields.get("name").clone())]);
+        let Offered { password, new_password, mut sealed } =
+            Offered::read(&self.config.accounts, is_account, op, &fields)?;
         if op == Op::Register {
-            if password.or(device).is_none() {
-                return Err(Code::BAD_REQUEST.because("`register` takes a `password` or a `device`"));
-            }
-            device.map_or(Ok(()), |_| accounts.check_devices())?;
             self.count(Limit::Attempts)?;
             if !is_account {
-                accounts.check_open().and_then(|()| self.count(Limit::Registrations))?;
+                self.count(Limit::Registrations)?;
             }
-        } else if !is_account {
-            return Ok(sealed);
-        } else if let Some(password) = password {
+        }
+        if let Some(password) = password {
             let hash = self.check_password(Some(user), format!("\0{user}"), password).await?;
             sealed = sealed.with([("hash", hash.into())]);
         }
         if let Some(password) = new_password {
             sealed = sealed.with([("new_hash", hash(password).await?.into()), ("token", new_token().into())]);
         }
-        Ok(sealed.with([("link", device.map(|key| Method::Device.link("", key)).into())]))
+        Ok(sealed)
     }
 
     /// Gives the hash that the password fits. Without an account, it takes as long to say that there is none.

@@ -10,7 +10,7 @@ use innkeep_store::Database;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// sled puts a record of about 128 KiB or more in a file of its own, which it never syncs.
+/// So that a large file is many ordinary values.
 const PIECE_BYTES: usize = 96 << 10;
 
 /// Records to write together. `Null` deletes.

@@ -30,10 +30,16 @@ a number, text, bytes, or a list or text-keyed map of those. A `number` may be w
 const CLOSING: &str = r#"
 ## Rhai's particulars
 
-Rhai has its standard library, without `eval`, `sleep` and `timestamp`. Calls nest 1,000 deep at most.
+[Rhai](https://rhai.rs/book/) has its standard library, without `eval`, `sleep` and `timestamp`. `parse_json` and `to_json` read and write strict JSON,
+`sort` takes a closure that gives any number, and `floor`, `sqrt` and their like take whole numbers too. Calls nest 1,000 deep at most.
 
 | If a script has | Then |
 |---|---|
+| `if user.vars.gold < 10`, with no `gold` | It is `()`, and every such comparison is false. Write `(user.vars.gold ?? 0) < 10`. |
+| `room.user(id).vars.gold = 5` | A syntax error: put what a call gives in a variable first. |
+| A key or a function named `go`, `spawn`, `match`, `new`, `default` or `public` | These are among Rhai's reserved words. Put the key in quotes. |
+| `const COST` in a module | Others see it only as `export const COST`. Handlers, and the functions of timers and behaviours, go in the main file. |
+| A closure that is kept in a variable which it uses | It is never freed, and no limit counts it. Use `this` in a map's method, and `fn` for recursion. |
 | `room.state.players[id].score += 1` | Nothing is copied, however large the state is. |
 | `id in room.state.players` | `players` is copied first, as an argument is. `room.state.players.contains(id)` copies nothing. |
 | `room.state.xs.filter(\|x\| x > room.state.min)` | The closure reads a copy of `room.state`, made as the expression begins, and a write to it is an error. With a large state, put `min` in a variable first. |

@@ -4,9 +4,8 @@ mod alone;
 mod node;
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
-use std::thread::available_parallelism;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -21,12 +20,9 @@ use tokio::runtime::{Builder, Runtime};
 use crate::log::{self, Logs};
 use crate::settings::{Flags, LiveSettings, Settings};
 use crate::transport::{Gateway, Offers, lull};
-use crate::zone::Zones;
+use crate::zone::{Zones, script_thread_count};
 use crate::{public, web};
 
-/// More than a small machine has cores, so that the system can take turns between a slow script
-/// and the others.
-const MIN_SCRIPT_THREADS: usize = 4;
 /// For clients to be told.
 const CLIENTS_GRACE: Duration = Duration::from_secs(1);
 const SETTINGS_POLL_TIME: Duration = Duration::from_secs(1);
@@ -55,10 +51,7 @@ impl Runtimes {
             .build()?;
         let scripts = Builder::new_multi_thread()
             .thread_name("script")
-            .worker_threads(
-                script_threads_per_core
-                    * available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS),
-            )
+            .worker_threads(script_threads_per_core * script_thread_count())
             .thread_stack_size(innkeep_script::STACK_BYTES)
             .build()?;
         Ok(Self { network, scripts })
@@ -88,7 +81,15 @@ fn banner(offers: &Offers, dashboard: SocketAddr) -> String {
     banner
 }
 
-fn setup_link(offers: &Offers, dashboard: SocketAddr, path: Option<String>) -> String {
+fn setup_link(offers: &Offers, mut dashboard: SocketAddr, path: Option<String>) -> String {
+    // Browsers refuse to open the address that stands for all.
+    if dashboard.ip().is_unspecified() {
+        dashboard.set_ip(if dashboard.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
     let line = |path| {
         format!("Set the admin password with this one-time link: {}://{dashboard}{path}\n", offers.scheme())
     };

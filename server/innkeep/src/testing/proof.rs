@@ -2,10 +2,11 @@
 
 use innkeep_core::community::accounts::{Claim, Lookup, Method, token_owner, token_secret};
 use innkeep_core::community::names::tidy;
+use innkeep_core::community::{NO_IDENTITY, Offered};
 use innkeep_core::directory::Applicant;
 use innkeep_core::id::UserId;
 use innkeep_core::protocol::{Op, Proof};
-use innkeep_core::refusal::{Code, Refusal};
+use innkeep_core::refusal::Refusal;
 use innkeep_core::room::Question;
 use innkeep_core::store::{Store, StoreError};
 use innkeep_core::value::{Text, Value};
@@ -21,12 +22,6 @@ type Records<'a> = Lookup<&'a dyn Fn(&str, &str) -> Result<Value, StoreError>>;
 pub fn claim(game: &mut Game, applicant: &Applicant, proof: Proof) -> Result<Claim, Raised> {
     let config = game.directory.plan().config.clone();
     let (accounts, typed) = (&config.accounts, applicant.name.as_deref().unwrap_or_default());
-    let by_link = |method: Method, platform: &str, id: &str, wish: Option<Text>| Claim {
-        method,
-        secret: method.link(platform, id),
-        wish: wish.or(applicant.name.clone()),
-        ..Claim::default()
-    };
     Ok(match proof {
         Proof::Guest => Claim::default(),
         Proof::Register(password) => {
@@ -52,32 +47,22 @@ pub fn claim(game: &mut Game, applicant: &Applicant, proof: Proof) -> Result<Cla
             }
             Claim { method: Method::Token, account: Some(user), secret: token, ..Claim::default() }
         }
-        Proof::Device(key) => accounts.check_devices().map(|()| by_link(Method::Device, "", &key, None))?,
+        Proof::Device(key) => {
+            accounts.check_devices().map(|()| Claim::of_device(&key, applicant.name.clone()))?
+        }
         Proof::Platform(platform) => {
             let who =
                 game.ask(Question::Identify { platform: platform.clone(), data: applicant.data.clone() })?;
-            let id = who.get("id").as_text().or(who.get("id").as_i64().map(|id| id.to_string().into()));
-            let Some(id) = id.filter(|id| !id.is_empty()) else {
-                game.journal.fail(game.clock, "`on_identify` must return a map with an `id`, or fail".into());
-                return Err(Refusal::script_error().into());
-            };
-            by_link(Method::Platform, &platform, &id, who.get("name").as_text())
+            Claim::of_identity(&platform, &who, applicant.name.clone()).ok_or_else(|| {
+                game.journal.fail(game.clock, NO_IDENTITY.into());
+                Refusal::script_error()
+            })?
         }
     })
 }
 
 pub fn claim_by_jwt(Applicant { name, data, .. }: &mut Applicant, claims: Value) -> Result<Claim, Raised> {
-    let subject = claims.get("sub").as_str().filter(|subject| !subject.is_empty());
-    let claim = Claim {
-        method: Method::Jwt,
-        secret: Method::Jwt.link("", subject.ok_or_else(Refusal::bad_token)?),
-        wish: claims.get("name").as_text().or(name.clone()),
-        role: claims.get("role").parse(),
-        ..Claim::default()
-    };
-    let own = if matches!(data, Value::Map(_)) { std::mem::take(data) } else { Value::empty_map() };
-    *data = own.with([("claims", claims)]);
-    Ok(claim)
+    Ok(Claim::of_jwt(claims, name.clone(), data)?)
 }
 
 /// With the account that its link leads to, if it has both.
@@ -94,30 +79,15 @@ pub fn linked(game: &Game, mut claim: Claim) -> Result<Claim, Raised> {
 /// The fields for the zone's room, with no password or device key among them.
 pub fn seal(game: &mut Game, user: UserId, op: Op, fields: &Value) -> Result<Value, Raised> {
     let is_account = game.directory.login_of(user).is_some_and(|login| login.persona.is_account());
-    let (accounts, password) = (&game.directory.plan().config.accounts, fields.get("password").as_str());
-    let (new_password, device) = match op {
-        Op::Register => (password, fields.get("device").as_str()),
-        _ => (fields.get("new_password").as_str(), None),
-    };
-    new_password.iter().try_for_each(|password| accounts.check_new_password(password))?;
-    let mut sealed = Value::map([("name", fields.get("name").clone())]);
-    if op == Op::Register {
-        if password.or(device).is_none() {
-            return Err(Code::BAD_REQUEST.because("`register` takes a `password` or a `device`").into());
-        }
-        device.map_or(Ok(()), |_| accounts.check_devices())?;
-        if !is_account {
-            accounts.check_open()?;
-        }
-    } else if !is_account {
-        return Ok(sealed);
-    } else if let Some(password) = password {
+    let Offered { password, new_password, mut sealed } =
+        Offered::read(&game.directory.plan().config.accounts, is_account, op, fields)?;
+    if let Some(password) = password {
         sealed = sealed.with([("hash", check_password(game, user, password)?.into())]);
     }
     if let Some(password) = new_password {
         sealed = sealed.with([("new_hash", hash(password).into()), ("token", new_token(game).into())]);
     }
-    Ok(sealed.with([("link", device.map(|key| Method::Device.link("", key)).into())]))
+    Ok(sealed)
 }
 
 fn hash(password: &str) -> Text {

@@ -37,7 +37,7 @@ pub use socket::Stream;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-pub use websocket::Handshake;
+pub use websocket::{Handshake, NoHandshake};
 
 use crate::session::{Origin, Session, Transport};
 use crate::settings::{LiveSettings, Settings};

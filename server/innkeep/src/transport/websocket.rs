@@ -2,7 +2,7 @@
 
 use axum::body::Body;
 use axum::extract::FromRequestParts;
-use axum::http::header::SEC_WEBSOCKET_PROTOCOL;
+use axum::http::header::{CONNECTION, HeaderName, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Request, StatusCode};
 use axum::response::Response;
@@ -22,14 +22,27 @@ pub struct Handshake {
     place: Option<Place>,
 }
 
+pub type NoHandshake = (StatusCode, [(HeaderName, &'static str); 1], String);
+
 impl<S: Sync> FromRequestParts<S> for Handshake {
-    type Rejection = (StatusCode, String);
+    type Rejection = NoHandshake;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
-        let refusal =
-            |cause| (StatusCode::BAD_REQUEST, format!("this address takes only WebSockets: {cause}"));
-        let mut response = create_response_with_body(&Request::from_parts(parts.clone(), ()), Body::empty)
-            .map_err(|error| refusal(error.to_string()))?;
+        let refusal = |cause| {
+            (
+                StatusCode::BAD_REQUEST,
+                [(SEC_WEBSOCKET_VERSION, "13")],
+                format!("this address takes only WebSockets: {cause}"),
+            )
+        };
+        let mut request = Request::from_parts(parts.clone(), ());
+        // It may come in several lines, of which the library reads the first.
+        let lines = Vec::from_iter(parts.headers.get_all(CONNECTION).iter().map(HeaderValue::as_bytes));
+        HeaderValue::from_bytes(&lines.join(&b','))
+            .map(|all| request.headers_mut().insert(CONNECTION, all))
+            .ok();
+        let mut response =
+            create_response_with_body(&request, Body::empty).map_err(|error| refusal(error.to_string()))?;
         let upgrade = parts.extensions.remove().ok_or_else(|| refusal("it cannot be upgraded".into()))?;
 
         let lists =

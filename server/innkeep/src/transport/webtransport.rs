@@ -34,9 +34,10 @@ const MAX_UNPROVEN: usize = 256;
 const SEND_BYTES: u64 = 512 << 10;
 const RECEIVE_BYTES: u32 = 1 << 20;
 const DATAGRAM_BYTES: usize = 64 << 10;
+const MIN_DATAGRAM_BYTES: usize = 64;
 /// HTTP/3 has a few of its own each way.
 const MAX_STREAMS: u32 = 8;
-/// Our own heartbeats decide long before, whatever their settings. This makes up for those that are far apart.
+/// QUIC drops a link that is silent for 30 s, and our own heartbeats may be set further apart.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 
 pub(super) struct QuicListener {
@@ -131,7 +132,9 @@ async fn enter(gateway: Gateway, incoming: IncomingSession) -> Option<()> {
 impl Lanes {
     /// `None` for a client that takes no datagrams.
     pub fn outlet(&self) -> Option<Weak<dyn Datagrams>> {
-        self.connection.0.max_datagram_size().map(|_| Arc::downgrade(&self.connection) as _)
+        // The library takes its header off this without looking.
+        let size = self.connection.0.quic_connection().max_datagram_size();
+        size.filter(|&size| size >= MIN_DATAGRAM_BYTES).map(|_| Arc::downgrade(&self.connection) as _)
     }
 
     /// Sees to the datagrams, and gives the media stream's next frame.

@@ -40,7 +40,7 @@ pub use loading::SetAside;
 pub use mailbox::{Mail, Mailbox};
 pub use meters::{Meters, Totals};
 use parking_lot::{Condvar, Mutex, RwLock};
-pub use placement::note_handler_time;
+pub use placement::{note_handler_time, note_overrun, script_thread_count};
 pub use room_key::RoomKey;
 pub use running::Zone;
 pub use spread::{Complaint, Duty, SharedPlan, ZoneVitals};

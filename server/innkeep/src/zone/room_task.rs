@@ -18,7 +18,7 @@ use tracing::error;
 
 use super::driver::Driver;
 use super::mailbox::{self, Inbox};
-use super::placement::{Placement, Threads, Wary};
+use super::placement::{Placement, Threads, Wary, exile_threads};
 use super::{Mail, Mailbox, RoomKey, Tiding, Zone};
 use crate::budget::CpuBudget;
 
@@ -295,6 +295,7 @@ impl Zone {
         match threads {
             Threads::Network => &self.facilities.network,
             Threads::Script => &self.facilities.scripts,
+            Threads::Exile => exile_threads().unwrap_or(&self.facilities.scripts),
         }
     }
 

@@ -54,12 +54,15 @@ pub(super) struct Troubles(Mutex<Board>);
 
 #[derive(Default)]
 struct Board {
-    entries: BTreeMap<(RoomId, TroubleKind), RoomTrouble>,
+    entries: BTreeMap<Key, RoomTrouble>,
     swept_at: Option<Instant>,
 }
 
-fn of_room(room: RoomId) -> std::ops::RangeInclusive<(RoomId, TroubleKind)> {
-    (room, TroubleKind::ReloadFailed)..=(room, TroubleKind::ScriptError)
+/// Errors are kept apart by their handler, lest a tick's hide all others.
+type Key = (RoomId, TroubleKind, Option<Text>);
+
+fn of_room(room: RoomId) -> std::ops::Range<Key> {
+    (room, TroubleKind::ReloadFailed, None)..(RoomId(room.0 + 1), TroubleKind::ReloadFailed, None)
 }
 
 impl Troubles {
@@ -68,7 +71,7 @@ impl Troubles {
         match symptom {
             Symptom::Trouble(trouble) => board.add(patient, trouble, now),
             Symptom::ReloadWithdrawn => {
-                drop(board.entries.remove(&(patient.room, TroubleKind::ReloadFailed)))
+                drop(board.entries.remove(&(patient.room, TroubleKind::ReloadFailed, None)))
             }
             Symptom::FreshStart => {
                 board.entries.extract_if(of_room(patient.room), |_, _| true).for_each(drop)
@@ -78,8 +81,8 @@ impl Troubles {
 
     pub fn room_closed(&self, room: RoomId) {
         let entries = &mut self.0.lock().entries;
-        entries.remove(&(room, TroubleKind::ReloadFailed));
-        entries.remove(&(room, TroubleKind::FallingBehind));
+        entries.remove(&(room, TroubleKind::ReloadFailed, None));
+        entries.remove(&(room, TroubleKind::FallingBehind, None));
         entries.range_mut(of_room(room)).for_each(|(_, entry)| entry.room_is_open = false);
     }
 
@@ -102,7 +105,11 @@ impl Troubles {
 
 impl Board {
     fn add(&mut self, patient: Patient, trouble: Trouble, now: Instant) {
-        let key = (patient.room, trouble.kind);
+        let key = (
+            patient.room,
+            trouble.kind,
+            trouble.handler.clone().filter(|_| trouble.kind == TroubleKind::ScriptError),
+        );
         let earlier = self.entries.remove(&key).filter(|entry| entry.is_current(now));
         if self.entries.len() >= MAX_TROUBLES
             && self.swept_at.is_none_or(|time| now >= time + Duration::from_secs(1))
@@ -131,5 +138,30 @@ impl Zones {
     /// By zone, room and kind. It costs nothing for rooms that are well.
     pub fn troubles(&self) -> Vec<RoomTrouble> {
         self.all().iter().flat_map(|zone| zone.troubles.current(Instant::now())).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_handlers_errors_do_not_hide_anothers() {
+        let (troubles, zone, name, now) =
+            (Troubles::default(), Name::new("inn").unwrap(), "hall".into(), Instant::now());
+        for handler in ["on_tick", "on_input", "on_tick"] {
+            let trouble = Trouble {
+                kind: TroubleKind::ScriptError,
+                handler: Some(handler.into()),
+                place: None,
+                cause: String::new(),
+            };
+            troubles.note(
+                Patient { zone: &zone, room: RoomId(1), name: &name, extension: None },
+                Symptom::Trouble(trouble),
+                now,
+            );
+        }
+        assert_eq!(Vec::from_iter(troubles.of_room(RoomId(1), now).iter().map(|it| it.count)), [1, 2]);
     }
 }

@@ -30,7 +30,7 @@ impl Raw {
     /// Sends `behind` in the same write as the handshake. Also gives the answer's head, in lower case.
     fn open(server: &Server, headers: &str, behind: &[u8]) -> (Self, String) {
         let head = format!(
-            "GET /ws HTTP/1.1\r\nHost: inn\r\nConnection: keep-alive, Upgrade\r\nUpgrade: WebSocket\r\n\
+            "GET /ws HTTP/1.1\r\nHost: inn\r\nConnection: keep-alive\r\nConnection: TE, Upgrade\r\nUpgrade: WebSocket\r\n\
              Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n{headers}\r\n"
         );
         let stream = TcpStream::connect(&server.address).unwrap();
@@ -143,5 +143,6 @@ fn the_newest_subprotocol_on_offer_is_picked_and_plain_http_is_refused() {
     }
     let answer = server.get("/ws");
     assert_eq!(answer.status(), 400);
+    assert_eq!(answer.headers()["sec-websocket-version"], "13");
     assert!(answer.body().contains("only WebSockets"));
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{ConnectInfo, State};
-use axum::http::StatusCode;
 use axum::response::Response;
 use innkeep_core::refusal::{Code, Refusal};
 use utoipa_axum::routes;
@@ -17,7 +16,7 @@ use crate::admin::Context;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
 use crate::session::Session;
-use crate::transport::Handshake;
+use crate::transport::{Handshake, NoHandshake};
 
 const ROLE: Role = Role::Operator;
 const RECHECK_TIME: Duration = Duration::from_secs(2);
@@ -35,9 +34,9 @@ async fn connect_test_player(
     State(context): State<Arc<Context>>,
     ConnectInfo(address): ConnectInfo<SocketAddr>,
     caller: Caller,
-    handshake: Result<Handshake, (StatusCode, String)>,
+    handshake: Result<Handshake, NoHandshake>,
 ) -> Result<(Did, Response), ApiError> {
-    let handshake = handshake.map_err(|(_, cause)| ApiError::bad_request(cause))?;
+    let handshake = handshake.map_err(|(.., cause)| ApiError::bad_request(cause))?;
     let ending = lapse(context.clone(), caller);
     let response = context.gateway.accept(handshake, address, Session::for_testing, ending);
     Ok((Did("connected a test player".into()), response))

@@ -16,7 +16,7 @@ use crate::transport::socket::Socket;
 
 /// The parser's own buffer, which it keeps, and clears at every read. It grows for a larger frame.
 const PARSER_BYTES: usize = 256;
-/// Pings go unanswered once this much of pongs waits behind a stuck write.
+/// Pings go unanswered once this much of pongs waits to be written.
 const MAX_OWED_BYTES: usize = 4 << 10;
 /// Of a frame from a server.
 pub(super) const MAX_HEADER_BYTES: usize = 10;

@@ -3,17 +3,22 @@
 //! A room whose turns are short runs on the network threads, where a request reaches it, and its answer the
 //! socket, with no other thread woken. Any other room runs on the script threads, where it cannot hold up
 //! sockets. A turn that proves slow on a network thread hands that thread's other work to a new one.
+//! A room that has run out of time has a third set of threads, since a few loops would fill all the script threads.
 
 mod store;
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
+use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use innkeep_core::replay::Recorded;
+use innkeep_script::STACK_BYTES;
 pub(super) use store::Wary;
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::block_in_place;
 
 /// The longest turn that counts as short.
@@ -32,6 +37,11 @@ const MAX_SCRIPT_BYTES: usize = 4 << 20;
 /// For the new thread to start, which takes longer only when the runtime has none to spare.
 const HANDOVER_PATIENCE: Duration = Duration::from_millis(100);
 
+/// For so long after an overrun. It outlasts the throttle's pauses, which end in another.
+const EXILE: Duration = Duration::from_secs(30);
+/// More than a small machine has cores, so that the system can take turns between a slow script and the others.
+const MIN_SCRIPT_THREADS: usize = 4;
+
 /// In ticks of the coarse clock.
 static ALERT_UNTIL: AtomicU64 = AtomicU64::new(0);
 static HANDOVERS: AtomicUsize = AtomicUsize::new(0);
@@ -40,23 +50,26 @@ thread_local! {
     /// Whether a room's turn is under way on this thread, while sockets wait for the thread.
     static HOLDS_UP_SOCKETS: Cell<bool> = const { Cell::new(false) };
     static HAS_USED_STORE: Cell<bool> = const { Cell::new(false) };
+    static HAS_OVERRUN: Cell<bool> = const { Cell::new(false) };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Threads {
     Network,
     Script,
+    Exile,
 }
 
 pub(super) struct Placement {
     pub threads: Threads,
     absent_until: Instant,
+    exiled_until: Option<Instant>,
 }
 
 impl Placement {
     pub fn new(threads: Threads) -> Self {
         let probation = if threads == Threads::Script { PROBATION } else { Duration::ZERO };
-        Self { threads, absent_until: Instant::now() + probation }
+        Self { threads, absent_until: Instant::now() + probation, exiled_until: None }
     }
 
     pub fn begin_probation(&mut self) {
@@ -66,6 +79,9 @@ impl Placement {
     /// Where the next turn belongs. A room that is saved or recorded copies all its data now and then, with no
     /// handler running that could give notice.
     pub fn wanted(&self, room: &Recorded) -> Threads {
+        if self.is_exiled() {
+            return Threads::Exile;
+        }
         let is_alert = || coarse_now().as_ticks() < ALERT_UNTIL.load(Ordering::Relaxed);
         let keeps_off = room.is_persistent()
             || room.has_recorded()
@@ -74,21 +90,29 @@ impl Placement {
         if keeps_off { Threads::Script } else { Threads::Network }
     }
 
+    fn is_exiled(&self) -> bool {
+        self.exiled_until.is_some_and(|time| Instant::now() < time)
+    }
+
     /// Runs one turn, and learns from it.
     pub fn watch<T>(&mut self, turn: impl FnOnce() -> T) -> T {
         HAS_USED_STORE.set(false);
+        HAS_OVERRUN.set(false);
         let (outcome, took) = match self.threads {
             Threads::Network => {
                 let (began, _guard) = (Instant::now(), HoldingUp::begin());
                 (turn(), began.elapsed())
             }
             // These threads take turns on the cores, so the wall clock would overstate it.
-            Threads::Script => {
+            Threads::Script | Threads::Exile => {
                 let began = ThreadTime::now();
                 (turn(), began.elapsed())
             }
         };
         self.keep_off(absence(took, HAS_USED_STORE.get()));
+        if HAS_OVERRUN.get() {
+            self.exiled_until = Some(Instant::now() + EXILE);
+        }
         outcome
     }
 
@@ -129,6 +153,29 @@ pub fn note_handler_time(took: Duration) {
     }
 }
 
+/// For the meter of a handler that has run out of time on this thread.
+pub fn note_overrun() {
+    HAS_OVERRUN.set(true);
+}
+
+pub fn script_thread_count() -> usize {
+    available_parallelism().map_or(1, usize::from).max(MIN_SCRIPT_THREADS)
+}
+
+/// They are started when first needed. `None` if they cannot be.
+pub(super) fn exile_threads() -> Option<&'static Handle> {
+    static THREADS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
+        let mut builder = Builder::new_multi_thread();
+        builder
+            .thread_name("exile")
+            .worker_threads(script_thread_count())
+            .thread_stack_size(STACK_BYTES)
+            .build()
+            .ok()
+    });
+    THREADS.as_ref().map(Runtime::handle)
+}
+
 fn raise_alert() {
     ALERT_UNTIL.store((coarse_now() + ALERT.into()).as_ticks(), Ordering::Relaxed);
 }
@@ -165,8 +212,17 @@ mod tests {
     }
 
     #[test]
+    fn an_overrun_exiles_its_own_room_and_not_the_next_on_its_thread() {
+        let [mut looping, mut healthy] = [Threads::Script; 2].map(Placement::new);
+        looping.watch(note_overrun);
+        healthy.watch(|| ());
+        looping.watch(|| ());
+        assert_eq!((looping.is_exiled(), healthy.is_exiled()), (true, false));
+    }
+
+    #[test]
     fn the_only_network_thread_goes_on_while_a_slow_handler_runs() {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let runtime = Builder::new_multi_thread().worker_threads(1).build().unwrap();
         let (network, mut placement) = (runtime.handle().clone(), Placement::new(Threads::Network));
         let room = runtime.spawn(async move {
             let was_served = placement.watch(|| {
