@@ -13,12 +13,12 @@ export const SETTINGS = [
 export const UNCHECKED_LANGUAGES = ["sh", "text"];
 
 const DOCTEST = "`cargo test` compiles it, as a doctest of sdk/rust";
-const NOT_COMPILED = "Nothing compiles it: that takes .NET, and a game around it";
+const CSHARP_BUILD = "`scripts/test-csharp build` compiles it, with the Unity sample";
 
 export const EXEMPT: Record<string, string> = {
-  "csharp csharp-sdk.md#the-c-sdk": NOT_COMPILED,
-  "csharp csharp-sdk.md#values": NOT_COMPILED,
-  "csharp csharp-sdk.md#scenes": NOT_COMPILED,
+  "csharp csharp-sdk.md#the-c-sdk": CSHARP_BUILD,
+  "csharp csharp-sdk.md#values": CSHARP_BUILD,
+  "csharp csharp-sdk.md#scenes": CSHARP_BUILD,
   "rust rust-sdk.md#the-rust-sdk": DOCTEST,
   "rust rust-sdk.md#around-the-match": DOCTEST,
   "rust rust-sdk.md#values-and-views": DOCTEST,
