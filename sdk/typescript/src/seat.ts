@@ -4,12 +4,12 @@ import { RoomClock } from "./clock.js";
 import { inviteRequest, type InviteOptions } from "./community/invitations.js";
 import { knownOnly, withoutRepeats } from "./datagrams/news.js";
 import { InnkeepError } from "./error.js";
-import { callSafely, Listeners, type Listener, type Unsubscribe } from "./listeners.js";
+import { Listeners, type Listener, type Unsubscribe } from "./listeners.js";
 import type { MediaHost } from "./media/host.js";
 import { Publications } from "./media/publications.js";
 import { Subscriptions } from "./media/subscriptions.js";
 import type { MediaFrame, Publication, SubscribeOptions, Subscription } from "./media/types.js";
-import { difference, equal, merge, reaches, snapshot, valueAt, without } from "./patch.js";
+import { difference, equal, merge, without } from "./patch.js";
 import type { Delivery, Reach, RoomEdit, RoomEvents, VarsChange } from "./room.js";
 import { LiveScene } from "./scene/scene.js";
 import type { EntityPatches, Stage } from "./scene/stage.js";
@@ -29,13 +29,9 @@ import type {
   Rules,
   View,
 } from "./types.js";
+import { Watchers, type WatchListener } from "./watchers.js";
 import type { Request, Seat } from "./wire/protocol.js";
 import type { HeardMedia } from "./wire/side.js";
-
-interface Watcher {
-  path: string[];
-  listener: Listener<[value: unknown, old: unknown]>;
-}
 
 /** It knows no game's types: `Client` casts it to the game's `Room`. */
 export class SeatedRoom implements Stage, MediaHost {
@@ -52,7 +48,7 @@ export class SeatedRoom implements Stage, MediaHost {
 
   readonly #clock: RoomClock;
   readonly #listeners = new Listeners<RoomEvents>();
-  readonly #watchers = new Set<Watcher>();
+  readonly #watchers = new Watchers();
   readonly #publications = new Publications(this);
   readonly #subscriptions = new Subscriptions(this);
   readonly #onLeft: () => void;
@@ -194,10 +190,8 @@ export class SeatedRoom implements Stage, MediaHost {
     return this.on("message", (message) => message.name === name && listener(message.data, message.from));
   }
 
-  watch(path: Path, listener: Watcher["listener"]): Unsubscribe {
-    const watcher = { path: typeof path === "string" ? splitPath(path) : path.map(String), listener };
-    this.#watchers.add(watcher);
-    return () => void this.#watchers.delete(watcher);
+  watch(path: Path, listener: WatchListener): Unsubscribe {
+    return this.#watchers.add(path, listener);
   }
 
   localSeconds(): number {
@@ -306,9 +300,7 @@ export class SeatedRoom implements Stage, MediaHost {
   #change(patch: Patch<View>, onMerged: () => void): void {
     const users = Object.keys(patch.users ?? {}).map((id) => ({ id, old: this.view.users[id] }));
     const entities = Object.keys(patch.entities ?? {}).map((id) => ({ id, old: this.view.entities[id] }));
-    const watched = [...this.#watchers]
-      .filter((watcher) => reaches(patch, watcher.path))
-      .map((watcher) => ({ watcher, old: snapshot(valueAt(this.view, watcher.path)) }));
+    const tellWatchers = this.#watchers.before(this.view, patch);
 
     merge(this.view, patch);
     onMerged();
@@ -324,10 +316,7 @@ export class SeatedRoom implements Stage, MediaHost {
       else if (entity) this.#listeners.emit("entityAdded", id, entity);
       else if (old) this.#listeners.emit("entityRemoved", id, old);
     }
-    for (const { watcher, old } of watched) {
-      const value = valueAt(this.view, watcher.path);
-      if (this.#watchers.has(watcher) && !equal(value, old)) callSafely(watcher.listener, value, old);
-    }
+    tellWatchers();
     // A patch may be there only for its `ack`.
     if (Object.keys(patch).length > 0) this.#listeners.emit("change", this.view, patch);
   }
@@ -343,10 +332,4 @@ export class SeatedRoom implements Stage, MediaHost {
   #request(request: Request): Promise<unknown> {
     return this.request(request, (ok) => ok);
   }
-}
-
-/** Ids hold a dot, so the key after `users` or `entities` takes two parts. */
-function splitPath(dotted: string): string[] {
-  const [, map, id, rest] = /^(users|entities)\.([a-z]\.\d+)(?:\.(.*))?$/.exec(dotted) ?? [];
-  return map && id ? [map, id, ...(rest?.split(".") ?? [])] : dotted.split(".");
 }

@@ -13,8 +13,10 @@ namespace Innkeep
     {
         private readonly Session _session;
         private readonly Room _room;
-        private readonly Dictionary<string, Publication> _publications = new Dictionary<string, Publication>();
-        private readonly Dictionary<string, Request> _subscriptions = new Dictionary<string, Request>();
+        private readonly Dictionary<string, Grant> _publications = new Dictionary<string, Grant>();
+        private readonly Dictionary<string, Grant> _subscriptions = new Dictionary<string, Grant>();
+        /// <summary>The game's `publish` and `subscribe` requests that the server has yet to answer.</summary>
+        private readonly List<Request> _unanswered = new List<Request>();
         private ByteBuffer? _frame;
 
         internal RoomMedia(Session session, Room room) => (_session, _room) = (session, room);
@@ -27,12 +29,8 @@ namespace Innkeep
         public ValueMap Publishers(string stream) => _room.View["streams"][stream].AsMap() ?? ValueMap.Empty;
 
         /// <summary>Asking again replaces <paramref name="info"/>.</summary>
-        public Task PublishAsync(string stream, ValueMap? info = null)
-        {
-            var publication =
-                new Publication(new Request("publish").With("stream", stream).With("info", ((Value)info).Clone()));
-            return _room.Ask(publication.Request, _ => _publications[stream] = publication);
-        }
+        public Task PublishAsync(string stream, ValueMap? info = null) => Ask(_publications, stream,
+            new Request("publish").With("stream", stream).With("info", ((Value)info).Clone()));
 
         public Task UnpublishAsync(string stream)
         {
@@ -46,7 +44,7 @@ namespace Innkeep
         {
             var request = new Request("subscribe").With("stream", stream)
                 .With("users", users == null ? null : ValueList.Of(users.Select(id => (Value)id)));
-            return _room.Ask(request, _ => _subscriptions[stream] = request);
+            return Ask(_subscriptions, stream, request);
         }
 
         public Task UnsubscribeAsync(string stream)
@@ -57,19 +55,18 @@ namespace Innkeep
 
         /// <summary>
         /// Returns false if the frame was dropped: the stream is not published, the link is down or behind, or an
-        /// earlier
-        /// frame was dropped and this is no key frame. So make the next one a key frame.
+        /// earlier frame was dropped and this is no key frame. So make the next one a key frame.
         /// </summary>
         public bool Send(string stream, ReadOnlySpan<byte> data, long time, bool isKey = true)
         {
             if (_room.HasLeft || !_publications.TryGetValue(stream, out var publication)) return false;
             if (time < 0) throw new InnkeepException("bad_request", "a frame's `time` must be 0 or more");
-            var frame = SideFrame.WriteMedia(_frame ??= new ByteBuffer(), _room.Number, stream, time, isKey, data);
-            if (frame.Length > _session.MaxMessageBytes)
+            if (data.Length > _session.MaxMessageBytes)
             {
                 throw new InnkeepException("too_large",
-                    $"this frame is {frame.Length} bytes, and the zone takes {_session.MaxMessageBytes} at most");
+                    $"this frame is {data.Length} bytes, and the zone takes {_session.MaxMessageBytes} at most");
             }
+            var frame = SideFrame.WriteMedia(_frame ??= new ByteBuffer(), _room.Number, stream, time, isKey, data);
             bool isUseful = publication.IsLive && _room.DroppedAt == null && (isKey || !publication.NeedsKey);
             publication.NeedsKey = !isUseful || _session.Channel.Media?.TrySend(frame) != true;
             return !publication.NeedsKey;
@@ -87,47 +84,77 @@ namespace Innkeep
         {
             foreach (var (stream, publication) in _publications.ToArray())
             {
-                if (publication.IsLive && !Publishers(stream).ContainsKey(_room.UserId)) End(stream, publication);
+                bool isShown = Publishers(stream).ContainsKey(_room.UserId);
+                if (publication.IsLive && !isShown) End(_publications, stream, publication);
             }
         }
 
         /// <summary>A fresh resume has ended all of them at the server.</summary>
-        internal void AskAgain()
+        internal void Renew()
         {
-            foreach (var request in _subscriptions.Values.ToArray())
+            foreach (var grant in _subscriptions.Values.Concat(_publications.Values))
             {
-                _session.Submit(request, _ => { }, ReportUnlessLost);
+                (grant.State, grant.NeedsKey) = (GrantState.Forgotten, true);
             }
-            foreach (var (stream, publication) in _publications.ToArray())
+            AskAgain(_subscriptions);
+            AskAgain(_publications);
+        }
+
+        private Task<bool> Ask(Dictionary<string, Grant> grants, string stream, Request request)
+        {
+            bool Accept(Value ok)
             {
-                (publication.IsLive, publication.NeedsKey) = (false, true);
-                _session.Submit(publication.Request, _ => publication.IsLive = true, error =>
+                _unanswered.Remove(request);
+                grants[stream] = new Grant(request) { NeedsKey = grants.GetValueOrDefault(stream)?.NeedsKey == true };
+                return true;
+            }
+            void NoteFailure()
+            {
+                _unanswered.Remove(request);
+                AskAgain(grants);
+            }
+            if (!_room.HasLeft) _unanswered.Add(request);
+            return _room.Ask(request, Accept, NoteFailure);
+        }
+
+        /// <summary>One that the game is asking for itself waits, or the old request would replace the new.</summary>
+        private void AskAgain(Dictionary<string, Grant> grants)
+        {
+            if (_session.HasEnded || _room.HasLeft || _room.DroppedAt != null) return;
+            foreach (var (stream, grant) in grants.ToArray())
+            {
+                if (grant.State != GrantState.Forgotten || _unanswered.Exists(grant.IsReplacedBy)) continue;
+                grant.State = GrantState.Renewing;
+                _session.Submit(grant.Request, _ => grant.State = GrantState.Live, error =>
                 {
-                    if (error.Code != "outcome_unknown") End(stream, publication);
-                    ReportUnlessLost(error);
+                    // One that another fresh resume has lost is made again when the room's view comes.
+                    if (error.Code == "outcome_unknown") return;
+                    End(grants, stream, grant);
+                    if (!_room.HasLeft) _session.Report(error);
                 });
             }
         }
 
-        /// <summary>A request that another fresh resume has lost is made again when the room's view comes.</summary>
-        private void ReportUnlessLost(InnkeepException error)
+        private void End(Dictionary<string, Grant> grants, string stream, Grant grant)
         {
-            if (error.Code != "outcome_unknown" && !_room.HasLeft) _session.Report(error);
+            if (grants.GetValueOrDefault(stream) != grant) return;
+            grants.Remove(stream);
+            if (grants == _publications) _session.Callbacks.Emit(Unpublished, stream);
         }
 
-        private void End(string stream, Publication publication)
-        {
-            if (!_publications.TryGetValue(stream, out var current) || current != publication) return;
-            _publications.Remove(stream);
-            _session.Callbacks.Emit(Unpublished, stream);
-        }
+        private enum GrantState { Live, Forgotten, Renewing }
 
-        private sealed class Publication
+        /// <summary>A `publish` or a `subscribe` that the server has agreed to.</summary>
+        private sealed class Grant
         {
-            public Publication(Request request) => Request = request;
+            public Grant(Request request) => Request = request;
             public Request Request { get; }
-            public bool IsLive { get; set; } = true;
+            public GrantState State { get; set; }
+            public bool IsLive => State == GrantState.Live;
             public bool NeedsKey { get; set; }
+
+            public bool IsReplacedBy(Request other) =>
+                other.Fields["op"] == Request.Fields["op"] && other.Fields["stream"] == Request.Fields["stream"];
         }
     }
 }

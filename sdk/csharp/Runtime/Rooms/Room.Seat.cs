@@ -69,7 +69,7 @@ namespace Innkeep
             _reckonedFrom.Clear();
             NoteReckoning(Entities);
             _scene?.Restart();
-            Media.AskAgain();
+            Media.Renew();
             Announce(patch);
             if (hasNewRules) _session.Callbacks.Emit(RulesChanged, Rules);
             if (!seat["history"].IsNull) _session.Callbacks.Emit(HistoryRenewed, History);

@@ -174,9 +174,10 @@ namespace Innkeep
         /// <summary>
         /// The same id may stand for a later seat in this room, which this object does not speak for.
         /// </summary>
-        internal Task<T> Ask<T>(Request request, Func<Value, T> read) => HasLeft && !_session.HasEnded
-            ? Task.FromException<T>(new InnkeepException("denied", "you are no longer in this room"))
-            : _session.Ask(request.With("room", Id), read);
+        internal Task<T> Ask<T>(Request request, Func<Value, T> read, Action? failed = null) =>
+            HasLeft && !_session.HasEnded
+                ? Task.FromException<T>(new InnkeepException("denied", "you are no longer in this room"))
+                : _session.Ask(request.With("room", Id), read, failed);
 
         private Request CallRequest(string command, Value args) =>
             new Request("call").With("cmd", command).With("args", args).With("seen", _scene?.SeenMs / 1000.0);

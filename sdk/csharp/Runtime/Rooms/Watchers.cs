@@ -16,12 +16,17 @@ namespace Innkeep
 
         public Watchers(Callbacks callbacks) => _callbacks = callbacks;
 
-        /// <summary>Ids hold a dot, so the key after `users` or `entities` takes two parts.</summary>
+        /// <summary>Ids hold a dot, so the key of a user, an entity or a publisher takes two parts.</summary>
         public static string[] Split(string dotted)
         {
-            string[] keys = dotted.Split('.');
-            bool hasId = keys.Length > 2 && keys[0] is "users" or "entities" && keys[1].Length == 1;
-            return hasId ? new[] { keys[0], $"{keys[1]}.{keys[2]}" }.Concat(keys.Skip(3)).ToArray() : keys;
+            var keys = dotted.Split('.').ToList();
+            int at = keys[0] switch { "users" or "entities" => 1, "streams" => 2, _ => keys.Count };
+            if (at + 1 < keys.Count && keys[at].Length == 1)
+            {
+                keys[at] += $".{keys[at + 1]}";
+                keys.RemoveAt(at + 1);
+            }
+            return keys.ToArray();
         }
 
         public IDisposable Add(string[] path, Action<Value, Value> listener)

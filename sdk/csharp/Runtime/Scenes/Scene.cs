@@ -54,7 +54,8 @@ namespace Innkeep
         /// <summary>As of the last update. Going through them makes no garbage.</summary>
         public Dictionary<string, SceneEntity>.ValueCollection Entities => _entities.Values;
         /// <summary>One's own entity among them. Needs <see cref="SceneOptions.Predict"/>.</summary>
-        public SceneEntity? Me => _pilot?.Id is { } id ? Find(id) : null;
+        public SceneEntity? Me => MyId is { } id ? Find(id) : null;
+        public string? MyId => _pilot?.Id;
         /// <summary>
         /// The room time at which others are drawn. Inputs and calls tell it to the server, for `room:rewind`.
         /// </summary>

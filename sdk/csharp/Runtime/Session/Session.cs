@@ -90,11 +90,15 @@ namespace Innkeep
             }
         }
 
-        public Task<T> Ask<T>(Request request, Func<Value, T> read)
+        public Task<T> Ask<T>(Request request, Func<Value, T> read, Action? failed = null)
         {
             if (HasEnded) return Task.FromException<T>(new InnkeepException("disconnected", "this client is closed"));
             var task = new TaskCompletionSource<T>();
-            Submit(request, ok => Callbacks.Resolve(task, read(ok)), error => Callbacks.Reject(task, error));
+            Submit(request, ok => Callbacks.Resolve(task, read(ok)), error =>
+            {
+                Callbacks.Reject(task, error);
+                failed?.Invoke();
+            });
             return task.Task;
         }
 

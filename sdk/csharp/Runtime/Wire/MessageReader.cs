@@ -29,8 +29,7 @@ namespace Innkeep
 
         /// <summary>
         /// Reads the message at <paramref name="position"/>, and moves that past it. The map is good until the next
-        /// read,
-        /// and so is all in a patch or in the reply to a probe. What others hold can be kept.
+        /// read, and so is all in a patch or in the reply to a probe. What others hold can be kept.
         /// </summary>
         public ValueMap Read(ReadOnlySpan<byte> frame, ref int position)
         {

@@ -10,13 +10,15 @@ import type { FrameOptions, Publication, PublicationEvents } from "./types.js";
 export class Publications {
   readonly #host: MediaHost;
   readonly #live = new Map<string, LivePublication>();
+  /** By stream, the end of the newest `publish` of the game's that the server has yet to answer. */
+  readonly #asked = new Map<string, Promise<void>>();
 
   constructor(host: MediaHost) {
     this.#host = host;
   }
 
-  publish(stream: string, info: object | undefined): Promise<Publication> {
-    return this.#host.request({ op: "publish", stream, info }, () => {
+  async publish(stream: string, info: object | undefined): Promise<Publication> {
+    const reply = this.#host.request({ op: "publish", stream, info }, () => {
       const publication =
         this.#live.get(stream) ?? new LivePublication(this.#host, stream, () => this.#live.delete(stream));
       publication.noteGranted();
@@ -25,6 +27,12 @@ export class Publications {
       this.#host.session.pauseForCaller([() => this.review()]);
       return publication;
     });
+    const forget = () => {
+      if (this.#asked.get(stream) === answered) this.#asked.delete(stream);
+    };
+    const answered = reply.then(forget, forget);
+    this.#asked.set(stream, answered);
+    return reply;
   }
 
   /** Ends those that the view no longer has. */
@@ -38,11 +46,18 @@ export class Publications {
 
   /** The server has forgotten them. */
   renew(): void {
-    for (const publication of this.#live.values()) publication.renew();
+    for (const publication of this.#live.values()) void this.#renew(publication);
   }
 
   end(): void {
     for (const publication of this.#live.values()) publication.end("left");
+  }
+
+  async #renew(publication: LivePublication): Promise<void> {
+    publication.noteForgotten();
+    // The old `info` would replace one that the game has given meanwhile.
+    while (this.#asked.has(publication.stream)) await this.#asked.get(publication.stream);
+    publication.askAgain();
   }
 }
 
@@ -91,9 +106,13 @@ class LivePublication extends Emitter<PublicationEvents> implements Publication 
     if (this.#state === "live" && this.#shown() === undefined) this.end("unpublished");
   }
 
-  renew(): void {
+  noteForgotten(): void {
     this.#state = "renewing";
     this.needsKey = true;
+  }
+
+  askAgain(): void {
+    if (this.#state !== "renewing") return;
     const granted = () => {
       this.noteGranted();
       this.review();
