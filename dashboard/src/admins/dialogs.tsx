@@ -4,10 +4,9 @@ import { api, call } from "../api/client";
 import type { AdminAccount, Role } from "../api/schema";
 import { NewPassword, newPassword } from "../entry/NewPassword";
 import { FormDialog } from "../ui/Dialog";
-import { Choices, Field } from "../ui/Form";
+import { Choices, Field, type ReadField } from "../ui/Form";
 import { toast } from "../ui/toast";
 
-type Value = (field: string) => string;
 type Props = { account: AdminAccount; onClose: () => void };
 
 export const ROLES: { value: Role; label: string; hint: string }[] = [
@@ -29,7 +28,7 @@ export const ROLES: { value: Role; label: string; hint: string }[] = [
 ];
 
 export function AddAdmin({ onClose }: Pick<Props, "onClose">) {
-  async function add(value: Value) {
+  async function add(value: ReadField) {
     const body = { name: value("name").trim(), password: newPassword(value), role: value("role") as Role };
     await call(api.POST("/api/admins", { body }));
     toast(`${body.name} can log in now.`);
@@ -44,7 +43,7 @@ export function AddAdmin({ onClose }: Pick<Props, "onClose">) {
 }
 
 export function ChangeRole({ account: { name, role }, onClose }: Props) {
-  const change = (value: Value) =>
+  const change = (value: ReadField) =>
     call(
       api.PATCH("/api/admins/{name}", { params: { path: { name } }, body: { role: value("role") as Role } }),
     );
@@ -56,7 +55,7 @@ export function ChangeRole({ account: { name, role }, onClose }: Props) {
 }
 
 export function SetPassword({ account: { name }, onClose }: Props) {
-  async function set(value: Value) {
+  async function set(value: ReadField) {
     await call(
       api.PATCH("/api/admins/{name}", { params: { path: { name } }, body: { password: newPassword(value) } }),
     );

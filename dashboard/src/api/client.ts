@@ -17,8 +17,13 @@ export class ApiError extends Error {
   }
 }
 
-export function hasCode(error: { code: string } | Error | null | undefined, code: string): boolean {
+export function hasCode(error: unknown, code: string): boolean {
   return error instanceof ApiError && error.code === code;
+}
+
+/** Refuses as the server would, so that a form shows `message` beside the field. */
+export function refuseField(field: string, message: string): never {
+  throw new ApiError({ code: "bad_request", field, message });
 }
 
 async function send(request: Request): Promise<Response> {

@@ -5,6 +5,18 @@ import { api, call, hasCode } from "./client";
 import type { Session } from "./schema";
 
 export const POLL_MS = 1000;
+/** How much of the server one open page may take with one request that it repeats. */
+const SHARE_OF_A_CORE = 0.02;
+
+/** How long to wait before asking again for something that says what it cost the server. */
+export function paceMs(leastMs: number, answer: { cpu_ms: number } | null | undefined): number {
+  return Math.max(leastMs, (answer?.cpu_ms ?? 0) / SHARE_OF_A_CORE);
+}
+
+/** A `refetchInterval` for what does not change, such as a schema: only a failure is asked again. */
+export function untilAnswered({ state }: { state: { data?: unknown } }): number | false {
+  return state.data === undefined && POLL_MS;
+}
 
 export type Visitor = Session | "not_logged_in" | "setup_required";
 

@@ -8,6 +8,7 @@ import { $api, api, call } from "../api/client";
 import type { Backup, BackupList, BackupOrigin } from "../api/schema";
 import { useCan } from "../api/session";
 import { LeadOnly } from "../nodes/mentions";
+import { downloadFrom } from "../ui/download";
 import { bytes, dateTime, plural } from "../ui/format";
 import { Loaded, Restricted } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
@@ -107,7 +108,7 @@ function Schedule({ schedule }: Pick<BackupList, "schedule">) {
 }
 
 function download({ name }: Backup): void {
-  Object.assign(document.createElement("a"), { href: `/api/backups/${name}`, download: name }).click();
+  downloadFrom(`/api/backups/${encodeURIComponent(name)}`, name);
 }
 
 function Rows({ backups }: { backups: Backup[] }) {

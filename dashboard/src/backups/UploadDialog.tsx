@@ -1,7 +1,7 @@
 // Sends a backup to the server, which checks and lists it. Closing the dialog breaks that off.
 
 import { useEffect, useRef, useState } from "react";
-import { ApiError } from "../api/client";
+import { ApiError, refuseField } from "../api/client";
 import type { ApiError as Refusal } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Form";
@@ -34,7 +34,7 @@ export function UploadDialog({ maxBytes, onClose }: { maxBytes: number; onClose:
   async function upload() {
     if (!file || file.size > maxBytes) {
       const message = `Copy a file of over ${bytes(maxBytes)} into “backups” in the data folder instead.`;
-      throw new ApiError({ code: "too_large", field: "file", message });
+      refuseField("file", message);
     }
     request.current = new XMLHttpRequest();
     await send(request.current, file, setShare).finally(() => setShare(null));

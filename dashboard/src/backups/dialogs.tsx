@@ -1,17 +1,17 @@
 // Restoring and deleting a backup.
 
-import { api, ApiError, call } from "../api/client";
+import { api, call, refuseField } from "../api/client";
 import type { Backup } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { dateTime } from "../ui/format";
 
 type Props = { backup: Backup; onClose: () => void };
 
 export function RestoreBackup({ backup: { name, created }, onClose }: Props) {
-  async function restore(value: (field: string) => string) {
+  async function restore(value: ReadField) {
     if (value("word").trim().toLowerCase() !== "restore") {
-      throw new ApiError({ code: "bad_request", field: "word", message: "Type the word restore." });
+      refuseField("word", "Type the word restore.");
     }
     await call(api.POST("/api/backups/{name}/restore", { params: { path: { name } } }));
   }

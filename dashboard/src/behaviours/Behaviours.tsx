@@ -100,7 +100,7 @@ function Listed({ extension, list }: Props) {
 
 function Opened({ extension, list, name, hasDraft }: Props & { name: string; hasDraft: boolean }) {
   const query = useQuery(detailQuery(extension.name, name));
-  const isGone = hasCode(useLastError(query) as Error | null, "not_found");
+  const isGone = hasCode(useLastError(query), "not_found");
   const saved = isGone ? undefined : query.data;
   if (saved?.definition || (hasDraft && (saved || isGone))) {
     const behaviours = list.behaviours.map(({ name }) => name).filter((other) => other !== name);

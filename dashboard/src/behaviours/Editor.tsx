@@ -7,14 +7,14 @@ import { useLocation } from "wouter";
 import { ApiError } from "../api/client";
 import type { BehaviourDetail, BehaviourFault, ExtensionDetail } from "../api/schema";
 import { useCan } from "../api/session";
+import { checkInWords } from "../extensions/check";
+import { CompareDraft, DiscardDraft } from "../extensions/draftDialogs";
 import { Faults, ReadOnlyNote, shortPath } from "../extensions/status";
-import { FormDialog } from "../ui/Dialog";
-import { plural } from "../ui/format";
 import { sourceLink } from "../ui/links";
 import { Menu } from "../ui/Menu";
 import { Notice } from "../ui/Status";
-import { withNewState, withNewTransition, without } from "./changes";
-import { Compare, Convert, DeleteBehaviour } from "./dialogs";
+import { outline, withNewState, withNewTransition, without } from "./changes";
+import { Convert, DeleteBehaviour } from "./dialogs";
 import { Findings } from "./Findings";
 import { Graph, type Mark } from "./Graph";
 import { behaviourLink } from "./links";
@@ -107,7 +107,7 @@ export function Editor({ extension, name, saved, known }: Props) {
           {canEdit && (
             <>
               <span className="muted" role="status">
-                {hasDraft && checkInWords(work)}
+                {hasDraft && checkInWords(work.check)}
               </span>
               <button
                 className="quiet small icon"
@@ -207,18 +207,19 @@ export function Editor({ extension, name, saved, known }: Props) {
         </div>
       </div>
       {!canCode && <ReadOnlyNote />}
-      {dialog === "discard" && (
-        <FormDialog
-          title="Discard the unsaved changes?"
-          action="Discard"
-          danger
-          onSubmit={() => Promise.resolve(work.discard())}
+      {dialog === "discard" && <DiscardDraft name={name} onDiscard={work.discard} onClose={close} />}
+      {dialog === "compare" && (
+        <CompareDraft
+          name={name}
+          noun="behaviour"
+          mine={outline(machine)}
+          theirs={saved?.definition ? outline(saved.definition) : ""}
+          language="text"
+          onKeep={work.keepMine}
+          onDiscard={work.discard}
           onClose={close}
-        >
-          <p>What you changed in {name} will be gone.</p>
-        </FormDialog>
+        />
       )}
-      {dialog === "compare" && <Compare {...{ name, work }} theirs={saved?.definition} onClose={close} />}
       {dialog === "convert" && saved && <Convert {...{ extension, saved }} onClose={close} />}
       {dialog === "delete" && saved && <DeleteBehaviour {...{ extension, saved }} onClose={close} />}
     </>
@@ -237,9 +238,4 @@ function markOf(
   if (typeof transition === "number") return { tone, text, part: { kind: "transition", index: transition } };
   const index = states.findIndex(({ name }) => name === state);
   return { tone, text, part: index < 0 ? undefined : { kind: "state", index } };
-}
-
-function checkInWords({ isChecked, checkError, findings: { faults } }: Work): string {
-  if (!isChecked) return checkError ? `Not checked: ${checkError.message}` : "Checking…";
-  return faults.length === 0 ? "It would load" : plural(faults.length, "fault");
 }

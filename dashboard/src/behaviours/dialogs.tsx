@@ -1,19 +1,16 @@
-// Making, converting and deleting a behaviour, and choosing between a draft and someone else's version.
+// Making, converting and deleting a behaviour.
 
 import { api, ApiError, call, hasCode } from "../api/client";
 import type { BehaviourDetail, ExtensionDetail } from "../api/schema";
-import { Diff } from "../editor/Diff";
 import { behaviourDraftKey } from "../extensions/drafts";
 import { SaveDialog } from "../extensions/SaveDialog";
 import { announce as announceFiles } from "../extensions/saving";
 import { shortPath } from "../extensions/status";
-import { Dialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { setDraft } from "../ui/useDraft";
 import { useParams } from "../ui/useParams";
-import { outline } from "./changes";
 import type { Machine } from "./machine";
-import { announce, type Work } from "./useWork";
+import { announce } from "./useWork";
 
 const ROUTE = "/api/extensions/{name}/behaviours/{behaviour}";
 
@@ -32,7 +29,7 @@ const mustForce = ({ status }: ExtensionDetail): boolean => status !== "loaded";
 
 export function NewBehaviour({ extension, onClose }: Props) {
   const [, setParams] = useParams();
-  async function create(force: boolean, value: (field: string) => string) {
+  async function create(force: boolean, value: ReadField) {
     const path = { name: extension.name, behaviour: value("name").trim() };
     const body = { definition: FIRST, force: force || mustForce(extension) };
     const refuse = (message: string) => new ApiError({ code: "invalid", message, field: "name" });
@@ -85,38 +82,5 @@ export function DeleteBehaviour({ extension, saved, onClose }: SavedProps) {
     <SaveDialog title={`Delete ${saved.name}?`} action="Delete" danger onSubmit={remove} onClose={onClose}>
       <p>The script can no longer attach it. {shortPath(saved.file)} stays in the history.</p>
     </SaveDialog>
-  );
-}
-
-interface CompareProps {
-  name: string;
-  work: Work;
-  theirs: Machine | null | undefined;
-  onClose: () => void;
-}
-
-export function Compare({ name, work, theirs, onClose }: CompareProps) {
-  const settle = (how: () => void) => () => {
-    how();
-    onClose();
-  };
-  return (
-    <Dialog title={`Your ${name}, and the saved one`} wide onClose={onClose}>
-      <div className="stack ext-compare">
-        <p className="muted">
-          Red is only in the saved behaviour, and green only in yours. If you keep yours, your next save
-          replaces theirs, which stays in the history.
-        </p>
-        <Diff before={theirs ? outline(theirs) : ""} after={outline(work.machine)} language="text" />
-        <div className="form-buttons">
-          <button className="danger" onClick={settle(work.discard)}>
-            Discard mine
-          </button>
-          <button className="primary" onClick={settle(work.keepMine)}>
-            Keep mine
-          </button>
-        </div>
-      </div>
-    </Dialog>
   );
 }

@@ -1,10 +1,11 @@
 // The unsaved work on one behaviour: its draft, what can be undone, its check and its saving.
 
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { $api, api, call, hasCode } from "../api/client";
-import { POLL_MS, queryClient } from "../api/queries";
+import { queryClient } from "../api/queries";
 import type { BehaviourDetail, BehaviourSaved, ExtensionDetail } from "../api/schema";
+import { useCheck } from "../extensions/check";
 import { behaviourDraftKey } from "../extensions/drafts";
 import { toast } from "../ui/toast";
 import { useDraft } from "../ui/useDraft";
@@ -121,7 +122,18 @@ export function useWork(
     go({ machine: next, chosen: choose ?? undefined }, { past: before, future: [], field: place });
   }
 
-  const check = useCheck(extension, behaviour, canEdit ? draft?.machine : undefined);
+  const check = useCheck({
+    key: ["behaviour check", extension.name, behaviour, extension.files_version],
+    draft: canEdit && draft ? tidied(draft.machine) : undefined,
+    pauseMs: TYPING_PAUSE_MS,
+    ask: (definition) =>
+      call(
+        api.POST("/api/extensions/{name}/behaviours/{behaviour}/check", {
+          params: { path },
+          body: { definition },
+        }),
+      ),
+  });
   return {
     machine,
     chosen,
@@ -150,33 +162,6 @@ export function useWork(
     save,
     /** Of the newest check that has ended, or else of the saved file. */
     findings: (draft && check.found) ?? saved ?? { faults: [], warnings: [] },
-    isChecked: check.isCurrent,
-    checkError: check.error,
-  };
-}
-
-function useCheck({ name, files_version }: ExtensionDetail, behaviour: string, machine: Machine | undefined) {
-  const typed = machine ? JSON.stringify(tidied(machine)) : "";
-  const [settled, setSettled] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-
-  const { data, error, isPlaceholderData } = useQuery({
-    queryKey: ["behaviour check", name, behaviour, files_version, settled],
-    queryFn: () => {
-      if (settled === "") return null;
-      const [params, body] = [{ path: { name, behaviour } }, { definition: JSON.parse(settled) as Machine }];
-      return call(api.POST("/api/extensions/{name}/behaviours/{behaviour}/check", { params, body }));
-    },
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.error ? POLL_MS : false),
-    refetchOnWindowFocus: false,
-  });
-  return {
-    found: data,
-    isCurrent: !!data && typed === settled && !isPlaceholderData,
-    error: hasCode(error, "rate_limited") ? null : error,
+    check,
   };
 }

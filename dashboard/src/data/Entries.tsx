@@ -5,6 +5,7 @@ import { Database, Plus, SearchX, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { api, call } from "../api/client";
+import { paceMs, POLL_MS } from "../api/queries";
 import type { StoredEntries, StoredEntrySummary } from "../api/schema";
 import { SearchBox } from "../ui/Controls";
 import { bytes, plural } from "../ui/format";
@@ -15,7 +16,6 @@ import { type Column, Table, Turn } from "../ui/Table";
 import { useParams } from "../ui/useParams";
 import { DeleteCollection } from "./dialogs";
 import { crumbs, entryLink, newEntryLink, type Place, spellName, storeLink } from "./links";
-import { pace } from "./pace";
 import { usePaging } from "./usePaging";
 
 const PAGE_ENTRIES = 50;
@@ -43,7 +43,7 @@ export function Entries({ place }: { place: Place }) {
       return readPage(search, signal, (part) => isFirst && client.setQueryData(queryKey, part));
     },
     placeholderData: keepPreviousData,
-    refetchInterval: pace,
+    refetchInterval: ({ state }) => paceMs(POLL_MS, state.data),
     refetchOnWindowFocus: false,
   });
   const isWhole = !search.prefix && !search.text && after === undefined;

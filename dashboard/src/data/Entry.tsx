@@ -5,7 +5,7 @@ import { Pencil, SearchX, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { api, call, hasCode } from "../api/client";
-import { queryClient } from "../api/queries";
+import { paceMs, POLL_MS, queryClient } from "../api/queries";
 import type { StoredEntry } from "../api/schema";
 import { CodeEditor } from "../editor/CodeEditor";
 import { CopyButton, Segmented } from "../ui/Controls";
@@ -19,7 +19,6 @@ import { ValueTree } from "../value/ValueTree";
 import { DeleteEntry } from "./dialogs";
 import { type Draft, EntryEditor } from "./EntryEditor";
 import { collectionLink, crumbs, entryLink, type Place, spellName } from "./links";
-import { pace } from "./pace";
 
 export function Entry({ place, name }: { place: Place; name: string }) {
   const [, navigate] = useLocation();
@@ -36,7 +35,7 @@ export function Entry({ place, name }: { place: Place; name: string }) {
         if (hasCode(error, "not_found")) return null;
         throw error;
       }),
-    refetchInterval: pace,
+    refetchInterval: ({ state }) => paceMs(POLL_MS, state.data),
   });
   const [stored, draft] = [query.data, unsaved ?? opened];
 

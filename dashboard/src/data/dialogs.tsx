@@ -1,9 +1,9 @@
 // Asks before anything is deleted.
 
 import { useState } from "react";
-import { api, ApiError, call, hasCode } from "../api/client";
+import { api, call, hasCode, refuseField } from "../api/client";
 import { FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { plural } from "../ui/format";
 import { toast } from "../ui/toast";
 import { type Place, spellName } from "./links";
@@ -21,9 +21,9 @@ export function DeleteCollection({ place: { zone, collection }, onClose, onDelet
   const [isRunning, setRunning] = useState(false);
   const word = /^[\w.-]{1,40}$/.test(collection) ? collection : "delete";
 
-  async function submit(value: (field: string) => string) {
+  async function submit(value: ReadField) {
     if (value("confirmation").trim() !== word) {
-      throw new ApiError({ code: "bad_request", field: "confirmation", message: `That is not “${word}”.` });
+      refuseField("confirmation", `That is not “${word}”.`);
     }
     setRunning(true);
     const request = api.DELETE("/api/data/{zone}/collection", {

@@ -2,10 +2,10 @@
 
 import { api, call } from "../api/client";
 import { setVisitor } from "../api/queries";
-import { Field, Form } from "../ui/Form";
+import { Field, Form, type ReadField } from "../ui/Form";
 import { Door } from "./Door";
 
-async function logIn(value: (field: string) => string) {
+async function logIn(value: ReadField) {
   const body = { name: value("name").trim(), password: value("password") };
   setVisitor(await call(api.POST("/api/login", { body })));
 }

@@ -1,7 +1,7 @@
 // A password that is typed twice.
 
-import { ApiError } from "../api/client";
-import { Field } from "../ui/Form";
+import { refuseField } from "../api/client";
+import { Field, type ReadField } from "../ui/Form";
 
 interface Props {
   label: string;
@@ -20,9 +20,9 @@ export function NewPassword({ label, hint = "At least 8 characters.", autoFocus 
 }
 
 /** Reads those fields from their form. */
-export function newPassword(value: (field: string) => string): string {
+export function newPassword(value: ReadField): string {
   if (value("repeated") !== value("password")) {
-    throw new ApiError({ code: "bad_request", message: "The two passwords differ.", field: "repeated" });
+    refuseField("repeated", "The two passwords differ.");
   }
   return value("password");
 }

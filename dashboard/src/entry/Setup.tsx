@@ -3,14 +3,14 @@
 import { useLocationProperty } from "wouter/use-browser-location";
 import { api, call } from "../api/client";
 import { setVisitor } from "../api/queries";
-import { Field, Form } from "../ui/Form";
+import { Field, Form, type ReadField } from "../ui/Form";
 import { Door } from "./Door";
 import { NewPassword, newPassword } from "./NewPassword";
 
 export function Setup() {
   const token = useLocationProperty(() => location.hash.slice(1));
 
-  async function setUp(value: (field: string) => string) {
+  async function setUp(value: ReadField) {
     const body = { token, name: value("name").trim(), password: newPassword(value) };
     setVisitor(await call(api.POST("/api/setup", { body })));
   }

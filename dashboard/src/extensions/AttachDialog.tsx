@@ -6,7 +6,7 @@ import { Link } from "wouter";
 import { $api, api, call, hasCode } from "../api/client";
 import type { ExtensionDetail } from "../api/schema";
 import { Dialog } from "../ui/Dialog";
-import { Choices, Field, Form, SelectField } from "../ui/Form";
+import { Choices, Field, Form, type ReadField, SelectField } from "../ui/Form";
 import { zoneLink } from "../ui/links";
 import { Loaded } from "../ui/Loaded";
 import { Empty } from "../ui/Page";
@@ -86,7 +86,7 @@ function AttachForm({ extension, zones, onAttached, onClose }: FormProps) {
   const [place, setPlace] = useState<Place>(isForZones ? "zone_script" : "room_type");
   const [isTaken, setTaken] = useState(false);
 
-  async function attach(value: (field: string) => string) {
+  async function attach(value: ReadField) {
     const zone = value("zone");
     const body = {
       extension: extension.name,
@@ -109,7 +109,9 @@ function AttachForm({ extension, zones, onAttached, onClose }: FormProps) {
       <Form action={isTaken ? "Replace it" : "Attach"} danger={isTaken} onSubmit={attach} onCancel={onClose}>
         <SelectField label="Zone" name="zone">
           {zones.map((zone) => (
-            <option key={zone}>{zone}</option>
+            <option key={zone} value={zone}>
+              {zone}
+            </option>
           ))}
         </SelectField>
         <Choices label="As" name="as" choices={PLACES} defaultValue={place} onChange={setPlace} />

@@ -5,17 +5,18 @@ import { useState } from "react";
 import { ApiError } from "../api/client";
 import type { ExtensionDetail } from "../api/schema";
 import { useCan } from "../api/session";
-import { FormDialog } from "../ui/Dialog";
 import { plural } from "../ui/format";
 import { Restricted } from "../ui/Loaded";
 import { Empty } from "../ui/Page";
 import { Badge, Notice } from "../ui/Status";
 import { useParams } from "../ui/useParams";
+import { checkInWords } from "./check";
+import { DiscardDraft } from "./draftDialogs";
 import { setFileDrafts, useFileDrafts } from "./drafts";
 import { FileList } from "./FileList";
 import { FileView } from "./FileView";
 import { RunErrors, useRunErrors } from "./RunErrors";
-import { type Check, useCheck, useSave } from "./saving";
+import { useFilesCheck, useSave } from "./saving";
 import { Faults, ReadOnlyNote, shortPath } from "./status";
 
 export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUpload: () => void }) {
@@ -23,11 +24,9 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
   const [param] = useParams();
   const [canCode, canRead] = [useCan("code"), useCan("operator")];
   const drafts = useFileDrafts(extension);
-  const [check, save, errors] = [
-    useCheck(extension, drafts, canCode),
-    useSave(name, drafts),
-    useRunErrors(extension),
-  ];
+  const check = useFilesCheck(extension, canCode ? drafts : []);
+  const save = useSave(name, drafts);
+  const errors = useRunErrors(extension);
   const [isDiscarding, setDiscarding] = useState(false);
 
   const paths = [...new Set([...files, ...drafts].map(({ path }) => path))];
@@ -39,7 +38,7 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
     ({ version }) => version === extension.files_version,
   );
   const runFaults = isWhatRuns && !hasDrafts ? errors : [];
-  const faults = hasDrafts ? (check.faults ?? []) : extension.faults;
+  const faults = hasDrafts ? (check.found?.faults ?? []) : extension.faults;
   const refusal =
     save.error instanceof ApiError && hasDrafts && save.error.faults.length > 0 ? save.error : null;
   const submit = (force: boolean) => hasDrafts && !save.isPending && save.mutate(force);
@@ -112,21 +111,12 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
       </div>
       <RunErrors name={name} errors={errors} />
       {isDiscarding && (
-        <FormDialog
-          title="Discard the unsaved changes?"
-          action="Discard"
-          danger
-          onSubmit={() => Promise.resolve(setFileDrafts(name, []))}
+        <DiscardDraft
+          name={drafts.map(({ path }) => shortPath(path)).join(", ")}
+          onDiscard={() => setFileDrafts(name, [])}
           onClose={() => setDiscarding(false)}
-        >
-          <p>What you changed in {drafts.map(({ path }) => shortPath(path)).join(", ")} will be gone.</p>
-        </FormDialog>
+        />
       )}
     </>
   );
-}
-
-function checkInWords({ faults = [], isCurrent }: Check): string {
-  if (!isCurrent) return "Checking…";
-  return faults.length === 0 ? "It would load" : plural(faults.length, "fault");
 }

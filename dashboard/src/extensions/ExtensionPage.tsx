@@ -34,7 +34,7 @@ export function ExtensionPage({ name, tab }: { name: string; tab?: string }) {
   if (query.data) return <Known extension={query.data} tab={tab} />;
   return (
     <Page title={name} crumbs={CRUMBS}>
-      {hasCode(error as Error | null, "not_found") ? (
+      {hasCode(error, "not_found") ? (
         <Empty
           icon={FileQuestion}
           title="There is no such extension"

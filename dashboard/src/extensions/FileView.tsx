@@ -5,10 +5,8 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { ExtensionDetail } from "../api/schema";
 import { useCan } from "../api/session";
 import { CodeEditor } from "../editor/CodeEditor";
-import { Diff } from "../editor/Diff";
 import type { LineFault } from "../editor/faults";
 import { languageOf } from "../editor/languages";
-import { Dialog } from "../ui/Dialog";
 import { bytes } from "../ui/format";
 import { Loaded } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
@@ -16,6 +14,7 @@ import { Empty } from "../ui/Page";
 import { Notice } from "../ui/Status";
 import { useParams } from "../ui/useParams";
 import { useCompletion } from "./completion";
+import { CompareDraft } from "./draftDialogs";
 import { type FileDraft, replaced, setFileDrafts } from "./drafts";
 import { DeleteFile, RenameFile } from "./fileDialogs";
 import { useFileText } from "./saving";
@@ -72,11 +71,6 @@ export function FileView({
       isMain: draft?.isMain ?? listed?.is_main ?? false,
     });
     onEdit();
-  }
-
-  function settle(next?: FileDraft) {
-    put(next);
-    setDialog(null);
   }
 
   const text = draft?.text ?? saved?.text;
@@ -146,23 +140,16 @@ export function FileView({
         <DeleteFile {...{ extension, drafts }} file={listed} onClose={close} />
       )}
       {dialog === "compare" && draft && (
-        <Dialog title={`Your ${shortPath(path)}, and the saved one`} wide onClose={close}>
-          <div className="stack ext-compare">
-            <p className="muted">
-              Red is only in the saved file, and green only in yours. If you keep yours, your next save
-              replaces theirs, which stays in the history.
-            </p>
-            <Diff before={saved?.text ?? ""} after={draft.text} language={language} />
-            <div className="form-buttons">
-              <button className="danger" onClick={() => settle()}>
-                Discard mine
-              </button>
-              <button className="primary" onClick={() => settle({ ...draft, revision: saved?.revision })}>
-                Keep mine
-              </button>
-            </div>
-          </div>
-        </Dialog>
+        <CompareDraft
+          name={shortPath(path)}
+          noun="file"
+          mine={draft.text}
+          theirs={saved?.text ?? ""}
+          language={language}
+          onKeep={() => put({ ...draft, revision: saved?.revision })}
+          onDiscard={() => put()}
+          onClose={close}
+        />
       )}
     </>
   );

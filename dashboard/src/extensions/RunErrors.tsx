@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { api, call } from "../api/client";
 import type { ExtensionDetail, LogStretch } from "../api/schema";
+import { useLead } from "../nodes/useCluster";
 import { Section } from "../ui/Page";
 import { type Column, Table } from "../ui/Table";
 import { Ago } from "../ui/Time";
@@ -22,8 +23,10 @@ export interface RunError {
 
 /** Newest first. Each poll asks only for what has been logged since the last. */
 export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] {
+  // Each node numbers the lines of its log by itself, so a cursor is void under another lead.
+  const lead = useLead()?.id;
   const { data } = useQuery({
-    queryKey: ["extension errors", name, saved?.time],
+    queryKey: ["extension errors", name, saved?.time, lead],
     queryFn: async ({ client, queryKey }): Promise<LogStretch> => {
       const known = client.getQueryData<LogStretch>(queryKey);
       const query = {

@@ -4,21 +4,21 @@ import { type ReactNode, useState } from "react";
 import { ApiError } from "../api/client";
 import type { FileFault } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
+import type { ReadField } from "../ui/Form";
 import { Faults } from "./status";
 
 interface Props {
   title: string;
   action: string;
   danger?: boolean;
-  /** `value` reads a field by its name. */
-  onSubmit: (force: boolean, value: (field: string) => string) => Promise<unknown>;
+  onSubmit: (force: boolean, value: ReadField) => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
 
 export function SaveDialog({ onSubmit, children, ...dialog }: Props) {
   const [faults, setFaults] = useState<FileFault[]>([]);
-  const submit = (value: (field: string) => string) =>
+  const submit = (value: ReadField) =>
     onSubmit(value("force") !== "", value).catch((error: unknown) => {
       const found = error instanceof ApiError ? error.faults : [];
       setFaults(found);

@@ -5,7 +5,7 @@ import { type ReactNode, useRef, useState } from "react";
 import { useLocation } from "wouter";
 import { api, call } from "../api/client";
 import type { ExtensionDetail } from "../api/schema";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { bytes, count, plural } from "../ui/format";
 import { extensionLink } from "../ui/links";
 import { Badge } from "../ui/Status";
@@ -33,7 +33,7 @@ export function UploadDialog({ into, picked, onPick, onClose }: Props) {
   const name = into?.name ?? typedName ?? nameFor(picked);
   const taken = new Set(into?.files.map(({ path }) => shortPath(path)));
 
-  async function upload(force: boolean, value: (field: string) => string) {
+  async function upload(force: boolean, value: ReadField) {
     if (files.length === 0) throw new Error("Choose the files to upload.");
     if (files.length > MAX_FILES) throw new Error(`An extension may hold ${count(MAX_FILES)} files at most.`);
     if (files.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {

@@ -9,6 +9,7 @@ import {
 } from "@codemirror/autocomplete";
 import { useMemo } from "react";
 import { $api } from "../api/client";
+import { untilAnswered } from "../api/queries";
 import type { ScriptApiItem } from "../api/schema";
 import type { Language } from "../editor/languages";
 
@@ -20,7 +21,7 @@ export function useCompletion(language: Language): CompletionSource | undefined 
     "get",
     "/api/script-api",
     {},
-    { enabled, refetchInterval: false, staleTime: Infinity, gcTime: Infinity },
+    { enabled, refetchInterval: untilAnswered, staleTime: Infinity, gcTime: Infinity },
   );
   return useMemo(
     () => (data && enabled ? ifNotIn(["comment", "string"], sourceOf(data, language === "lua")) : undefined),

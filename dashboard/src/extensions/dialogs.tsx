@@ -5,7 +5,7 @@ import { useLocation } from "wouter";
 import { api, call } from "../api/client";
 import type { ExtensionDetail, ExtensionLanguage, KeptVersion } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
-import { Choices, Field } from "../ui/Form";
+import { Choices, Field, type ReadField } from "../ui/Form";
 import { dateTime, plural } from "../ui/format";
 import { extensionLink } from "../ui/links";
 import { Notice } from "../ui/Status";
@@ -23,7 +23,7 @@ const LANGUAGES: { value: ExtensionLanguage; label: string; hint: string }[] = [
 
 export function CreateExtension({ onClose }: { onClose: () => void }) {
   const [, navigate] = useLocation();
-  async function create(value: (field: string) => string) {
+  async function create(value: ReadField) {
     const body = {
       name: value("name").trim(),
       language: value("language") as ExtensionLanguage,

@@ -3,7 +3,7 @@
 import { ApiError } from "../api/client";
 import type { ExtensionChange, ExtensionDetail, ExtensionFile } from "../api/schema";
 import { languageOf } from "../editor/languages";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { useParams } from "../ui/useParams";
 import { type FileDraft, replaced, setFileDrafts } from "./drafts";
 import { SaveDialog } from "./SaveDialog";
@@ -42,7 +42,7 @@ async function change(
 
 export function AddFile({ extension, onClose }: Props) {
   const [, setParams] = useParams();
-  async function add(force: boolean, value: (field: string) => string) {
+  async function add(force: boolean, value: ReadField) {
     const path = pathIn(extension, value("path"));
     await change(extension, "Added", { op: "write", path, text: FIRST_TEXT[languageOf(path)] }, force);
     setParams({ file: path, line: null }, { push: true });
@@ -63,7 +63,7 @@ export function AddFile({ extension, onClose }: Props) {
 
 export function RenameFile({ extension, file: { path, revision }, drafts, onClose }: FileProps) {
   const [, setParams] = useParams();
-  async function rename(force: boolean, value: (field: string) => string) {
+  async function rename(force: boolean, value: ReadField) {
     const to = pathIn(extension, value("path"));
     await change(extension, "Renamed", { op: "rename", path, to, revision }, force);
     setFileDrafts(

@@ -1,17 +1,12 @@
 // Reading a file, checking drafts as they are typed, and saving them.
 
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
 import { api, call, hasCode } from "../api/client";
 import { POLL_MS, queryClient } from "../api/queries";
-import type {
-  ExtensionChange,
-  ExtensionDetail,
-  ExtensionSaved,
-  ExtensionText,
-  FileFault,
-} from "../api/schema";
+import type { ExtensionChange, ExtensionDetail, ExtensionSaved, ExtensionText } from "../api/schema";
 import { toast } from "../ui/toast";
+import { useCheck } from "./check";
 import { asChanges, type FileDraft, setFileDrafts } from "./drafts";
 
 const TYPING_PAUSE_MS = 600;
@@ -44,39 +39,14 @@ export function announce(did: string, { extension, manual_zones }: ExtensionSave
   else toast(extension.running.length > 0 ? `${did}. Its rooms are taking it up.` : `${did}.`);
 }
 
-export interface Check {
-  /** Of the newest check that has ended. */
-  faults: FileFault[] | undefined;
-  /** Whether that was a check of the drafts as they are. */
-  isCurrent: boolean;
-}
-
-export function useCheck(
-  { name, files_version }: ExtensionDetail,
-  drafts: FileDraft[],
-  enabled: boolean,
-): Check {
-  const typed = JSON.stringify(asChanges(drafts));
-  const [settled, setSettled] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-
-  const { data, isPlaceholderData } = useQuery({
-    queryKey: ["extension check", name, files_version, settled, enabled],
-    queryFn: async () => {
-      const changes = JSON.parse(settled) as ExtensionChange[];
-      if (!enabled || changes.length === 0) return null;
-      return call(
-        api.POST("/api/extensions/{name}/check", { params: { path: { name } }, body: { changes } }),
-      );
-    },
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.error ? POLL_MS : false),
-    refetchOnWindowFocus: false,
+export function useFilesCheck({ name, files_version }: ExtensionDetail, drafts: FileDraft[]) {
+  return useCheck({
+    key: ["extension check", name, files_version],
+    draft: drafts.length > 0 ? asChanges(drafts) : undefined,
+    pauseMs: TYPING_PAUSE_MS,
+    ask: (changes) =>
+      call(api.POST("/api/extensions/{name}/check", { params: { path: { name } }, body: { changes } })),
   });
-  return { faults: data?.faults, isCurrent: !!data && typed === settled && !isPlaceholderData };
 }
 
 /** Takes whether to save even what does not load. What is typed meanwhile stays a draft. */

@@ -2,10 +2,10 @@
 
 import { ListFilter, X } from "lucide-react";
 import { useState } from "react";
-import { ApiError } from "../api/client";
+import { refuseField } from "../api/client";
 import { SearchBox } from "../ui/Controls";
 import { FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { dateTime } from "../ui/format";
 import { type ParamChanges, useParams } from "../ui/useParams";
 import { LABELS, type LogFilter } from "./filter";
@@ -83,16 +83,12 @@ interface MoreProps {
 }
 
 function MoreFilters({ filter, onChoose, onClose }: MoreProps) {
-  function submit(value: (field: string) => string) {
+  function submit(value: ReadField) {
     const [since, until] = ["since", "until"].map(
       (name) => value(name) && new Date(value(name)).toISOString(),
     );
     if (since && until && until < since) {
-      throw new ApiError({
-        code: "bad_request",
-        field: "until",
-        message: "The range ends before it begins.",
-      });
+      refuseField("until", "The range ends before it begins.");
     }
     onChoose({ ...Object.fromEntries(LABELS.map((label) => [label, value(label).trim()])), since, until });
     return Promise.resolve();

@@ -2,6 +2,7 @@
 
 import { Download } from "lucide-react";
 import { useCallback } from "react";
+import { downloadFrom } from "../ui/download";
 import { Menu } from "../ui/Menu";
 import { Page } from "../ui/Page";
 import { useParams, withParams } from "../ui/useParams";
@@ -43,5 +44,5 @@ export function Logs() {
 /** Left to the browser, which streams it to the disk. */
 function download(filter: LogFilter, format: "text" | "jsonl") {
   const href = withParams(`/api/logs/download/${format}`, { ...filter });
-  Object.assign(document.createElement("a"), { href, download: "" }).click();
+  downloadFrom(href);
 }

@@ -4,11 +4,10 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useCallback, useRef } from "react";
 
 import { api, call } from "../api/client";
-import { POLL_MS } from "../api/queries";
+import { paceMs, POLL_MS } from "../api/queries";
 import { AXES, PLANES, rangesOf, type Camera } from "./camera";
 
 const FASTEST_MS = 200;
-const SHARE_OF_A_CORE = 0.02;
 /** A little more than the canvas shows, so that a short drag finds it filled. */
 const OVERSCAN = 1.25;
 
@@ -32,8 +31,7 @@ export function useMap({ room, member, entity, isLive }: Wanted) {
     placeholderData: keepPreviousData,
     structuralSharing: false,
     refetchOnWindowFocus: isLive,
-    refetchInterval: ({ state: { data, error } }) =>
-      isLive && Math.max(error ? POLL_MS : FASTEST_MS, (data?.cpu_ms ?? 0) / SHARE_OF_A_CORE),
+    refetchInterval: ({ state: { data, error } }) => isLive && paceMs(error ? POLL_MS : FASTEST_MS, data),
   });
   const narrow = useCallback((camera: Camera | undefined) => {
     const ranges = camera ? rangesOf(camera, OVERSCAN) : [];

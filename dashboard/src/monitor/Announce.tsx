@@ -2,7 +2,7 @@
 
 import { $api, api, call } from "../api/client";
 import { FormDialog } from "../ui/Dialog";
-import { SelectField, TextField } from "../ui/Form";
+import { type ReadField, SelectField, TextField } from "../ui/Form";
 import { plural } from "../ui/format";
 import { toast } from "../ui/toast";
 
@@ -16,7 +16,7 @@ interface Props {
 
 export function Announce({ zone, room, user, onClose }: Props) {
   const target = user ?? room;
-  async function send(value: (field: string) => string) {
+  async function send(value: ReadField) {
     const to = user ? { user: user.id } : room ? { room: room.id } : { zone: value("zone") || undefined };
     const { recipients } = await call(
       api.POST("/api/announcements", { body: { text: value("text"), ...to } }),

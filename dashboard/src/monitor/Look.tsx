@@ -134,7 +134,7 @@ export function MemberDialog({ title, room, user, onClose }: MemberProps) {
 
 function MemberPart({ title, note, source }: { title: string; note: string; source: Source }) {
   const query = useLook(source);
-  const hasLeft = hasCode(useLastError(query) as Error | null, "not_found");
+  const hasLeft = hasCode(useLastError(query), "not_found");
   return (
     <Section {...{ title, note }} padded controls={!hasLeft && <AddVarButton source={source} />}>
       {hasLeft ? (

@@ -2,13 +2,13 @@
 
 import { useState } from "react";
 
-import { $api, api, ApiError, call } from "../api/client";
+import { $api, api, ApiError, call, refuseField } from "../api/client";
 import { Dialog, FormDialog } from "../ui/Dialog";
-import { Field, Form, TextField } from "../ui/Form";
+import { Field, Form, type ReadField, TextField } from "../ui/Form";
 import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Status";
 import { pathText, type Path } from "../value/json";
-import { parseTyped, refuseField } from "../value/parse";
+import { parseTyped } from "../value/parse";
 import { preview } from "../value/spell";
 
 export interface Vars {
@@ -51,7 +51,7 @@ function ValueField({ text }: { text?: string }) {
 }
 
 export function AddVar({ vars, onClose }: Omit<Props, "path">) {
-  async function add(field: (name: string) => string) {
+  async function add(field: ReadField) {
     const value = parseTyped("value", field("value"));
     if (value === null)
       refuseField("value", "A var that is null is absent, so there would be nothing to add.");
@@ -96,7 +96,7 @@ function ChangeForm(props: Props & { now: unknown; reread: () => Promise<unknown
     return <Notice tone="warn">That var is no longer there.</Notice>;
   }
 
-  async function change(field: (name: string) => string) {
+  async function change(field: ReadField) {
     const expected = isForced ? undefined : opened;
     try {
       if (!isDeleting) return await put(vars, path, parseTyped("value", field("value")), expected);

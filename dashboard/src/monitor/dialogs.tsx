@@ -3,7 +3,7 @@
 import { api, call } from "../api/client";
 import type { RoomSummary } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { plural } from "../ui/format";
 import { toast } from "../ui/toast";
 
@@ -15,7 +15,7 @@ interface KickProps {
 }
 
 export function Kick({ user, room, onClose }: KickProps) {
-  async function kick(value: (field: string) => string) {
+  async function kick(value: ReadField) {
     const body = { room: room?.id, reason: value("reason") };
     await call(api.POST("/api/users/{user}/kick", { params: { path: { user: user.id } }, body }));
     toast(`Kicked ${user.name}.`);

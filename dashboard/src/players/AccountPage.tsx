@@ -8,6 +8,7 @@ import { $api, api, call } from "../api/client";
 import type { AccountDetail, AccountLogin, AccountTies, SanctionKind } from "../api/schema";
 import { useCan } from "../api/session";
 import { Kick } from "../monitor/dialogs";
+import { downloadFrom } from "../ui/download";
 import { count, dateTime } from "../ui/format";
 import { accountLink, userLink, zoneLink } from "../ui/links";
 import { Loaded, Restricted, useLastError } from "../ui/Loaded";
@@ -91,7 +92,7 @@ function Lookup({ zone, id }: { zone: string; id: string }) {
 async function download(zone: string, id: string): Promise<void> {
   const data = await call(api.GET("/api/zones/{zone}/accounts/{account}/export", forAccount(zone, id)));
   const href = URL.createObjectURL(new Blob([JSON.stringify(data, null, 2)], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: `${zone}-${id}.json` }).click();
+  downloadFrom(href, `${zone}-${id}.json`);
   URL.revokeObjectURL(href);
 }
 

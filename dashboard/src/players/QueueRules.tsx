@@ -5,7 +5,7 @@ import { Link } from "wouter";
 import { $api } from "../api/client";
 import { fieldsOf } from "../schema/fields";
 import { count, plural } from "../ui/format";
-import { forZone, partLink, valuesAt } from "../zones/document";
+import { forZone, partLink, useZoneSchema, valuesAt } from "../zones/document";
 import { entriesOf } from "../zones/entries";
 import { SLOW_POLL } from "./ZonedPage";
 
@@ -17,9 +17,7 @@ export function QueueRules({ zone, queue, roomType }: { zone: string; queue: str
     ...SLOW_POLL,
     structuralSharing: false,
   });
-  const { data: schema } = $api.useQuery("get", "/api/zone-files/schema.json", undefined, {
-    refetchInterval: ({ state }) => !state.data && 1000,
-  });
+  const schema = useZoneSchema();
   // A file with a fault is not what runs.
   if (!file || !schema || file.faults.length > 0) return null;
 

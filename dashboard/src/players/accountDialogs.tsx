@@ -6,12 +6,10 @@ import { api, call } from "../api/client";
 import type { PlayerAccount, PlayerRole } from "../api/schema";
 import { NewPassword, newPassword } from "../entry/NewPassword";
 import { FormDialog } from "../ui/Dialog";
-import { Choices, Field } from "../ui/Form";
+import { Choices, Field, type ReadField } from "../ui/Form";
 import { accountLink } from "../ui/links";
 import { toast } from "../ui/toast";
 import { withParams } from "../ui/useParams";
-
-type Value = (field: string) => string;
 
 export interface AccountDialogProps {
   zone: string;
@@ -30,7 +28,7 @@ export const forAccount = (zone: string, account: string) => ({ params: { path: 
 
 export function NewAccount({ zone, onClose }: Omit<AccountDialogProps, "account">) {
   const [, navigate] = useLocation();
-  async function create(value: Value) {
+  async function create(value: ReadField) {
     const body = { name: value("name"), password: newPassword(value), role: value("role") as PlayerRole };
     const { id, name } = await call(
       api.POST("/api/zones/{zone}/accounts", { params: { path: { zone } }, body }),
@@ -51,7 +49,7 @@ export function NewAccount({ zone, onClose }: Omit<AccountDialogProps, "account"
 }
 
 export function ChangeRole({ zone, account: { id, name, role }, onClose }: AccountDialogProps) {
-  const change = (value: Value) =>
+  const change = (value: ReadField) =>
     api.PUT("/api/zones/{zone}/accounts/{account}/role", {
       ...forAccount(zone, id),
       body: { role: value("role") as PlayerRole },
@@ -64,7 +62,7 @@ export function ChangeRole({ zone, account: { id, name, role }, onClose }: Accou
 }
 
 export function SetPassword({ zone, account: { id, name }, onClose }: AccountDialogProps) {
-  async function set(value: Value) {
+  async function set(value: ReadField) {
     const body = { password: newPassword(value) };
     await api.PUT("/api/zones/{zone}/accounts/{account}/password", { ...forAccount(zone, id), body });
     toast(`${name} has a new password.`);

@@ -2,10 +2,10 @@
 
 import { useState } from "react";
 
-import { api, ApiError, call } from "../api/client";
+import { api, call, refuseField } from "../api/client";
 import type { Sanction, SanctionKind } from "../api/schema";
 import { FormDialog } from "../ui/Dialog";
-import { Choices, Field, SelectField } from "../ui/Form";
+import { Choices, Field, type ReadField, SelectField } from "../ui/Form";
 import { toast } from "../ui/toast";
 
 const HOUR = 3600;
@@ -40,17 +40,13 @@ async function subjectOf(zone: string, text: string): Promise<{ user?: string; a
   );
   const fold = (name: string) => name.normalize("NFKC").toLowerCase();
   if (items[0] && fold(items[0].name) === fold(text)) return { user: items[0].id };
-  throw new ApiError({
-    code: "not_found",
-    message: "No account has that name. For a guest, give their id.",
-    field: "subject",
-  });
+  refuseField("subject", "No account has that name. For a guest, give their id.");
 }
 
 export function Impose({ zone, kind: given, user, onClose }: ImposeProps) {
   const [kind, setKind] = useState(given ?? "mute");
   const { label, done, hint } = KINDS[kind];
-  async function impose(value: (field: string) => string) {
+  async function impose(value: ReadField) {
     const body = {
       ...(user ? { user: user.id } : await subjectOf(zone, value("subject").trim())),
       kind,

@@ -3,7 +3,7 @@
 import { useState } from "react";
 
 import { FormDialog } from "../ui/Dialog";
-import { Choices, Field, TextField } from "../ui/Form";
+import { Choices, Field, type ReadField, TextField } from "../ui/Form";
 import { parseTyped } from "../value/parse";
 import type { Login } from "./player";
 
@@ -30,7 +30,7 @@ function kindOf({ register, password }: Login): Kind {
 export function LoginDialog({ title, login, onLogin, onClose }: Props) {
   const [kind, setKind] = useState(kindOf(login));
   const isGuest = kind === "guest";
-  function submit(value: (field: string) => string) {
+  function submit(value: ReadField) {
     const data = value("data").trim() === "" ? undefined : parseTyped("data", value("data"));
     const proof = isGuest ? {} : { password: value("proof"), register: kind === "register" };
     onLogin({ zone: login.zone, name: value("player").trim() || undefined, data, ...proof });

@@ -1,9 +1,9 @@
 // The forms with which a test player sends inputs, and writes to an entity that they own.
 
+import { refuseField } from "../api/client";
 import type { RealTimeRules } from "../api/schema";
 import { Field, SelectField } from "../ui/Form";
 import { child, isObject } from "../value/json";
-import { refuseField } from "../value/parse";
 import type { Player } from "./player";
 import { useKept, useWatched } from "./players";
 import { RequestForm } from "./RequestForm";

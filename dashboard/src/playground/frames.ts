@@ -1,8 +1,8 @@
 // The frames that one test player has sent and received, within bounds.
 
 /** Patches are bounded apart from the rest, so that a ticking room cannot push a reply out of the log. */
-export const KEPT_PATCHES = 200;
-export const KEPT_OTHERS = 500;
+const KEPT_PATCHES = 200;
+const KEPT_OTHERS = 500;
 /** A longer frame keeps only its beginning. */
 const FRAME_CHARACTERS = 256 * 1024;
 const QUEUE_CHARACTERS = 2 * 1024 * 1024;

@@ -1,9 +1,10 @@
 // Between a declared shape, what is typed into its form, and the value that is sent.
 // Bounds are left to the server, so that a tester can see how it refuses.
 
+import { refuseField } from "../api/client";
 import type { ValueRule } from "../api/schema";
 import { child, isBytes, isObject, pathText, type Fields, type Path } from "../value/json";
-import { parseTyped, refuseField } from "../value/parse";
+import { parseTyped } from "../value/parse";
 
 export interface Rule extends Partial<ValueRule> {
   type: string;

@@ -1,6 +1,7 @@
 // The settings as a form, in parts: those that apply at once, those that need a restart, the network's and a cluster's.
 
 import { $api } from "../api/client";
+import { untilAnswered } from "../api/queries";
 import type { ServerSettings } from "../api/schema";
 import { useCan } from "../api/session";
 import { fieldsOf, type SchemaField } from "../schema/fields";
@@ -36,7 +37,7 @@ const CLUSTER = ["cluster", "cluster_listen", "cluster_public", "node_name", "le
 const needsRestart = ({ schema }: SchemaField) => "x-restart" in schema;
 
 export function SettingsForm({ settings }: { settings: ServerSettings }) {
-  const schema = $api.useQuery("get", "/api/settings/schema", {}, { refetchInterval: false }).data;
+  const schema = $api.useQuery("get", "/api/settings/schema", {}, { refetchInterval: untilAnswered }).data;
   const isOwner = useCan("owner");
   const [stored, setDraft] = useDraft<Draft>("settings/form");
   const draft = isOwner ? stored : undefined;

@@ -8,7 +8,7 @@ import { useSession } from "../api/session";
 import { NewPassword, newPassword } from "../entry/NewPassword";
 import { Segmented } from "../ui/Controls";
 import { FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Form";
+import { Field, type ReadField } from "../ui/Form";
 import { plural } from "../ui/format";
 import { Menu } from "../ui/Menu";
 import { chooseTheme, useThemeChoice } from "../ui/theme";
@@ -27,7 +27,7 @@ async function logOut(): Promise<void> {
   setVisitor("not_logged_in");
 }
 
-async function changePassword(value: (field: string) => string): Promise<void> {
+async function changePassword(value: ReadField): Promise<void> {
   const body = { current_password: value("current_password"), password: newPassword(value) };
   await call(api.POST("/api/session/password", { body }));
   toast("Your password is changed.");

@@ -16,12 +16,15 @@ import { Notice } from "./Status";
 
 const FieldFault = createContext<ApiError | null>(null);
 
+/** Reads a field of a submitted form by its name. One that is absent, or not ticked, is "". */
+export type ReadField = (name: string) => string;
+
 export interface FormProps {
   /** The button's text. */
   action: string;
   danger?: boolean;
-  /** `value` reads a field by its name. What this throws is shown. */
-  onSubmit: (value: (field: string) => string) => Promise<unknown>;
+  /** What this throws is shown. */
+  onSubmit: (value: ReadField) => Promise<unknown>;
   /** Runs once the page shows the change. */
   onDone?: () => void;
   onCancel?: () => void;

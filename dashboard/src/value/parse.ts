@@ -1,10 +1,6 @@
 // Reads JSON that someone has typed into a form.
 
-import { ApiError } from "../api/client";
-
-export function refuseField(field: string, message: string): never {
-  throw new ApiError({ code: "bad_request", field, message });
-}
+import { refuseField } from "../api/client";
 
 /** Refuses a number that JavaScript would round, rather than send another one. */
 export function parseTyped(field: string, text: string): unknown {

@@ -19,7 +19,7 @@ import { useCan } from "../api/session";
 import type { Schema } from "../schema/fields";
 import { spell } from "../schema/typed";
 import { Dialog, FormDialog } from "../ui/Dialog";
-import { Field, SelectField } from "../ui/Form";
+import { Field, type ReadField, SelectField } from "../ui/Form";
 import { boardLink, zoneLink } from "../ui/links";
 import { Menu } from "../ui/Menu";
 import { Empty, Page, Section } from "../ui/Page";
@@ -158,7 +158,7 @@ function AddPart({ onClose, ...props }: Props & { onClose: () => void }) {
   const { zone, kind } = props;
   const add = useAdd(zone, props);
   const action = `Add ${KINDS[kind].one}`;
-  function submit(value: (field: string) => string) {
+  function submit(value: ReadField) {
     const keys = { room_type: value("room_type") || undefined, url: value("url").trim() || undefined };
     return add(value("name"), (name) => ({ op: "set", path: pathOf(props, name), value: keys }));
   }

@@ -17,7 +17,7 @@ const MAX_EFFECTS = 12;
 const ICONS = { note: Info, warning: TriangleAlert, danger: CircleAlert };
 export const NO_EFFECT = "Nobody who is online is affected.";
 
-export function Impact({ impact }: { impact: ZoneEffect[] }) {
+function Impact({ impact }: { impact: ZoneEffect[] }) {
   const effects = impact.length > 0 ? impact : [{ severity: "note" as const, text: NO_EFFECT }];
   return (
     <ul className="zones-impact" aria-label="What this will do">

@@ -4,6 +4,7 @@ import { ChevronRight, Database, DoorOpen, FileCode, ScrollText, Users } from "l
 import { Link } from "wouter";
 import type { TransportOffer, ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
+import { storeLink } from "../data/links";
 import { fieldsOf, type Schema } from "../schema/fields";
 import { addressOf, useOffers } from "../transports/addresses";
 import { Offers } from "../transports/Offers";
@@ -134,7 +135,7 @@ function Elsewhere({ zone: { name, extension, state } }: { zone: ZoneDocument })
       icon: Database,
       label: "Stored data",
       about: "What its scripts have kept",
-      href: `/data/${encodeURIComponent(name)}`,
+      href: storeLink(name),
     },
   ];
   return (

@@ -12,7 +12,7 @@ import { Loading, Restricted, useLastError } from "../ui/Loaded";
 import { Menu } from "../ui/Menu";
 import { Empty, Page, Tabs } from "../ui/Page";
 import { withParams } from "../ui/useParams";
-import { forZone, partLink } from "./document";
+import { forZone, partLink, useZoneSchema } from "./document";
 import { isPartKind, PartEditor, PartList } from "./NamedParts";
 import { Gone, Notices } from "./Notices";
 import { Roles } from "./Roles";
@@ -40,13 +40,11 @@ interface Props {
 export function ZonePage({ name, tab, entry, stream }: Props) {
   // Structural sharing would lose a room that is called `__proto__`.
   const query = $api.useQuery("get", "/api/zone-files/{zone}", forZone(name), { structuralSharing: false });
-  const { data: schema } = $api.useQuery("get", "/api/zone-files/schema.json", undefined, {
-    refetchInterval: ({ state }) => !state.data && 1000,
-  });
+  const schema = useZoneSchema();
   const error = useLastError(query);
   const zone = query.data;
 
-  if (hasCode(error as Error | null, "not_found")) {
+  if (hasCode(error, "not_found")) {
     return (
       <Page title={name} crumbs={CRUMBS}>
         <Gone name={name} lastText={zone?.toml} />

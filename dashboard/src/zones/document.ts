@@ -1,12 +1,12 @@
 // A zone's file as the pages hold it: where its parts are, and how a change is previewed and saved.
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 import { $api, api, call } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient, untilAnswered } from "../api/queries";
 import type { FileFault, TomlEdit, ZoneDocument } from "../api/schema";
 import { zoneLink } from "../ui/links";
 import { setDraft, useDrafts } from "../ui/useDraft";
+import { useSettled } from "../ui/useSettled";
 import { child } from "../value/json";
 
 const TYPING_PAUSE_MS = 250;
@@ -67,6 +67,9 @@ export const listOf = ({ kind, within }: Place): string[] => within ?? [KINDS[ki
 
 export const forZone = (zone: string) => ({ params: { path: { zone } } });
 
+export const useZoneSchema = () =>
+  $api.useQuery("get", "/api/zone-files/schema.json", undefined, { refetchInterval: untilAnswered }).data;
+
 /** A part is a tab, such as `["limits"]`, or a room or type, such as `["rooms", "lobby"]`. */
 export const partLink = (zone: string, part: string[]): string =>
   [zoneLink(zone), ...part.map(encodeURIComponent)].join("/");
@@ -100,12 +103,7 @@ export function faultsAt(faults: FileFault[], path: string[]): Record<string, st
 
 /** Follows the typing once it pauses, and the players as they come and go. */
 export function usePreview(zone: string, revision: string, change: Change | undefined) {
-  const latest = change && JSON.stringify({ revision, ...change });
-  const [asked, setAsked] = useState(latest);
-  useEffect(() => {
-    const timer = setTimeout(() => setAsked(latest), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [latest]);
+  const asked = useSettled(change && JSON.stringify({ revision, ...change }), TYPING_PAUSE_MS);
 
   const query = useQuery({
     queryKey: ["zone preview", zone, asked],

@@ -2,10 +2,10 @@
 
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { ApiError } from "../api/client";
+import { ApiError, refuseField } from "../api/client";
 import type { TomlEdit, ZoneDocument } from "../api/schema";
 import { Dialog, FormDialog } from "../ui/Dialog";
-import { Form } from "../ui/Form";
+import { Form, type ReadField } from "../ui/Form";
 import { toast } from "../ui/toast";
 import { setDraft, useDraft } from "../ui/useDraft";
 import {
@@ -27,11 +27,7 @@ export type EntryDialogProps = ZoneDialogProps & { entry: Place & { name: string
 function freeName(zone: ZoneDocument, place: Place, typed: string): string {
   const name = typed.trim().normalize();
   if (valuesAt(zone, pathOf(place, name)) === undefined) return name;
-  throw new ApiError({
-    code: "conflict",
-    field: "name",
-    message: `There is a ${KINDS[place.kind].one} of that name.`,
-  });
+  refuseField("name", `There is a ${KINDS[place.kind].one} of that name.`);
 }
 
 /** Saves an edit that makes a new entry, which disturbs nobody, and opens that entry. */
@@ -53,7 +49,7 @@ export function useAdd(zone: ZoneDocument, place: Place) {
 
 export function DuplicateEntry({ zone, entry: { name, ...place }, onClose }: EntryDialogProps) {
   const add = useAdd(zone, place);
-  const submit = (value: (field: string) => string) =>
+  const submit = (value: ReadField) =>
     add(value("name"), (to) => ({ op: "copy", path: pathOf(place, name), to }));
   return (
     <FormDialog title={`Duplicate ${name}`} action="Duplicate" onClose={onClose} onSubmit={submit}>

@@ -5,7 +5,7 @@ import { type ComponentType, useState } from "react";
 import type { TomlEdit, ZoneDocument } from "../api/schema";
 import { useCan } from "../api/session";
 import { FormDialog } from "../ui/Dialog";
-import { SelectField } from "../ui/Form";
+import { type ReadField, SelectField } from "../ui/Form";
 import { Menu } from "../ui/Menu";
 import { useAction } from "../ui/toast";
 import { commit, KINDS, type RoomKind } from "./document";
@@ -19,7 +19,7 @@ type Props = ZoneDialogProps & { entry: Entry };
 export function AddRoom({ zone, kind, onClose }: ZoneDialogProps & { kind: RoomKind }) {
   const add = useAdd(zone, { kind });
   const action = `Add ${KINDS[kind].one}`;
-  function submit(value: (field: string) => string) {
+  function submit(value: ReadField) {
     const keys = { extension: value("extension") || undefined };
     return add(value("name"), (name) => ({ op: "set", path: [kind, name], value: keys }));
   }
@@ -29,7 +29,9 @@ export function AddRoom({ zone, kind, onClose }: ZoneDialogProps & { kind: RoomK
       <SelectField label="Script" name="extension" hint="Without one, the server relays what clients send.">
         <option value="">None: a relay room</option>
         {zone.extensions.map((name) => (
-          <option key={name}>{name}</option>
+          <option key={name} value={name}>
+            {name}
+          </option>
         ))}
       </SelectField>
     </FormDialog>

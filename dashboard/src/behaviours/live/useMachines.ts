@@ -3,13 +3,12 @@
 import { keepPreviousData } from "@tanstack/react-query";
 
 import { $api } from "../../api/client";
-import { POLL_MS } from "../../api/queries";
+import { paceMs, POLL_MS } from "../../api/queries";
 
 export const PAGE_SIZE = 25;
 
 const LIST_MS = 500;
 const MACHINE_MS = 200;
-const SHARE_OF_A_CORE = 0.02;
 
 interface Filter {
   /** "" for all. */
@@ -27,8 +26,7 @@ export function useMachines(room: string, filter: Filter, isLive: boolean) {
       placeholderData: keepPreviousData,
       refetchOnWindowFocus: isLive,
       refetchOnReconnect: isLive,
-      refetchInterval: ({ state: { data, error } }) =>
-        isLive && Math.max(error ? POLL_MS : LIST_MS, (data?.cpu_ms ?? 0) / SHARE_OF_A_CORE),
+      refetchInterval: ({ state: { data, error } }) => isLive && paceMs(error ? POLL_MS : LIST_MS, data),
     },
   );
 }
