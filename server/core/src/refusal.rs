@@ -12,9 +12,6 @@ macro_rules! codes {
     ($($name:ident = $text:literal,)*) => {
         impl Code {
             $(pub const $name: Self = Self(Cow::Borrowed($text));)*
-
-            /// Every code that the server itself uses.
-            pub const BUILT_IN: &[&str] = &[$($text),*];
         }
     };
 }

@@ -108,10 +108,6 @@ impl Database {
         self.commit_patiently(writes)
     }
 
-    pub fn zones_with_logins(&self) -> Result<Vec<Text>, StoreError> {
-        self.names(&Key::logins(), "", None, usize::MAX)
-    }
-
     /// In the order of their ids.
     pub fn saved_logins(&self, zone: &str) -> Result<Vec<(UserId, Vec<u8>)>, StoreError> {
         let all = Key::logins().name(zone);

@@ -1,4 +1,4 @@
-//! The functions that belong to no handle: `fail`, `asset`, `print`, `log` and `os`.
+//! The functions that belong to no handle: `fail`, `asset`, JSON, `print`, `log` and `os`.
 
 use super::room::text;
 use super::signature::{Function, Owner, Param, Type, param};
@@ -44,6 +44,24 @@ pub(super) const FUNCTIONS: &[Function] = &[
         doc: "A copy of a data file in the extension's folder: JSON and TOML as data, any other as text. \
               Editing the file is a reload.",
         run: |handler, _, args| Ok(handler.reach.extension.assets.get(&text(&mut args[0]))?.clone()),
+    },
+    Function {
+        owners: GLOBAL,
+        name: "parse_json",
+        params: &[param("text", Type::Text)],
+        returns: Type::Data,
+        doc: "Reads JSON, such as a receipt within a message. Anything else is an error, which can be caught.",
+        run: |_, _, args| Ok(serde_json::from_str(&text(&mut args[0])).map_err(|error| error.to_string())?),
+    },
+    Function {
+        owners: GLOBAL,
+        name: "to_json",
+        params: &[param("value", Type::Data)],
+        returns: Type::Text,
+        doc: "Writes a value as JSON.",
+        run: |_, _, args| {
+            Ok(serde_json::to_string(&args[0]).map_err(|error| error.to_string())?.as_str().into())
+        },
     },
     Function {
         owners: GLOBAL,

@@ -35,7 +35,7 @@ pub const HOOKS: &[Hook] = &[
     in_room(
         "on_create",
         &[ROOM, OPTIONS, DATA],
-        "Once, when the room opens. `options` come from the client that asked for it, `data` from `move_to`. \
+        "Once, when the room opens. `options` come from the client that asked for it, `data` from `move_to`, `create_room` or a queue. \
          If it fails, a room of a type closes and that client gets the error. Any other room stays open, and \
          the next version of the script runs this in place of `on_reload`.",
     ),
@@ -128,7 +128,7 @@ pub const HOOKS: &[Hook] = &[
     in_room(
         "describe",
         &[],
-        "Returns the shapes of `commands`, `options` and `input`, the rules for `entities`, and who may call `web`. Runs once, when the \
+        "Returns the shapes of `commands`, `options` and `input`, the rules for `entities`, any `behaviours`, and who may call `web`. Runs once, when the \
          script loads.",
     ),
     in_zone("on_start", &[ZONE], "Once, when the zone first starts with this script: not after a restart."),
@@ -165,7 +165,7 @@ pub const HOOKS: &[Hook] = &[
     in_zone(
         "on_request",
         &[ZONE, USER, OP, FIELDS],
-        "Before a request about accounts, lobbies, matchmaking, friends, leaderboards or moderation. `fail` refuses it, and a \
+        "Before a private `chat`, and a request about accounts, lobbies, matchmaking, friends, leaderboards or moderation. `fail` refuses it, and a \
          returned map replaces those of its fields.",
     ),
     in_zone(

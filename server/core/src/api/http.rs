@@ -4,6 +4,7 @@ use url::Url;
 
 use super::Handler;
 use super::calls::{DEFER, HANDLER, KEPT, options, start};
+use super::lobby::{MAP, TEXT};
 use super::signature::{Function, Owner, Type, param};
 use crate::refusal::quoted;
 use crate::room::Call;
@@ -21,8 +22,6 @@ const OWN_HEADERS: [&str; 6] =
     ["host", "content-length", "transfer-encoding", "connection", "upgrade", "expect"];
 
 const HTTP: &[Owner] = &[Owner::Module("http")];
-const TEXT: Type = Type::Optional(&Type::Text);
-const MAP: Type = Type::Optional(&Type::Map);
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {

@@ -20,7 +20,7 @@ pub(super) const SOMEONE: Type = Type::Either(&Type::User, &Type::Text);
 pub(super) const TEXT: Type = Type::Optional(&Type::Text);
 pub(super) const FLAG: Type = Type::Optional(&Type::Boolean);
 pub(super) const COUNT: Type = Type::Optional(&Type::Integer);
-const MAP: Type = Type::Optional(&Type::Map);
+pub(super) const MAP: Type = Type::Optional(&Type::Map);
 const WHERE: Param = param("where", Type::Data);
 const PAGE: [Param; 2] = [param("after", TEXT), param("limit", COUNT)];
 

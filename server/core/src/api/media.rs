@@ -42,9 +42,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
               Without `users`, it lifts that.",
         run: |handler, this, args| {
             let (user, stream) = (still_here(handler, this)?, stream(handler, args)?);
-            let as_user =
-                |item: &Value| if let Value::Handle(Handle::User(user)) = *item { Some(user) } else { None };
-            let audience = (!args[1].is_null()).then(|| args[1].items().iter().filter_map(as_user).collect());
+            let audience =
+                (!args[1].is_null()).then(|| args[1].items().iter().filter_map(Value::as_user).collect());
             handler.reach.world.media.set_audience(user, &stream, audience);
             Ok(Value::Null)
         },

@@ -25,6 +25,7 @@ pub(crate) use handler::{Effects, Failure, Handler, Ran, Reach, Recipients, Stag
 pub use hooks::{HOOKS, Hook};
 pub use http::{MAX_BODY_BYTES, RESPONSE_KEY};
 pub use signature::{Function, Owner, Param, Property, Type};
+pub use store::{MAX_COLLECTION_BYTES, MAX_KEY_BYTES};
 
 use crate::extension::Slot;
 use crate::fault::Fault;

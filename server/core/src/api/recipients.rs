@@ -2,7 +2,7 @@
 
 use super::space::point_in_world;
 use super::{Handler, Recipients};
-use crate::id::{Handle, UserId};
+use crate::id::UserId;
 use crate::value::Value;
 
 pub(super) fn recipients(handler: &Handler, options: &Value) -> Result<Recipients, String> {
@@ -46,9 +46,7 @@ fn users(value: &Value) -> Vec<UserId> {
         Value::List(items) => items,
         one => std::slice::from_ref(one),
     };
-    let as_user =
-        |value: &Value| if let Value::Handle(Handle::User(user)) = *value { Some(user) } else { None };
-    let mut users: Vec<UserId> = values.iter().filter_map(as_user).collect();
+    let mut users: Vec<UserId> = values.iter().filter_map(Value::as_user).collect();
     users.sort_unstable();
     users.dedup();
     users

@@ -285,9 +285,10 @@ pub(super) fn named_function(handler: &Handler, name: &mut Value) -> Result<Text
 fn start_timer(handler: &mut Handler, args: &mut [Value], repeats: bool) -> Result<Value, Stop> {
     let seconds = args[0].as_f64().unwrap_or_default();
     if seconds > MAX_TIMER_SECONDS || (repeats && seconds <= 0.0) {
-        return Err(
-            format!("`seconds` must be above 0 and at most {MAX_TIMER_SECONDS}, not {seconds}").into()
-        );
+        return Err(format!(
+            "`seconds` must be at most {MAX_TIMER_SECONDS}, and for `every` above 0, not {seconds}"
+        )
+        .into());
     }
     let function = named_function(handler, &mut args[1])?;
     let delay = Duration::from_secs_f64(seconds.max(0.0)).max(MIN_TIMER);

@@ -2,16 +2,17 @@
 
 use super::Handler;
 use super::signature::{Function, Owner, Param, Type, param};
+use super::space::point_in_world;
+use super::user::check_team;
 use crate::config::Distance;
 use crate::id::{EntityId, Handle, UserId};
 use crate::room::replication::{Lookout, Viewpoint};
-use crate::room::{Party, Team, position};
+use crate::room::{Party, Team};
 use crate::value::Value;
 
 const ROOM: &[Owner] = &[Owner::Room];
 const ENTITY: Param = param("entity", Type::Entity);
 const PARTY: Type = Type::Either(&Type::User, &Type::Record(&[param("team", Type::Key)]));
-const MAX_TEAM_BYTES: usize = 256;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {
@@ -79,7 +80,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn member(handler: &Handler, value: &Value) -> Result<UserId, String> {
-    let Value::Handle(Handle::User(user)) = *value else { return Err("this needs a user".into()) };
+    let user = value.as_user().ok_or("this needs a user")?;
     handler.reach.world.member(user).map(|_| user)
 }
 
@@ -89,10 +90,8 @@ fn entity(handler: &Handler, value: &Value) -> Result<EntityId, String> {
 }
 
 fn party(handler: &Handler, value: &Value) -> Result<Party, String> {
+    check_team(value.get("team"))?;
     match Team::of(value.get("team")) {
-        Some(Team::Named(name)) if name.len() > MAX_TEAM_BYTES => {
-            Err(format!("a team's name has {MAX_TEAM_BYTES} bytes at most"))
-        }
         Some(team) => Ok(Party::Team(team)),
         None => member(handler, value).map(Party::User),
     }
@@ -102,15 +101,6 @@ fn lookout(handler: &Handler, value: &Value) -> Result<Lookout, String> {
     match value {
         Value::Null => Ok(Lookout::OwnEntities),
         Value::Handle(_) => entity(handler, value).map(Lookout::Following),
-        _ => {
-            let is_in_world = |axis: &f64| axis.abs() <= Distance::MAX;
-            let has_good_z = value.get("z").is_null() || value.get("z").as_f64().is_some();
-            let point =
-                position(|axis| value.get(axis)).filter(|point| has_good_z && point.iter().all(is_in_world));
-            let complaint = || {
-                format!("`position` needs the numbers `x`, `y` and perhaps `z`, within ±{}", Distance::MAX)
-            };
-            point.map(|[x, y, z]| Lookout::At(x, y, z)).ok_or_else(complaint)
-        }
+        _ => point_in_world(handler, "position", value).map(|[x, y, z]| Lookout::At(x, y, z)),
     }
 }

@@ -5,13 +5,13 @@ use compact_str::ToCompactString;
 use super::signature::{Function, Owner, Param, Type, param};
 use super::{Handler, Reach, Stop};
 use crate::community::{Office, Outcome, Snag};
-use crate::refusal::{Code, Refusal};
-use crate::room::{Level, World};
+use crate::refusal::Code;
+use crate::room::World;
 use crate::store::{Page, Store, StoreError};
 use crate::value::{Export, Text, Value};
 
-const MAX_COLLECTION_BYTES: usize = 128;
-const MAX_KEY_BYTES: usize = 512;
+pub const MAX_COLLECTION_BYTES: usize = 128;
+pub const MAX_KEY_BYTES: usize = 512;
 const DEFAULT_PAGE: i64 = 100;
 const MAX_PAGE: i64 = 1000;
 
@@ -168,7 +168,6 @@ fn begin(handler: &mut Handler) -> Result<(), Stop> {
 }
 
 fn end_with(handler: &mut Handler, error: &StoreError) -> Stop {
-    let is_busy = *error == StoreError::Busy;
-    handler.reach.log.trouble(if is_busy { Level::Warn } else { Level::Error }, error.to_string());
-    handler.refuse(if is_busy { Refusal::store_busy() } else { Refusal::store_failed() })
+    let refusal = handler.reach.log.store_trouble(error);
+    handler.refuse(refusal)
 }

@@ -63,9 +63,7 @@ pub(super) const PROPERTIES: &[Property] = &[
         access: Access::ReadWrite(
             |handler, this| Ok(member(handler, this)?.team.clone()),
             |handler, this, team| {
-                if team.as_str().is_some_and(|name| name.len() > MAX_TEAM_BYTES) {
-                    return Err(format!("a team's name has {MAX_TEAM_BYTES} bytes at most").into());
-                }
+                check_team(&team)?;
                 handler.reach.world.member_mut(id(Some(this))?)?.team =
                     team.as_i64().map_or(team, Value::Int);
                 Ok(())
@@ -182,4 +180,13 @@ fn seat_slot(handler: &Handler, this: Handle, slot: fn(UserId) -> Slot) -> Resul
             .into());
     }
     still_here(handler, Some(this)).map(slot)
+}
+
+pub(super) fn check_team(team: &Value) -> Result<(), String> {
+    match team.as_str() {
+        Some(name) if name.len() > MAX_TEAM_BYTES => {
+            Err(format!("a team's name has {MAX_TEAM_BYTES} bytes at most"))
+        }
+        _ => Ok(()),
+    }
 }

@@ -46,10 +46,15 @@ pub fn is_reserved(collection: &str) -> bool {
     collection.starts_with('\u{1}')
 }
 
+/// For a record that the store has held, and which is therefore a value.
 pub(crate) fn to_value(record: &impl Serialize) -> Value {
-    let mut value = from_msgpack(&to_msgpack(record)).unwrap_or_default();
-    value.drop_nulls();
-    value
+    checked_value(record).unwrap_or_default()
+}
+
+/// A record is a level deeper than what a player or script put in it.
+fn checked_value(record: &impl Serialize) -> Result<Value, StoreError> {
+    from_msgpack(&to_msgpack(record))
+        .map_err(|error| StoreError::TooLarge(format!("with the record around it, {error}")))
 }
 
 pub(super) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<Option<T>, StoreError> {
@@ -79,7 +84,7 @@ impl<'a> Office<'a> {
         key: impl ToString,
         record: &impl Serialize,
     ) -> Outcome<()> {
-        Ok(self.store.set(collection, &key.to_string(), &to_value(record))?)
+        Ok(self.store.set(collection, &key.to_string(), &checked_value(record)?)?)
     }
 
     pub(super) fn erase(&mut self, collection: &str, key: impl ToString) -> Outcome<()> {

@@ -1,9 +1,8 @@
 //! Which parts of a request are words for other players, and what the filter makes of them.
 
-use sha2::{Digest, Sha256};
-
 use crate::config::{ModerationConfig, WordAction};
 use crate::protocol::{Op, Request, RoomRequest};
+use crate::room::seal;
 use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +16,7 @@ pub enum Heard {
 }
 
 impl Op {
-    /// Whether it may have anything for [`filter`] to look at.
+    /// Whether it may have anything for [`filter`] to look at. That includes the password of an `edit_room`, which it seals.
     pub fn may_speak(self) -> bool {
         let names_a_room = matches!(self, Self::CreateRoom | Self::EditRoom | Self::RemoveUser);
         let is_about_oneself = matches!(self, Self::SetPresence | Self::SetProfile | Self::Publish);
@@ -32,12 +31,6 @@ impl Op {
     pub(crate) fn counts_as_chat(self) -> bool {
         matches!(self, Self::Chat | Self::Invite | Self::AddFriend)
     }
-}
-
-/// All that is kept of a room's password.
-pub(crate) fn seal(password: &str) -> [u8; 32] {
-    use unicode_normalization::UnicodeNormalization;
-    Sha256::digest(password.nfkc().collect::<String>()).into()
 }
 
 /// Masks the request's words in place. It may take a while, and needs no lock.

@@ -20,6 +20,7 @@ mod plan;
 mod queues;
 mod rooms;
 mod saved;
+mod saved_lobby;
 mod seats;
 mod sleep;
 mod start;

@@ -197,6 +197,8 @@ impl Directory {
                 return Ok(());
             }
             listing.check_seat(spectates)?;
+        } else if listing.switching[&user].len() >= MAX_ERRANDS {
+            return Err(Code::RATE_LIMITED.because("too many of your changes of seat are waiting"));
         }
         listing.spectators.insert(user);
         listing.switching.entry(user).or_default().push_back(request);

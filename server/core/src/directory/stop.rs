@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::links::Link;
-use super::lobby::SavedLobby;
+use super::saved_lobby::SavedLobby;
 use super::sleep::MIN_POST_BYTES;
 use super::{Directory, Order, Presence, ZONE_ROOM};
 use crate::id::{RoomId, UserId};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::shape::{entries, known_keys};
+use super::shape::{entries, flag, known_keys};
 use super::{Rules, Shape};
 use crate::community::Role;
 use crate::refusal::{Code, Refusal};
@@ -63,11 +63,8 @@ impl Declarations {
                     .parse()
                     .map_err(|cause| format!("{path}.role: {cause}"))?,
             };
-            let spectators = command.get("spectators");
-            if !matches!(spectators, Value::Null | Value::Bool(_)) {
-                return Err(format!("{path}.spectators must be true or false"));
-            }
-            commands.insert(name.clone(), Command { args, rate, role, spectators: spectators.is_true() });
+            let spectators = flag(command, &path, "spectators")?.unwrap_or(false);
+            commands.insert(name.clone(), Command { args, rate, role, spectators });
         }
         let input = Shape::parse(declared.get("input"), "input")?;
         if input.is_some() && !functions.contains("on_input") {

@@ -4,6 +4,7 @@ mod assets;
 pub mod behaviours;
 mod declarations;
 mod heap;
+mod misspelt;
 mod rules;
 mod shape;
 
@@ -158,6 +159,7 @@ pub struct Extension {
     pub version: Version,
     pub declarations: Declarations,
     pub behaviours: Behaviours,
+    misspelt: Vec<Fault>,
     pub(crate) functions: BTreeSet<Text>,
     pub(crate) assets: Assets,
     pub(crate) code: Box<dyn Code>,
@@ -181,6 +183,7 @@ impl Extension {
             version,
             declarations: Declarations::default(),
             behaviours: Behaviours::default(),
+            misspelt: Vec::new(),
             functions: BTreeSet::new(),
             assets,
             code,
@@ -198,8 +201,14 @@ impl Extension {
             written.extend(Written::in_script(declared.get("behaviours"), &place).map_err(fault)?);
         }
         extension.behaviours = Behaviours::check(written, Some(&functions));
+        extension.misspelt = misspelt::handlers(&functions, &*vm);
         extension.functions = functions;
         Ok(extension)
+    }
+
+    /// What loads, but is unlikely to do what its author meant.
+    pub fn warnings(&self) -> impl Iterator<Item = &Fault> {
+        self.misspelt.iter().chain(self.behaviours.warnings())
     }
 
     pub fn language(&self) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::shape::{Rule, entries, known_keys};
+use super::shape::{Rule, entries, flag, known_keys};
 use crate::fault::did_you_mean;
 use crate::refusal::quoted;
 use crate::value::{Text, Value};
@@ -268,14 +268,6 @@ fn choice<T: Clone>(holder: &Value, path: &str, key: &str, choices: &[(&str, T)]
         let hint = did_you_mean(declared.as_str().unwrap_or_default(), names.iter().copied());
         format!("{path}.{key} must be one of {}, not {given}{hint}", names.join(", "))
     })
-}
-
-fn flag(holder: &Value, path: &str, key: &str) -> Result<Option<bool>, String> {
-    match holder.get(key) {
-        Value::Null => Ok(None),
-        Value::Bool(flag) => Ok(Some(*flag)),
-        _ => Err(format!("{path}.{key} must be true or false")),
-    }
 }
 
 fn number(holder: &Value, path: &str, key: &str, (min, max): (f64, f64)) -> Result<Option<f64>, String> {

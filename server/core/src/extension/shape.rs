@@ -82,6 +82,14 @@ pub(super) fn entries<'a>(value: &'a Value, path: &str) -> Result<Vec<(&'a Text,
     }
 }
 
+pub(super) fn flag(holder: &Value, path: &str, key: &str) -> Result<Option<bool>, String> {
+    match holder.get(key) {
+        Value::Null => Ok(None),
+        Value::Bool(flag) => Ok(Some(*flag)),
+        _ => Err(format!("{path}.{key} must be true or false")),
+    }
+}
+
 pub(super) fn known_keys(value: &Value, path: &str, known: &[&str]) -> Result<(), String> {
     match entries(value, path)?.into_iter().find(|(key, _)| !known.contains(&key.as_str())) {
         Some((key, _)) => {
@@ -166,11 +174,7 @@ impl Rule {
         if keys.is_some() && kind != Kind::Map {
             return Err(format!("{path}.keys applies only to a map"));
         }
-        let optional = match declared.get("optional") {
-            Value::Null => false,
-            Value::Bool(optional) => *optional,
-            _ => return Err(format!("{path}.optional must be true or false")),
-        };
+        let optional = flag(declared, path, "optional")?.unwrap_or(false);
         Ok(Self { kind, optional, min, max, one_of, items, keys })
     }
 

@@ -22,7 +22,8 @@ impl Effect {
         Self::Call(function, Value::map(arguments))
     }
 
-    /// Of the reports, only those that a script asks for. The rest follow from the state.
+    /// Of the reports, only those that a script asks for. The rest follow from the state, but for searches and changes
+    /// of friends, which the checksums of existing recordings leave out.
     pub fn all_in(flush: &Flush) -> impl Iterator<Item = Self> {
         let calls = flush.reports.iter().filter_map(|report| match report {
             Report::Move { user, to, data } => Some(Self::call(

@@ -1,7 +1,9 @@
 //! What a room shows to those outside it, and whom it lets in. The room keeps it, and the directory a copy.
 
 use super::World;
-use crate::community::speech::seal;
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
 use crate::config::RoomConfig;
 use crate::id::UserId;
 use crate::snapshot::Unreadable;
@@ -163,4 +165,9 @@ impl World {
         }
         std::mem::take(&mut front.is_unreported).then(|| front.door.clone().into())
     }
+}
+
+/// All that is kept of a room's password.
+pub(crate) fn seal(password: &str) -> [u8; 32] {
+    Sha256::digest(password.nfkc().collect::<String>()).into()
 }

@@ -134,8 +134,8 @@ impl Room {
                 fault
             })
         });
-        let Handler { effects, ran, .. } = handler;
-        self.note_run(ran);
+        let Handler { effects, .. } = handler;
+        self.note_run();
         let used_store = self.rests_on_store(&effects);
         let printed = self.log.end_capture();
         let outcome = self.conclude(outcome, effects).map_err(|failure| {

@@ -7,6 +7,8 @@ use std::time::Duration;
 use crate::bucket::Bucket;
 use crate::fault::Fault;
 use crate::id::UserId;
+use crate::refusal::{Code, Refusal};
+use crate::store::StoreError;
 
 const LINES_PER_SECOND: f64 = 100.0;
 const BURST_LINES: f64 = 1000.0;
@@ -91,6 +93,17 @@ impl Log {
                 format!("the script logs more than {LINES_PER_SECOND} lines a second; some are dropped"),
             );
         }
+    }
+
+    /// Logs the cause, and gives what a client may know of it.
+    pub(crate) fn store_trouble(&mut self, error: &StoreError) -> Refusal {
+        let (level, refusal) = match error {
+            StoreError::Busy => (Level::Warn, Refusal::store_busy()),
+            StoreError::TooLarge(cause) => (Level::Warn, Code::TOO_LARGE.because(cause)),
+            StoreError::Failed(_) => (Level::Error, Refusal::store_failed()),
+        };
+        self.trouble(level, error.to_string());
+        refusal
     }
 
     pub fn trouble(&mut self, level: Level, message: String) {

@@ -56,6 +56,7 @@ pub(crate) use calls::{Pending, Waiter};
 pub(crate) use clock::tick_period;
 pub(crate) use desk::check_name;
 pub use desk::{Act, Chore, Question};
+pub(crate) use door::seal;
 pub use door::{Door, Founding};
 pub(crate) use entities::{Party, Team, position};
 pub use health::{Symptom, Tally, Trouble, TroubleKind};
@@ -157,7 +158,6 @@ pub struct Room {
     deferred: VecDeque<script::Deferred>,
     desk: desk::Desk,
     saving: saving::Saving,
-    was_cut_short: bool,
     unsent: flush::Unsent,
     flushes: VecDeque<Flush>,
     log: Log,
@@ -204,7 +204,6 @@ impl Room {
             deferred: VecDeque::new(),
             desk: desk::Desk::default(),
             saving: saving::Saving::default(),
-            was_cut_short: false,
             unsent: flush::Unsent::default(),
             flushes: VecDeque::new(),
             log: Log::default(),
@@ -280,12 +279,6 @@ impl Room {
     /// The handler calls since this was last asked.
     pub fn take_tally(&mut self) -> Tally {
         std::mem::take(&mut self.health.recent)
-    }
-
-    /// Whether script code has run out of time or memory since this was last asked. Where it did is
-    /// the one thing that a room's inputs do not decide.
-    pub fn take_cut_short(&mut self) -> bool {
-        std::mem::take(&mut self.was_cut_short)
     }
 
     /// For a recorder, which listens in on both.

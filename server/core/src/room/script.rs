@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Level, Room, Script, Stage, Trouble, TroubleKind};
-use crate::api::{Effects, Failure, Handler, Ran, Reach};
+use crate::api::{Effects, Failure, Handler, Reach};
 use crate::extension::{Extension, Vm};
 use crate::fault::Fault;
-use crate::id::{Handle, UserId};
+use crate::id::UserId;
 use crate::protocol::LeaveReason;
 use crate::refusal::Refusal;
 use crate::value::{Export, Text, Value};
@@ -38,9 +38,7 @@ impl Room {
             log: &mut self.log,
         };
         let mut handler = Handler::new(reach);
-        let started = handler.start_vm();
-        self.was_cut_short |= handler.ran.overran;
-        started
+        handler.start_vm()
     }
 
     /// Entities follow the rules of whichever script runs.
@@ -130,16 +128,14 @@ impl Room {
         else {
             return (Ok(Returned::default()), Effects::default());
         };
-        self.log.user = args
-            .iter()
-            .find_map(|arg| if let Value::Handle(Handle::User(user)) = *arg { Some(user) } else { None });
+        self.log.user = args.iter().find_map(Value::as_user);
         let store = Some(&mut *self.store as &mut dyn crate::store::Store);
         let reach =
             Reach { world: &mut self.world, extension, store, budget: &mut *self.budget, log: &mut self.log };
         let mut handler = Handler::new(reach);
         let outcome = handler.run(&mut **vm, function, args, export);
         let Handler { effects, ran, action_fault, .. } = handler;
-        self.note_run(ran);
+        self.note_run();
         if let Some(fault) = action_fault {
             self.health.report(Trouble::of_fault(TroubleKind::ScriptError, Some(function), &fault));
             self.health.recent.errors += 1;
@@ -149,9 +145,8 @@ impl Room {
         (outcome.map(|value| Returned { value, used_store }), effects)
     }
 
-    pub(super) fn note_run(&mut self, ran: Ran) {
+    pub(super) fn note_run(&mut self) {
         self.unsent.script_ran = true;
-        self.was_cut_short |= ran.overran;
         self.plan_save();
     }
 

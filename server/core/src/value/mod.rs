@@ -14,7 +14,7 @@ pub use glimpse::{Focus, Glimpse, Key, MAX_SCANNED_ENTRIES, Peek, Seen};
 pub use patch::{Tracked, diff, merge};
 pub use place::{BadPlace, Change};
 
-use crate::id::Handle;
+use crate::id::{Handle, UserId};
 
 pub type Text = compact_str::CompactString;
 pub type Map = BTreeMap<Text, Value>;
@@ -92,6 +92,14 @@ impl Value {
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A handle, and not an id in text.
+    pub fn as_user(&self) -> Option<UserId> {
+        match self {
+            Self::Handle(Handle::User(user)) => Some(*user),
             _ => None,
         }
     }

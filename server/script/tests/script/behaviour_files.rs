@@ -146,6 +146,7 @@ fn all_the_faults_of_a_toml_file_are_found_at_once() {
         ("[states.a]\ninitial = 'yes'", "2: `initial` must be true or false, not text"),
         ("[states]\ninitial = true", "2: the state `initial` must be a table, not a boolean"),
         ("[[states]]\ninitial = true", "1: a state in a list needs a `name`"),
+        ("states = [[]]", "1: a state in a list needs a `name`"),
         (
             "[transitions]\nto = 'a'",
             "1: `transitions` must be a list of tables; in TOML, begin each with [[transitions]]",

@@ -210,6 +210,29 @@ cases! {
         },
         gives: [["reported", ["<Bob>", 2]]],
     }
+    data_too_deep_for_a_record_is_refused_and_costs_nothing {
+        lua: "
+            function nested(depth) return if depth == 0 then 1 else { nested(depth - 1) } end
+            function cmd_profile(room, user, args) accounts.set_profile(user, { a = nested(63) }) end
+            function cmd_lap(room, user, args) pcall(leaderboard.submit, 'laps', user, 60, nested(64)) end
+            function cmd_run(room, user, args) return { accounts.get(args.Bob).name, leaderboard.read('laps').total } end",
+        rhai: r#"
+            fn nested(depth) { if depth == 0 { 1 } else { [nested(depth - 1)] } }
+            fn cmd_profile(room, user, args) { accounts::set_profile(user, #{ a: nested(63) }); }
+            fn cmd_lap(room, user, args) { try { leaderboard::submit("laps", user, 60, nested(64)); } catch {} }
+            fn cmd_run(room, user, args) { [accounts::get(args.Bob).name, leaderboard::read("laps").total] }"#,
+        play: |game| {
+            let ids = with_accounts(game, &["Bob"]);
+            game.call("Bob", "profile", json!({}));
+            let lap = game.call("Bob", "lap", json!({}));
+            json!([lap["error"], game.call("Ann", "run", ids), game.log()[0]])
+        },
+        gives: [
+            "too_large: with the record around it, a value is nested more than 64 deep",
+            ["Bob", 0],
+            "Warn: with the record around it, a value is nested more than 64 deep",
+        ],
+    }
     scores_are_ranked_and_go_with_a_failed_handler {
         lua: "
             function cmd_lap(room, user, args)

@@ -100,7 +100,7 @@ cases! {
             room.remove_entity(entity);
             room.hide(entity, user);"#,
         play: |game| breaks_with(game, &[
-            "`position` needs", "`position` needs", "`position` needs", "`radius` must be from", "`from` must be", "is gone",
+            "`position` needs", "`position.y` must", "`position.z` must", "`radius` must be from", "`from` must be", "is gone",
         ]),
         gives: [],
     }

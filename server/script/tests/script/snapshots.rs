@@ -290,17 +290,12 @@ fn the_dump_owes_nothing_to_the_order_of_a_table() {
                 room.state.set[room.state[`k{n}`]] = true
                 room.state.set[{ n = n }] = n
             end
-        end
-        function cmd_spin() while true do end end"#;
+        end"#;
     on_script_stack(|| {
         let mut rig = Rig::with_ann(HALL, LUA, script);
         let dumps = [false, true].map(|backwards| (rig.call(ANN, "fill", backwards.into()), rig.room.dump()));
         assert_eq!(dumps[0], dumps[1]);
         assert!(dumps[0].1.contains("\nstate.k7[0] = 7\n"), "{}", dumps[0].1);
-
-        assert!(!rig.room.take_cut_short());
-        rig.ask("spin");
-        assert!(rig.room.take_cut_short() && !rig.room.take_cut_short());
     });
 }
 

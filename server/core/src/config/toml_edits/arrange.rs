@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
-use super::lines::is_comment;
 use super::outline::{Entry, Outline, Place};
 use super::values::at;
 use super::{Draft, child};
@@ -95,12 +94,7 @@ impl Outline<'_> {
         }
         let start = self.line_start(first.span.start);
         let end = if last.is_header() { self.section(last).end } else { self.line_end(end_of(last)) };
-        // The last line of a long string may look like a comment.
-        let earlier = self.entries.iter().map(|entry| entry.span.end).filter(|&end| end < start);
-        let floor = earlier.max().map_or(0, |end| self.line_end(end));
-        let comments =
-            self.text[floor..start].split_inclusive('\n').rev().take_while(|line| is_comment(line));
-        let above = start - comments.map(str::len).sum::<usize>();
+        let above = self.comments_start(start);
         // Comments that open the file are about all of it.
         Piece { above: if above == 0 { start } else { above }..start, own: start..end, last }
     }

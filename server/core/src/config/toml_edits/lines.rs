@@ -28,14 +28,18 @@ impl Outline<'_> {
         rest.trim().is_empty() || is_comment(rest)
     }
 
+    /// Where the comments begin that stand right above the line at `start`.
+    pub fn comments_start(&self, start: usize) -> usize {
+        // The last line of a long string may look like a comment.
+        let earlier = self.entries.iter().map(|entry| entry.span.end).filter(|&end| end < start);
+        let floor = earlier.max().map_or(0, |end| self.line_end(end));
+        let above = self.text[floor..start].split_inclusive('\n').rev().take_while(|line| is_comment(line));
+        start - above.map(str::len).sum::<usize>()
+    }
+
     /// Before a header, and before the comments right above it.
     pub fn add_before(&self, header: &Entry, lines: &str) -> String {
-        let start = self.line_start(header.span.start);
-        // The last line of a long string may look like a comment.
-        let earlier = self.entries.iter().filter(|entry| entry.span.start < start);
-        let floor = earlier.map(|entry| entry.span.end).max().map_or(0, |end| self.line_end(end));
-        let above = self.text[floor..start].split_inclusive('\n').rev().take_while(|line| is_comment(line));
-        let start = start - above.map(str::len).sum::<usize>();
+        let start = self.comments_start(self.line_start(header.span.start));
         self.splice(start..start, &format!("{lines}\n"))
     }
 

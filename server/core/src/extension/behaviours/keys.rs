@@ -107,7 +107,9 @@ impl Reader<'_> {
     }
 
     fn required(&mut self, holder: &Node, table: Table, key: &str, what: &str) -> Placed<String> {
-        if get(table, key).is_none() && matches!(holder.value, Tree::Table(_)) {
+        let is_table =
+            matches!(holder.value, Tree::Table(_)) || as_list(&holder.value).is_some_and(<[_]>::is_empty);
+        if get(table, key).is_none() && is_table {
             self.fault(holder.line, || format!("{what} needs a `{key}`"));
         }
         self.text(table, key).unwrap_or(Placed { value: String::new(), line: holder.line })

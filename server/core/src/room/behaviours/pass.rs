@@ -136,8 +136,7 @@ impl Room {
         // A recording cannot say which commit of one run failed, so it goes on from a snapshot then too.
         let ran =
             Ran { time: self.budget.finish(cut_at.is_some() || lost_commit), overran: cut_at.is_some() };
-        self.was_cut_short |= lost_commit;
-        self.note_run(ran);
+        self.note_run();
         self.health.note_call(account, ran, first_fault.map(Failure::Broke).as_ref());
         Some(cut_at)
     }

@@ -150,3 +150,20 @@ fn no_seat_is_overbooked_or_lost_and_a_watched_list_ends_up_true() {
         assert!(seen.contains(kind), "no schedule had: {kind}");
     }
 }
+
+#[test]
+fn a_stuck_room_is_sent_only_so_many_of_one_users_changes_of_seat() {
+    let mut zone = Zone::new(ZONE, 0);
+    let user = zone.login("Ann").unwrap();
+    zone.settle();
+    zone.join(user, JoinTarget::Type { name: "table".into(), create: true });
+    zone.settle();
+    let room = zone.directory.login_of(user).unwrap().seats[0];
+    zone.rooms.remove(&room);
+    let first = zone.answers.len();
+    for _ in 0..70 {
+        ask(&mut zone, user, json!({ "op": "switch_seat", "room": room, "spectate": true }));
+        zone.settle();
+    }
+    assert_eq!(zone.answers[first..], [[0; 64].as_slice(), &[1; 6]].concat());
+}

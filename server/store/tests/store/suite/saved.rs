@@ -88,7 +88,7 @@ fn a_login_of_any_length_comes_back_as_it_was_last_saved() {
     let expected = vec![(UserId(0), vec![]), (UserId(7), b"short".into()), (UserId(300), long)];
     assert!(database.saved_logins("a") == Ok(expected));
     database.delete_logins("a").unwrap();
-    assert_eq!(database.zones_with_logins(), Ok(vec!["ab".into()]));
+    assert_eq!(["a", "ab"].map(|zone| database.saved_logins(zone).unwrap().len()), [0, 1]);
 }
 
 proptest! {
@@ -140,6 +140,6 @@ fn a_database_that_is_being_filled_is_refused_until_it_holds_all_but_the_logins(
     assert!(site.fill().is_err_and(|error| error.to_string().contains("empty")));
     let filled = site.open().unwrap();
     assert_eq!((items(&filled), items(&filled).len()), (items(&source), 7));
-    assert_eq!(filled.zones_with_logins(), Ok(vec![]));
+    assert_eq!(filled.saved_logins("arcade"), Ok(vec![]));
     assert!(filled.next_id().unwrap() > source.next_id().unwrap());
 }
