@@ -147,6 +147,33 @@ test("after a fresh resume the SDK asks again, and tells of a refusal", async ({
   expect(await refusals).toMatchObject([["refused", { code: "stage_closed" }], [{ code: "stage_closed" }]]);
 });
 
+test("an `info` that is given during an outage outlasts the fresh resume, unless it is refused", async ({
+  login,
+  tunnel,
+}) => {
+  const [ann, bob] = [await onStage(login, "Ann", { url: tunnel.url }), await onStage(login, "Bob")];
+  const [voice, { frames }] = [await ann.room.publish("voice", { rate: 8 }), await listen(bob.room, "voice")];
+  for (const [time, info] of [{ rate: 16 }, { rate: "too long".repeat(200) }].entries()) {
+    tunnel.block();
+    await reaches(ann.client, "reconnecting");
+    await bob.room.call("shout");
+    const asked = ann.room.publish("voice", info).catch(() => undefined);
+    tunnel.mend();
+    await asked;
+    await getThrough(voice, frames, time);
+    await ann.room.chat("Any renewal has been answered before this");
+    expect(ann.room.view.streams?.voice?.[ann.id]).toEqual({ rate: 16 });
+  }
+});
+
+test("a dotted path reaches one publisher", async ({ login }) => {
+  const { id, room } = await onStage(login, "Ann");
+  const codecs: unknown[] = [];
+  room.watch(`streams.voice.${id}.codec`, (codec) => codecs.push(codec));
+  await room.publish("voice", { codec: "opus" });
+  expect(codecs).toEqual(["opus"]);
+});
+
 test.describe("a publisher's marks", () => {
   /** Sends 50 frames a second, and gives the share that went. The server answers after `tripMs`. */
   function start() {

@@ -111,7 +111,12 @@ impl Client {
 
     /// Needs the password, if there is one. The client then closes with `account_deleted`.
     pub fn delete_account(&self, password: Option<&str>) -> Reply<()> {
-        self.tell("delete_account", Fields::of("password", password))
+        self.ask_for(
+            "delete_account",
+            Fields::of("password", password),
+            Effect::Revoke(None),
+            Answer::nothing,
+        )
     }
 
     /// Merges a patch into your profile, a guest's too. The zone must have `client_profile`.

@@ -376,6 +376,10 @@ impl Session {
                 let claim = asking.claim.clone();
                 if let Ok(seat) = self.seat(&ticket) {
                     seat.media.settle(asking, outcome.as_ref().err());
+                    // A renewal may have waited for this request.
+                    if outcome.is_err() && !seat.is_stale {
+                        self.ask_again_for_media(&ticket);
+                    }
                 }
                 outcome.map(|_| Answer::Media(ticket, claim))
             }

@@ -21,6 +21,8 @@ pub struct Datagrams {
     /// 0 on a link that has none.
     max_bytes: usize,
     rooms: BTreeMap<Text, Unacked>,
+    /// For each room, the newest unacked input that was too large for a datagram, and when it was made.
+    oversized: BTreeMap<Text, (u64, Instant)>,
     waiting: VecDeque<Bytes>,
 }
 
@@ -52,6 +54,15 @@ impl Datagrams {
         self.waiting.push_back(datagram);
     }
 
+    /// Whether the input is too large, or would overtake one that was, which the room would then ignore.
+    pub fn leaves_to_stream(&mut self, room: &Text, seq: u64, frame: &[u8], now: Instant) -> bool {
+        self.oversized.retain(|_, (_, made_at)| now - *made_at < INPUT_TIME);
+        if !self.fits(frame) {
+            self.oversized.insert(room.clone(), (seq, now));
+        }
+        self.oversized.contains_key(room)
+    }
+
     pub fn send_input(&mut self, room: &Text, seq: u64, frame: Bytes, now: Instant) {
         let mut inputs = self.rooms.remove(room).map(|unacked| unacked.inputs).unwrap_or_default();
         inputs.push_back(Input { seq, frame, made_at: now });
@@ -65,6 +76,7 @@ impl Datagrams {
 
     /// The room's inputs up to this one need not go again.
     pub fn settle(&mut self, room: &str, ack: u64) {
+        self.oversized.retain(|of, (seq, _)| of != room || *seq > ack);
         if let Some(unacked) = self.rooms.get_mut(room) {
             unacked.inputs.retain(|input| input.seq > ack);
             if unacked.inputs.is_empty() {
@@ -118,6 +130,17 @@ mod tests {
             datagrams.repeat(due);
         }
         assert_eq!(send(&mut datagrams, 0..0, now), [&[3][..]; 19]);
+    }
+
+    #[test]
+    fn inputs_follow_a_large_one_on_the_stream_until_that_is_acked() {
+        let (mut datagrams, now) = (Datagrams::new(4), Instant::now());
+        let (room, other) = (Text::from("r.1"), Text::from("r.2"));
+        assert!(datagrams.leaves_to_stream(&room, 1, &[0; 5], now));
+        assert!(datagrams.leaves_to_stream(&room, 2, &[0], now));
+        assert!(!datagrams.leaves_to_stream(&other, 1, &[0], now));
+        datagrams.settle("r.1", 1);
+        assert!(!datagrams.leaves_to_stream(&room, 3, &[0], now));
     }
 
     #[test]

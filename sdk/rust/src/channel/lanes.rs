@@ -56,7 +56,7 @@ impl Channel {
     /// For a room that wants its inputs by datagram.
     pub fn send_loose_input(&mut self, room: &Text, seq: u64, input: &Value, now: Instant) -> Result<()> {
         let frame = self.within_limit(input.to_frame())?;
-        if !self.lanes.datagrams.fits(&frame) {
+        if self.lanes.datagrams.leaves_to_stream(room, seq, &frame, now) {
             return self.enqueue(frame, Kind::Perishable, now);
         }
         self.lanes.datagrams.send_input(room, seq, frame, now);
@@ -68,9 +68,9 @@ impl Channel {
         self.lanes.datagrams.settle(room, ack);
     }
 
-    /// Returns whether it was taken.
-    pub fn send_media(&mut self, frame: Bytes, now: Instant) -> Result<bool> {
-        let frame = self.within_limit(frame)?;
+    /// Returns whether it was taken. The zone's limit is on the data, without the frame's header.
+    pub fn send_media(&mut self, frame: Bytes, data_bytes: usize, now: Instant) -> Result<bool> {
+        self.check_size(data_bytes)?;
         Ok(self.phase == Phase::Open && self.lanes.uplink.send(frame, self.round_trip.get(), now))
     }
 

@@ -273,12 +273,16 @@ impl Channel {
     }
 
     fn within_limit(&self, frame: Bytes) -> Result<Bytes> {
+        self.check_size(frame.len()).map(|()| frame)
+    }
+
+    fn check_size(&self, bytes: usize) -> Result<()> {
         let most = self.login.as_ref().map_or(usize::MAX, |login| login.limits.message_bytes);
-        if frame.len() > most {
-            let message = format!("this message is {} bytes, and the zone takes {most} at most", frame.len());
+        if bytes > most {
+            let message = format!("this message is {bytes} bytes, and the zone takes {most} at most");
             return Err(Error::new("too_large", message));
         }
-        Ok(frame)
+        Ok(())
     }
 
     fn enqueue(&mut self, frame: Bytes, kind: Kind, now: Instant) -> Result<()> {

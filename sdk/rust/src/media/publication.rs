@@ -59,7 +59,7 @@ impl Publication {
         let ended = || Error::new("denied", format!("you no longer publish `{}`", self.stream()));
         let entry = session.seat(self.room.ticket())?.media.entry(&self.claim).ok_or_else(ended)?;
         let outcome = match entry.is_live && (key || !entry.needs_key) {
-            true => session.channel.send_media(frame, now()),
+            true => session.channel.send_media(frame, data.len(), now()),
             false => Ok(false),
         };
         if let Some(entry) = session.seat(self.room.ticket())?.media.entry(&self.claim) {

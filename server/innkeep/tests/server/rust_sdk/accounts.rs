@@ -138,5 +138,6 @@ async fn an_account_is_read_exported_and_deleted() {
     assert_eq!(ann.delete_account(Some("a guess")).await.unwrap_err().code(), "wrong_password");
     ann.delete_account(Some("first secret")).await.unwrap();
     assert_eq!(next!(events, Event::Closed(Some(cause)) => cause).code(), "account_deleted");
+    assert_eq!(ann.token(), None);
     assert_eq!(refusal(guest(&url(&server), "Ann").password("first secret")).await, "wrong_password");
 }

@@ -92,7 +92,10 @@ async fn a_stream_can_be_refused_replaced_and_ended() {
     let mut earlier = seat.subscribe("voice").await.unwrap();
     let mut ears = seat.subscribe_to("voice", [ann.user().id]).await.unwrap();
     assert_eq!(soon(earlier.next()).await, None);
-    assert_eq!(voice.send(1, true, &[0; 70_000]).unwrap_err().code(), "too_large");
+    assert_eq!(
+        voice.send(1, true, &[0; 65_537]).unwrap_err().message(),
+        "this message is 65537 bytes, and the zone takes 65536 at most"
+    );
     assert_eq!(voice.send(2, false, &SOUND), Ok(false), "it builds on one that was dropped");
     hear(&voice, &mut ears, 3).await;
 
@@ -122,4 +125,21 @@ async fn streams_last_through_a_drop_and_are_asked_for_again_after_a_crash() {
         }
         hear(&voice, &mut ears, missed.into()).await;
     }
+}
+
+#[tokio::test]
+async fn a_stream_is_renewed_though_a_change_made_during_the_outage_is_refused() {
+    let mut stage = Stage::new(&FILES, 0.0).await;
+    let [(_, mut anns, room), (_, _, seat)] = booth(&stage, Transport::Tcp).await;
+    let voice = room.publish("voice", ()).await.unwrap();
+    let mut ears = seat.subscribe("voice").await.unwrap();
+    room.call("save", ()).await.unwrap();
+    stage.allow(&[]);
+    stage.game.cut();
+    stage.server.restart();
+    next!(anns, Event::Reconnecting(cause) => cause);
+    let change = room.publish("voice", json!({ "codec": "x".repeat(2000) }));
+    stage.allow(&[Transport::Tcp]);
+    assert_eq!(soon(change).await.unwrap_err().code(), "too_large");
+    hear(&voice, &mut ears, 1).await;
 }
