@@ -4412,7 +4412,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
-                /** @description Its id */
+                /** @description Its id, or its name if no other node has that */
                 node: string;
             };
             cookie?: never;

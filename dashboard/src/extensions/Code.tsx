@@ -37,7 +37,7 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
   const isWhatRuns = [extension, ...extension.running].every(
     ({ version }) => version === extension.files_version,
   );
-  const runFaults = isWhatRuns && !hasDrafts ? errors : [];
+  const runFaults = isWhatRuns && !hasDrafts ? (errors ?? []) : [];
   const faults = hasDrafts ? (check.found?.faults ?? []) : extension.faults;
   const refusal =
     save.error instanceof ApiError && hasDrafts && save.error.faults.length > 0 ? save.error : null;
@@ -48,7 +48,7 @@ export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUp
       <span className="muted" role="status">
         {hasDrafts
           ? checkInWords(check)
-          : errors.length > 0 && <Badge tone="error">{plural(errors.length, "error")} in rooms</Badge>}
+          : !!errors?.length && <Badge tone="error">{plural(errors.length, "error")} in rooms</Badge>}
       </span>
       {hasDrafts && (
         <button className="small" onClick={() => setDiscarding(true)}>

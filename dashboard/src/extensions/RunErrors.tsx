@@ -21,8 +21,8 @@ export interface RunError {
   last: string;
 }
 
-/** Newest first. Each poll asks only for what has been logged since the last. */
-export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] {
+/** Newest first, or undefined until the log has been read. Each poll asks only for what has been logged since the last. */
+export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] | undefined {
   // Each node numbers the lines of its log by itself, so a cursor is void under another lead.
   const lead = useLead()?.id;
   const { data } = useQuery({
@@ -40,8 +40,9 @@ export function useRunErrors({ name, saved }: ExtensionDetail): RunError[] {
       return { records: [...(known?.records ?? []), ...records].slice(-KEPT_RECORDS), cursor };
     },
   });
+  if (!data) return undefined;
   const errors = new Map<string, RunError>();
-  for (const { file = "", line = 0, message, time } of data?.records.toReversed() ?? []) {
+  for (const { file = "", line = 0, message, time } of data.records.toReversed()) {
     const cause = message.replace(/ \(and \d+ more times\)$/, "");
     const key = `${file}:${line}:${cause}`;
     if (!errors.has(key)) errors.set(key, { file, line, cause, last: time });
@@ -55,12 +56,12 @@ const COLUMNS: Column<RunError>[] = [
   { title: "Last", cell: ({ last }) => <Ago time={last} /> },
 ];
 
-export function RunErrors({ name, errors }: { name: string; errors: RunError[] }) {
+export function RunErrors({ name, errors }: { name: string; errors: RunError[] | undefined }) {
   const log = <Link href={withParams("/logs", { level: "error", extension: name })}>Open in the log</Link>;
   return (
     <Section title="Errors in rooms" note="since it was last saved" controls={log}>
-      {errors.length === 0 ? (
-        <p className="padded muted">None.</p>
+      {!errors?.length ? (
+        <p className="padded muted">{errors ? "None." : "The log has not been read yet."}</p>
       ) : (
         <Table
           columns={COLUMNS}

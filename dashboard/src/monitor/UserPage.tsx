@@ -4,7 +4,7 @@ import { Ban, Braces, Megaphone, MicOff, UserRoundX, UserX } from "lucide-react"
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 
-import { $api, hasCode } from "../api/client";
+import { $api } from "../api/client";
 import { POLL_MS } from "../api/queries";
 import type { UserDetail, UserSeat } from "../api/schema";
 import { useCan } from "../api/session";
@@ -39,7 +39,8 @@ export function UserPage({ id }: { id: string }) {
     {
       // Sharing would lose a key named `__proto__`.
       structuralSharing: false,
-      refetchInterval: ({ state }) => (hasCode(state.error, "not_found") ? false : POLL_MS),
+      // Also once they have gone, as an account comes back under the same id.
+      refetchInterval: POLL_MS,
     },
   );
   const isGone = useLastError(query)?.code === "not_found";

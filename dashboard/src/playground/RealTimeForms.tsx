@@ -23,6 +23,7 @@ export function InputForm({ player, room, draftName, rules }: Props) {
   useWatched(player);
   const [times, setTimes] = useKept(player, `${draftName} times`, "1");
   const ack = player.seats.find(({ id }) => id === room)?.ack;
+  const progress = ack === undefined ? "No input has run yet." : `Input ${ack} is the last that has run.`;
 
   // The server numbers them, so that raw frames and fresh resumes need no care here.
   async function send(input: unknown) {
@@ -39,7 +40,7 @@ export function InputForm({ player, room, draftName, rules }: Props) {
         label="For how many ticks"
         name="times"
         inputMode="numeric"
-        hint={ack === undefined ? "No input has run yet." : `Input ${ack} is the last that has run.`}
+        hint={`${progress} An "ok" says only that one is queued: errors of on_input go to the log.`}
         value={times}
         onChange={(event) => setTimes(event.target.value)}
       />

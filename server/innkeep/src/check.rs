@@ -46,10 +46,17 @@ pub fn run(dir: &Path) -> ExitCode {
 /// Also those of extensions that do not load, so that one run shows all there is to mend.
 fn warnings(scan: &Scan) -> Vec<Fault> {
     let of_each = scan.found.iter().filter_map(|(name, found)| match scan.extensions.get(name) {
-        Some(loaded) => Some(loaded.behaviours.clone()),
-        None => Some(folder::survey(&found.as_ref()?.source, scan.limits).ok()?.behaviours),
+        Some(loaded) => Some(Vec::from_iter(loaded.warnings().cloned())),
+        None => Some(
+            folder::survey(&found.as_ref()?.source, scan.limits)
+                .ok()?
+                .behaviours
+                .warnings()
+                .cloned()
+                .collect(),
+        ),
     });
-    of_each.flat_map(|behaviours| Vec::from_iter(behaviours.warnings().cloned())).collect()
+    of_each.flatten().collect()
 }
 
 pub fn expect_game_folder(dir: &Path) -> Result<(), String> {

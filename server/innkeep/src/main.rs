@@ -3,6 +3,7 @@
 mod accounts;
 mod admin;
 mod backup;
+mod bearer;
 mod budget;
 mod check;
 mod cluster;
@@ -21,6 +22,7 @@ mod session;
 mod settings;
 mod testing;
 mod transport;
+mod wall_clock;
 mod web;
 mod zone;
 

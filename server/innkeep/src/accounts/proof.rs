@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use innkeep_core::community::accounts::{Claim, Lookup, Method, token_owner, token_secret};
 use innkeep_core::community::address::Network;
@@ -22,6 +21,7 @@ use super::Limit;
 use super::hashing::{hash, verify};
 use super::jwt::{self, Rejection};
 use crate::session::Peer;
+use crate::wall_clock;
 use crate::zone::Zone;
 
 type Records<'a> = Lookup<&'a dyn Fn(&str, &str) -> Result<Value, StoreError>>;
@@ -103,7 +103,7 @@ impl Prover {
             }
             Proof::Token(token) if let Some(user) = token_owner(&token) => {
                 let (config, secret) = (self.config.clone(), token.clone());
-                let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
+                let now = wall_clock::utc().as_secs() as i64;
                 if !self.look(move |records| records.has_token(user, &token, &config.accounts, now)).await? {
                     return Err(Refusal::bad_token());
                 }

@@ -20,7 +20,8 @@ const ADDRESS_FILE: &str = "admin-address";
 /// For one request, and so for a ticket that a killed command has left behind.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) fn announce(data: &Path, mut address: SocketAddr) -> anyhow::Result<()> {
+/// Where this machine reaches a listener, which may be on the address that stands for all.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() {
             Ipv4Addr::LOCALHOST.into()
@@ -28,6 +29,11 @@ pub(super) fn announce(data: &Path, mut address: SocketAddr) -> anyhow::Result<(
             Ipv6Addr::LOCALHOST.into()
         });
     }
+    address
+}
+
+pub(super) fn announce(data: &Path, address: SocketAddr) -> anyhow::Result<()> {
+    let address = reachable(address);
     let file = data.join(ADDRESS_FILE);
     fs::write(&file, format!("{address}\n")).with_context(|| format!("cannot write {}", file.display()))
 }

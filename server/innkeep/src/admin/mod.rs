@@ -30,6 +30,7 @@ use crate::zone::Zones;
 pub use api::{answer_for_recordings, answer_visit};
 use audit::Audit;
 use auth::Auth;
+pub use local::reachable;
 
 /// What the API reads and commands.
 pub struct Admin {

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use innkeep_core::config::{Limits, Name, Ranged, ZoneConfig, ZoneFile};
 use innkeep_core::extension::{Extension, Version};
@@ -22,6 +22,7 @@ use innkeep_core::fault::Fault;
 use innkeep_script::{STACK_BYTES, Source, Survey};
 
 use crate::budget::{CpuBudget, Throttle};
+use crate::wall_clock;
 use bundle::Bundle;
 use files::Files;
 pub use files::{
@@ -194,7 +195,7 @@ fn on_loader<T: Send>(
     thread::scope(|scope| {
         let loader =
             thread::Builder::new().name("loader".into()).stack_size(STACK_BYTES).spawn_scoped(scope, || {
-                let utc = UNIX_EPOCH.elapsed().unwrap_or_default();
+                let utc = wall_clock::utc();
                 work(&mut CpuBudget::new(Throttle::default()), utc)
             });
         match loader.map(|loader| loader.join()) {

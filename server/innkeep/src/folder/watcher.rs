@@ -225,7 +225,7 @@ fn log_changes(old: &Scan, new: &Scan) {
     for (name, extension) in &new.extensions {
         if !old.extensions.get(name).is_some_and(|old| Arc::ptr_eq(old, extension)) {
             info!(version = %extension.version, "loaded extension {name}");
-            for warning in extension.behaviours.warnings() {
+            for warning in extension.warnings() {
                 warn!(file = warning.file, line = warning.line, "{}", warning.cause);
             }
         }

@@ -11,7 +11,7 @@ mod series;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use innkeep_store::Database;
@@ -22,6 +22,7 @@ use utoipa::ToSchema;
 
 pub use series::{Excerpt, Range};
 
+use crate::wall_clock;
 use crate::zone::Zones;
 use exposition::Exposition;
 use figures::{Figures, Tallies};
@@ -149,5 +150,5 @@ fn keep_sampling(shared: &Weak<Shared>) {
 
 /// Seconds since 1970.
 fn wall_clock() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+    wall_clock::utc().as_secs()
 }

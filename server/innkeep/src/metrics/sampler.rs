@@ -58,7 +58,7 @@ impl Sampler {
     pub fn sample(&mut self) -> Sample {
         let (zones, cpu) = (self.read_zones(), cpu_time());
         let now = Instant::now();
-        // The first and the last sample are short, and would make false peaks of their rates.
+        // The first sample is short, and would make false peaks of its rates.
         let seconds = (now - std::mem::replace(&mut self.sampled_at, now)).max(PERIOD).as_secs_f64();
         let cpu_used = cpu.zip(self.usage.cpu).map(|(now, before)| now.saturating_sub(before));
         let memory_bytes = memory_stats::memory_stats().map(|memory| memory.physical_mem);

@@ -30,7 +30,7 @@ a number, text, bytes, or a list or text-keyed map of those. A `number` may be w
 const CLOSING: &str = r#"
 ## Rhai's particulars
 
-[Rhai](https://rhai.rs/book/) has its standard library, without `eval`, `sleep` and `timestamp`. `parse_json` and `to_json` read and write strict JSON,
+[Rhai](https://rhai.rs/book/) has its standard library, without `eval`, `sleep` and `timestamp`. `parse_json` and `to_json` take strict JSON, also with nulls and any 64-bit integer,
 `sort` takes a closure that gives any number, and `floor`, `sqrt` and their like take whole numbers too. Calls nest 1,000 deep at most.
 
 | If a script has | Then |

@@ -13,7 +13,7 @@ use innkeep_core::config::{Limits, Name, Ranged};
 use innkeep_core::extension::Extension;
 use innkeep_core::fault::Fault;
 use innkeep_core::replay::{Files, Loader, Replayed, Stop, Today, Wishes, replay};
-use innkeep_script::{STACK_BYTES, Source};
+use innkeep_script::STACK_BYTES;
 
 use super::{files_of, report};
 use crate::budget::{CpuBudget, Throttle};
@@ -97,9 +97,8 @@ struct Languages;
 
 impl Loader for Languages {
     fn load(&self, files: &Files, limits: Limits, utc: Duration) -> Result<Extension, String> {
-        let Files { name, folder, main, files } = files.clone();
         let limits = Limits { handler_ms: Ranged(limits.handler_ms.0.max(MIN_LOAD_HANDLER_MS)), ..limits };
-        innkeep_script::load(&Source { name, folder, main, files }, limits, &mut *self.meter(), utc)
+        innkeep_script::load(&super::source_of(files.clone()), limits, &mut *self.meter(), utc)
             .map_err(|faults| lines_of(faults.iter()))
     }
 

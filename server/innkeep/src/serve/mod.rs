@@ -4,7 +4,7 @@ mod alone;
 mod node;
 
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use innkeep_core::refusal::{Code, Refusal};
 use innkeep_store::Database;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::admin;
 use crate::log::{self, Logs};
 use crate::settings::{Flags, LiveSettings, Settings};
 use crate::transport::{Gateway, Offers, lull};
@@ -81,15 +82,8 @@ fn banner(offers: &Offers, dashboard: SocketAddr) -> String {
     banner
 }
 
-fn setup_link(offers: &Offers, mut dashboard: SocketAddr, path: Option<String>) -> String {
-    // Browsers refuse to open the address that stands for all.
-    if dashboard.ip().is_unspecified() {
-        dashboard.set_ip(if dashboard.is_ipv4() {
-            Ipv4Addr::LOCALHOST.into()
-        } else {
-            Ipv6Addr::LOCALHOST.into()
-        });
-    }
+fn setup_link(offers: &Offers, dashboard: SocketAddr, path: Option<String>) -> String {
+    let dashboard = admin::reachable(dashboard);
     let line = |path| {
         format!("Set the admin password with this one-time link: {}://{dashboard}{path}\n", offers.scheme())
     };

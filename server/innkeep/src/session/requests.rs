@@ -1,7 +1,6 @@
 //! Takes one request: counts it, checks it, and passes it to the zone or straight to a room.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use innkeep_core::community::speech;
 use innkeep_core::config::Limits;
@@ -17,6 +16,7 @@ use super::{Session, not_logged_in};
 use crate::accounts::{Prover, has_secrets};
 use crate::cluster::LOST_TOUCH;
 use crate::transport::lull;
+use crate::wall_clock;
 use crate::zone::{Errand, Zone};
 
 impl Session {
@@ -189,7 +189,7 @@ impl Session {
             received.map_or(Ok(()), |received| stream.acknowledge(received))?;
             taken = Value::Int(stream.taken as i64);
         }
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        let time = wall_clock::utc().as_millis() as i64;
         Ok(Value::map([("time", Value::Int(time)), ("received", taken)]))
     }
 }

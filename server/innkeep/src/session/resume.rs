@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -20,6 +20,7 @@ use super::peer::{Standing, State};
 use super::stream::Stream;
 use super::{Origin, Peer, Receipts, Session};
 use crate::cluster::{Ask, LOST_TOUCH, no_lead};
+use crate::wall_clock;
 use crate::zone::{Errand, Zone};
 
 /// Marks a test player's token, since a login that comes back after a crash does not know that it is one.
@@ -194,7 +195,7 @@ impl Session {
 
     fn start_afresh(&self, id: RequestId, login: Found, token: Text) -> Result<(), Refusal> {
         self.take_over(login, Some(true), |state, Badge { user, name, persona, .. }| {
-            let standing = persona.standing(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+            let standing = persona.standing(wall_clock::utc());
             let stream = rand::random_range(1..=i32::MAX as u32);
             state.outflow.unseen = state.seats();
             (state.outflow.stream, state.outflow.moves) = (Some(Stream::new(stream, self.dialect())), None);

@@ -29,6 +29,7 @@ use url::form_urlencoded;
 
 use super::{message, secret};
 use crate::accounts::Limit;
+use crate::bearer;
 use crate::zone::{Zone, Zones};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -68,8 +69,7 @@ async fn serve(
 }
 
 fn bears_key(headers: &HeaderMap, config: &ZoneConfig) -> bool {
-    let given = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
-    let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
+    let given = bearer::token(headers).filter(|key| !key.is_empty());
     let wanted = config.web.key_env.as_ref().and_then(secret);
     given
         .zip(wanted)

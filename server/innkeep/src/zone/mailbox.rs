@@ -1,6 +1,6 @@
 //! The way to a room's task.
 //!
-//! Requests, posts and visits are refused once too much is waiting. All other mail is always taken:
+//! Requests, posts, questions and visits are refused once too much is waiting. All other mail is always taken:
 //! there is only so much of it per seat, and losing any would leave a seat in limbo.
 //!
 //! Mail wakes the task by a bell. An input that wants no answer does nothing before the next tick, so it

@@ -29,6 +29,7 @@ use super::{Facilities, Mailbox, Meters};
 use crate::accounts::Throttle;
 use crate::cluster::Cluster;
 use crate::session::Peer;
+use crate::wall_clock;
 use crate::web::Fetcher;
 
 const WARNINGS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(100).unwrap();
@@ -219,7 +220,7 @@ impl Zone {
     /// With the directory told the time.
     pub(super) fn lock(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
-        state.directory.set_time(self.clock.now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+        state.directory.set_time(self.clock.now(), wall_clock::utc());
         state
     }
 

@@ -397,3 +397,23 @@ async fn a_new_game_passes_check_and_serves_in_both_languages() {
         }
     }
 }
+
+#[test]
+fn check_warns_of_a_handler_in_another_spelling() {
+    let game = Game::new(&[
+        ("zones/main.toml", ""),
+        (
+            "extensions/a.lua",
+            "function on_kick() end\nfunction onJoin() end\nfunction onTick() end\nfunction on_tick() onTick() end",
+        ),
+        ("extensions/b.rhai", "fn on_create(room) {}\nfn OnLeave(room) {}"),
+    ]);
+    let output = game.command(&["check"]).output().unwrap();
+    assert_eq!(
+        String::from_utf8(output.stdout).unwrap(),
+        "extensions/a.lua:2: warning: `onJoin` is not a handler; did you mean `on_join`?\n\
+         extensions/b.rhai:2: warning: `OnLeave` is not a handler; did you mean `on_leave`?\n\
+         No faults in 1 zone and 2 extensions.\n"
+    );
+    assert!(output.status.success());
+}

@@ -36,6 +36,8 @@ pub(super) fn bind() -> Functions {
             match (owner, function.name) {
                 // `print` is part of the language, and reaches `print` below.
                 (Owner::Global, "print" | "list") => {}
+                // Rhai's library has these, for more values than can be sent: see `json`.
+                (Owner::Global, "parse_json" | "to_json") => {}
                 (LOG, _) => bind_log(module, function),
                 _ => bind_function(module, owner, function),
             }

@@ -69,10 +69,13 @@ pub(super) fn module(plain: Engine) -> Module {
         guard(name, "to_string", &[ARRAY], printed);
         guard(name, "to_string", &[MAP], printed);
     }
-    register(&mut module, "to_json", &[MAP], move |at, args| {
-        running::with(|running| running.afford(at, |spare| printed(args, spare)))?;
-        json::write(args[0])
-    });
+    // The first takes the place of Rhai's own, which an exact type would otherwise select.
+    for value in [MAP, ANY] {
+        register(&mut module, "to_json", &[value], move |at, args| {
+            running::with(|running| running.afford(at, |spare| printed(args, spare)))?;
+            json::write(args[0])
+        });
+    }
     register(&mut module, "parse_json", &[TEXT], |at, args| {
         running::with(|running| running.afford(at, |_| json::bytes_to_parse(&text(args[0]))))?;
         json::parse(&text(args[0]))

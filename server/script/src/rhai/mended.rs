@@ -7,8 +7,10 @@ use rhai::{Array, Dynamic, FLOAT, FnPtr, FuncRegistration, INT, Module, NativeCa
 
 use super::running::Outcome;
 
+type OnFloat = fn(FLOAT) -> FLOAT;
+
 /// A client's 2.0 arrives as 2, so code that works for 1.5 must work for that too.
-const ON_WHOLE_NUMBERS: [(&str, fn(FLOAT) -> FLOAT); 9] = [
+const ON_WHOLE_NUMBERS: [(&str, OnFloat); 9] = [
     ("floor", FLOAT::floor),
     ("ceiling", FLOAT::ceil),
     ("round", FLOAT::round),

@@ -262,6 +262,23 @@ cases! {
         play: run,
         gives: [{"sword": {"price": 3, "tags": []}}, {"rounds": 2}, "ale\nbread"],
     }
+    json_is_read_and_written {
+        lua: r#"
+            local receipt = parse_json('{"item": "\\u00e9p\\u00e9e", "count": 2, "price": 0.5, "tags": []}')
+            return { receipt, to_json(receipt), to_json('a"b'), (pcall(parse_json, "{item: 1}")) }"#,
+        rhai: r##"
+            let receipt = parse_json(#"{"item": "\u00e9p\u00e9e", "count": 2, "price": 0.5, "tags": []}"#);
+            let is_read = true;
+            try { parse_json("{item: 1}"); } catch { is_read = false; }
+            [receipt, to_json(receipt), to_json("a\"b"), is_read]"##,
+        play: run,
+        gives: [
+            {"item": "épée", "count": 2, "price": 0.5, "tags": []},
+            r#"{"count":2,"item":"épée","price":0.5,"tags":[]}"#,
+            r#""a\"b""#,
+            false,
+        ],
+    }
     each_level_reaches_the_log {
         lua: r#"print("a") log.info(1) log.warn(true) log.error(user)"#,
         rhai: r#"print("a"); log::info(1); log::warn(true); log::error(user);"#,

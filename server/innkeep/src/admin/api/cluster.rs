@@ -115,16 +115,20 @@ async fn read_cluster(State(context): State<Arc<Context>>) -> Result<Json<Cluste
 /// As SIGTERM does, this has the node move its rooms and logins to the others, and then stop. It answers at once.
 /// The last node that serves cannot be drained from here.
 #[utoipa::path(post, path = "/api/cluster/nodes/{node}/drain", tag = "cluster",
-    params(("node" = String, Path, description = "Its id")),
+    params(("node" = String, Path, description = "Its id, or its name if no other node has that")),
     responses((status = ACCEPTED), (status = CONFLICT, body = ApiError)))]
 async fn drain_node(
     State(context): State<Arc<Context>>,
     Path(id): Path<String>,
 ) -> Result<(Did, StatusCode), ApiError> {
-    let unknown = || ApiError::not_found(format!("There is no node with the id {}.", quoted(&id)));
+    let unknown = || ApiError::not_found(format!("There is no node with the id or name {}.", quoted(&id)));
     let cluster = context.zones.cluster().ok_or_else(unknown)?;
     let nodes = cluster.view().nodes;
-    let (&node, card) = nodes.iter().find(|(node, _)| node.to_string() == id).ok_or_else(unknown)?;
+    let mut meant = nodes.iter().filter(|(node, card)| node.to_string() == id || card.name == id);
+    let (&node, card) = meant.next().ok_or_else(unknown)?;
+    if meant.next().is_some() {
+        return Err(ApiError::conflict(format!("Several nodes are called {}. Give an id.", quoted(&id))));
+    }
     let serves = |(&other, card): (_, &Arc<Card>)| {
         matches!(NodeSummary::new(cluster, other, card).state, NodeState::Serving)
     };

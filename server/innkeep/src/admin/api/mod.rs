@@ -120,7 +120,8 @@ async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let caller = context.auth.identify(from.ip(), request.method(), request.headers())?;
+    let (asked, method, headers) = (context.clone(), request.method().clone(), request.headers().clone());
+    let caller = blocking(move || asked.auth.identify(from.ip(), &method, &headers)).await??;
     request.extensions_mut().insert(caller);
     request.extensions_mut().insert(context);
     Ok(next.run(request).await)

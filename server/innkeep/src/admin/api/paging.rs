@@ -16,7 +16,10 @@ pub(super) struct Page<T> {
 }
 
 pub(super) fn page_size(limit: Option<usize>) -> Result<usize, ApiError> {
-    let limit =
-        Some(limit.unwrap_or(DEFAULT_PAGE_ITEMS)).filter(|limit| (1..=MAX_PAGE_ITEMS).contains(limit));
-    limit.ok_or_else(|| ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_PAGE_ITEMS}.")))
+    limit_within(limit.unwrap_or(DEFAULT_PAGE_ITEMS), MAX_PAGE_ITEMS)
+}
+
+pub(super) fn limit_within(limit: usize, most: usize) -> Result<usize, ApiError> {
+    let refusal = || ApiError::invalid("limit", format!("The limit must be from 1 to {most}."));
+    (1..=most).contains(&limit).then_some(limit).ok_or_else(refusal)
 }

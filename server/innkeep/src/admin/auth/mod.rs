@@ -11,7 +11,7 @@ use std::env;
 use std::net::IpAddr;
 
 use anyhow::Context;
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum_extra::extract::cookie::Cookie;
 use innkeep_store::Database;
 use jiff::Timestamp;
@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 
 use super::error::ApiError;
 use super::local;
+use crate::bearer;
 use crate::settings::LiveSettings;
 pub(super) use accounts::{Accounts, AdminAccount, Role};
 pub(super) use origin::is_known_host;
@@ -96,7 +97,7 @@ impl Auth {
 
     /// The role is looked up each time, so a change of it counts from the next request.
     pub fn identify(&self, from: IpAddr, method: &Method, headers: &HeaderMap) -> Result<Caller, ApiError> {
-        if let Some(token) = bearer_token(headers).map(Fingerprint::of) {
+        if let Some(token) = bearer::token(headers).map(Fingerprint::of) {
             return if self.admin_token.as_ref() == Some(&token) {
                 Ok(Caller::bearer("the admin token", Some(from)))
             } else if local::has_ticket(&self.settings.current().data, &token) {
@@ -198,13 +199,6 @@ fn admin_token() -> Option<Fingerprint> {
         return None;
     }
     Some(Fingerprint::of(token.trim()))
-}
-
-/// Other schemes are left alone: a proxy in front may be asking for a password of its own.
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let value = str::from_utf8(headers.get(header::AUTHORIZATION)?.as_bytes()).ok()?;
-    let (scheme, token) = value.split_once(' ').unwrap_or((value, ""));
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
 fn unauthorized(code: &'static str, message: impl Into<String>) -> ApiError {

@@ -1,12 +1,13 @@
 //! Bounds how fast passwords can be guessed, and how much CPU and memory the guessing takes.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use innkeep_core::community::address::Network;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
@@ -24,7 +25,7 @@ pub(in crate::admin) struct Turn {
 }
 
 pub(super) struct Throttle {
-    attempts: DefaultKeyedRateLimiter<IpAddr>,
+    attempts: DefaultKeyedRateLimiter<Network>,
     hashing: Arc<Semaphore>,
 }
 
@@ -40,7 +41,7 @@ impl Throttle {
         if self.attempts.len() >= MAX_ADDRESSES {
             return Err(busy());
         }
-        self.attempts.check_key(&subscriber(from)).map_err(|refusal| {
+        self.attempts.check_key(&Network::of(from)).map_err(|refusal| {
             ApiError::rate_limited(refusal.wait_time_from(self.attempts.clock().now()).as_secs() + 1)
         })?;
         self.take_turn().await
@@ -54,12 +55,4 @@ impl Throttle {
 
 fn busy() -> ApiError {
     ApiError::rate_limited(MAX_WAIT.as_secs())
-}
-
-/// One IPv6 subscriber has a whole /64 to pick addresses from.
-fn subscriber(address: IpAddr) -> IpAddr {
-    match address.to_canonical() {
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & (u128::MAX << 64)).into(),
-        address => address,
-    }
 }

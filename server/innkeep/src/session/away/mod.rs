@@ -9,7 +9,6 @@ mod words;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
-use std::time::SystemTime;
 
 use innkeep_core::bucket::Bucket;
 use innkeep_core::community::speech::Heard;
@@ -25,6 +24,7 @@ use super::media::Publication;
 use super::peer::{Peer, Standing, State};
 use super::resume::not_logged_in;
 use crate::cluster::{Cluster, LoginId, NodeId};
+use crate::wall_clock;
 use crate::zone::{Errand, Zone};
 
 pub(super) struct Papers {
@@ -213,8 +213,7 @@ impl Peer {
 
     /// As [`innkeep_core::directory::Directory::screen`], so that chat needs no lead.
     pub(super) fn screen(&self, zone: &Zone, op: Op, heard: Heard) -> Result<(), Refusal> {
-        let (config, now) =
-            (zone.config(), (zone.time(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()));
+        let (config, now) = (zone.config(), (zone.time(), wall_clock::utc()));
         let mut state = self.state.lock();
         let Some(Papers { badge: Some(badge), chatter, .. }) = state.papers.as_deref_mut() else {
             return Err(not_logged_in());

@@ -6,7 +6,7 @@ mod routes;
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use innkeep_core::config::RoomConfig;
 use innkeep_core::directory::LiveRoom;
@@ -25,6 +25,7 @@ use super::mailbox::{INPUT_BATCH, Inbox, Muster};
 use super::visit::Purpose;
 use super::{Mail, Tiding, Zone};
 use crate::session::Peer;
+use crate::wall_clock;
 
 /// A turn takes mail for this long at most, before ticks, flushes and other rooms get theirs.
 const MAX_TURN: Duration = Duration::from_millis(2);
@@ -89,7 +90,7 @@ impl Driver {
 
     pub fn now(&mut self) -> Now {
         self.time = self.time.max(self.zone.clock.now().saturating_sub(self.epoch));
-        Now { room: self.time, utc: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() }
+        Now { room: self.time, utc: wall_clock::utc() }
     }
 
     pub fn may_run(&self) -> bool {

@@ -107,7 +107,8 @@ async fn the_api_drains_a_node_but_not_the_last() {
     let mut talker = Talker::join(&cluster.nodes[1].address, "ann", Dialect::Json).await;
     assert_eq!(host_of(&cluster.nodes[1], &talker.room), "0");
     let nodes = get(&cluster.nodes[1], "/api/cluster")["nodes"].take();
-    let path = |n: usize| format!("/api/cluster/nodes/{}/drain", nodes[n]["id"].as_str().unwrap());
+    let path =
+        |n: usize| format!("/api/cluster/nodes/{}/drain", nodes[n][["name", "id"][n]].as_str().unwrap());
     assert_eq!(cluster.nodes[1].admin("POST", &path(0), Value::Null).status(), 202);
     assert!(cluster.nodes[0].wait_for_exit().success());
     talker.take_turn().await;

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::StatusCode;
 use cpu_time::ThreadTime;
+use innkeep_core::api::{MAX_COLLECTION_BYTES, MAX_KEY_BYTES};
 use innkeep_core::community::is_reserved;
 use innkeep_core::store::StoreError;
 use serde::{Deserialize, Serialize};
@@ -27,9 +28,6 @@ use crate::admin::error::ApiError;
 
 /// The largest value with every byte escaped, and that escaped again as a text in the body.
 const MAX_EDIT_BYTES: usize = 32 << 20;
-/// As for scripts, which could not reach an entry with a longer name.
-const MAX_COLLECTION_BYTES: usize = 128;
-const MAX_KEY_BYTES: usize = 512;
 
 pub(super) fn routes() -> Routes {
     Routes::default()

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use axum::extract::State;
+use innkeep_core::config::toml_edits::encode_like;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::saving::{Answer, ExtensionSaved, Save, check_turn, faults_of};
-use super::{name_of, on_disk, text, unknown};
+use super::{name_of, on_disk, unknown};
 use crate::admin::Context;
 use crate::admin::api::blocking;
 use crate::admin::api::extract::{Json, Path};
@@ -136,7 +137,7 @@ fn changed(before: &Bundle, changes: &[ExtensionChange], compares: bool) -> Resu
                 if old.is_none() {
                     check_new(&after, "path", path)?;
                 }
-                after.files.insert(path.clone(), text::written_like(&old.unwrap_or_default(), text));
+                after.files.insert(path.clone(), encode_like(&old.unwrap_or_default(), text));
             }
             ExtensionChange::Rename { path, to, revision } => {
                 let old = take(&mut after, path, Some(revision))?;

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use crate::admin::api::paging::limit_within;
 use crate::admin::auth::Role;
 use crate::admin::error::ApiError;
 use crate::log::{Filter, Level, Search};
@@ -61,10 +62,7 @@ impl LogQuery {
         if since.zip(until).is_some_and(|(since, until)| until < since) {
             return Err(ApiError::invalid("until", "The time range ends before it begins."));
         }
-        let limit = self.limit.unwrap_or(DEFAULT_RECORDS);
-        if !(1..=MAX_RECORDS).contains(&limit) {
-            return Err(ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_RECORDS}.")));
-        }
+        let limit = limit_within(self.limit.unwrap_or(DEFAULT_RECORDS), MAX_RECORDS)?;
         let (after, before, oldest_first) = (self.after, self.before, self.oldest_first.unwrap_or(false));
         Ok(Search { filter, after, before, since, until, oldest_first, limit })
     }

@@ -18,6 +18,7 @@ use super::streams::{RoomStream, streams_of};
 use super::visit::{Seen, Visit};
 use crate::admin::Context;
 use crate::admin::api::extract::{Json, Path, Query};
+use crate::admin::api::paging::limit_within;
 use crate::admin::api::players::PlayerRole;
 use crate::admin::auth::{Caller, Role};
 use crate::admin::error::ApiError;
@@ -303,10 +304,8 @@ pub(super) async fn look_inside(
     query: RoomInterest,
     secrets: bool,
 ) -> Result<RoomInside, ApiError> {
-    let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(DEFAULT_MEMBERS));
-    if !(1..=MAX_MEMBERS).contains(&limit) {
-        return Err(ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_MEMBERS}.")));
-    }
+    let (offset, limit) =
+        (query.offset.unwrap_or(0), limit_within(query.limit.unwrap_or(DEFAULT_MEMBERS), MAX_MEMBERS)?);
     let (members, kind) = (offset..offset.saturating_add(limit), given(&query.kind).map(Into::into));
     let interest = Interest { secrets, members, kind };
     let look =

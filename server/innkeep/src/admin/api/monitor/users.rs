@@ -19,6 +19,7 @@ use crate::admin::api::paging::{Page, page_size};
 use crate::admin::api::players::PlayerRole;
 use crate::admin::error::ApiError;
 use crate::session::Transport;
+use crate::wall_clock;
 use crate::zone::{RoomKey, UserRow};
 
 /// Messages and bytes are those of all the login's connections, without the transport's framing.
@@ -127,7 +128,7 @@ impl UserSummary {
             node: search::node_name(&row.zone, row.node()),
             role: row.persona.role.into(),
             account: row.persona.is_account(),
-            muted: row.persona.is_muted(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
+            muted: row.persona.is_muted(wall_clock::utc()),
             test: row.is_test,
             connected: row.is_connected,
             rooms: seats.collect(),

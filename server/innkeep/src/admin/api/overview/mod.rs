@@ -15,6 +15,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::blocking;
 use super::extract::{Json, Query};
 use super::routes::Routes;
 use crate::admin::Context;
@@ -37,8 +38,11 @@ pub(super) fn routes() -> Routes {
 ///
 /// Worst first, and at most 100. Rooms that share a fault are one entry.
 #[utoipa::path(get, path = "/api/problems", tag = "overview", responses((status = OK, body = Vec<Problem>)))]
-async fn list_problems(State(context): State<Arc<Context>>, caller: Caller) -> Json<Vec<Problem>> {
-    Json(problems::shorten(problems::gather(&context, caller.role)))
+async fn list_problems(
+    State(context): State<Arc<Context>>,
+    caller: Caller,
+) -> Result<Json<Vec<Problem>>, ApiError> {
+    Ok(Json(problems::shorten(blocking(move || problems::gather(&context, caller.role)).await?)))
 }
 
 /// Read the present figures
@@ -77,7 +81,8 @@ async fn read_figure_history(
     responses((status = OK, body = String, content_type = "text/plain"))
 )]
 async fn scrape_metrics(State(context): State<Arc<Context>>) -> Result<impl IntoResponse, ApiError> {
-    let problems = problems::gather(&context, Role::Viewer);
+    let asked = context.clone();
+    let problems = blocking(move || problems::gather(&asked, Role::Viewer)).await?;
     let counts = [("error", Severity::Error), ("warning", Severity::Warning), ("notice", Severity::Notice)]
         .map(|(label, severity)| {
             (label, problems.iter().filter(|problem| problem.severity == severity).count())

@@ -1,4 +1,4 @@
-//! Gathers whatever is wrong just now into one short list. It reads no file and disturbs no room.
+//! Gathers whatever is wrong just now into one short list. It reads the store, and disturbs no room.
 
 use std::sync::Arc;
 

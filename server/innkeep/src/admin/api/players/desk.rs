@@ -16,6 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::admin::Context;
 use crate::admin::api::monitor::running_zone;
+use crate::admin::api::paging::limit_within;
 use crate::admin::auth::Caller;
 use crate::admin::error::ApiError;
 use crate::admin::table::convert;
@@ -79,8 +80,7 @@ impl BatchQuery {
 }
 
 pub(super) fn page_size(limit: Option<u32>) -> Result<u32, ApiError> {
-    let limit = Some(limit.unwrap_or(MAX_PAGE_ITEMS)).filter(|limit| (1..=MAX_PAGE_ITEMS).contains(limit));
-    limit.ok_or_else(|| ApiError::invalid("limit", format!("The limit must be from 1 to {MAX_PAGE_ITEMS}.")))
+    limit_within(limit.unwrap_or(MAX_PAGE_ITEMS) as usize, MAX_PAGE_ITEMS as usize).map(|limit| limit as u32)
 }
 
 pub(super) fn user_id(text: &str) -> Result<UserId, ApiError> {
