@@ -91,7 +91,7 @@ function useStep(key: string | number | false | undefined, report: (error?: Erro
       report(undefined);
     } catch (error) {
       if (!signal.aborted) report(error as Error);
-      return !hasCode(error as Error, "bad_request");
+      return !hasCode(error, "bad_request");
     }
     return true;
   });
