@@ -44,8 +44,9 @@ pub(super) fn bind() -> Functions {
         }
     }
     register(&mut global, "list", &[], |_, _| Ok(Dynamic::from_array(Array::new())));
-    let indexed = |(name, mut module): (_, Module)| {
-        module.build_index();
+    let indexed = |(name, mut module): (&'static str, Module)| {
+        // An engine takes its own copy of a module that lacks an id or an index.
+        module.set_id(name).build_index();
         (name, Arc::new(module))
     };
     Functions { global: Arc::new(global), modules: modules.into_iter().map(indexed).collect() }
@@ -108,5 +109,20 @@ pub(super) fn print(text: &str) {
     let is_info = |function: &&Function| function.name == "info" && function.owners.contains(&LOG);
     if let Some(info) = api::functions().find(is_info) {
         host::with(|host| host.call(info, None, vec![text.into()]).ok());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_engine_shares_each_module_and_copies_none() {
+        let (mut engine, modules) = (rhai::Engine::new_raw(), bind().modules);
+        assert!(modules.contains_key("store"));
+        for (name, module) in &modules {
+            engine.register_static_module(name, Arc::clone(module));
+            assert_eq!(Arc::strong_count(module), 2, "{name}");
+        }
     }
 }
