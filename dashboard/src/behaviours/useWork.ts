@@ -2,10 +2,10 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
+import { useCheck } from "../api/check";
 import { $api, api, call, hasCode } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { BehaviourDetail, BehaviourSaved, ExtensionDetail } from "../api/schema";
-import { useCheck } from "../extensions/check";
 import { behaviourDraftKey } from "../extensions/drafts";
 import { toast } from "../ui/toast";
 import { useDraft } from "../ui/useDraft";

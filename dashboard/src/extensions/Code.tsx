@@ -10,14 +10,13 @@ import { Restricted } from "../ui/Loaded";
 import { Empty } from "../ui/Page";
 import { Badge, Notice } from "../ui/Status";
 import { useParams } from "../ui/useParams";
-import { checkInWords } from "./check";
 import { DiscardDraft } from "./draftDialogs";
 import { setFileDrafts, useFileDrafts } from "./drafts";
 import { FileList } from "./FileList";
 import { FileView } from "./FileView";
 import { RunErrors, useRunErrors } from "./RunErrors";
 import { useFilesCheck, useSave } from "./saving";
-import { Faults, ReadOnlyNote, shortPath } from "./status";
+import { checkInWords, Faults, ReadOnlyNote, shortPath } from "./status";
 
 export function Code({ extension, onUpload }: { extension: ExtensionDetail; onUpload: () => void }) {
   const { name, files } = extension;

@@ -2,11 +2,11 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
+import { useCheck } from "../api/check";
 import { api, call, hasCode } from "../api/client";
 import { POLL_MS, queryClient } from "../api/queries";
 import type { ExtensionChange, ExtensionDetail, ExtensionSaved, ExtensionText } from "../api/schema";
 import { toast } from "../ui/toast";
-import { useCheck } from "./check";
 import { asChanges, type FileDraft, setFileDrafts } from "./drafts";
 
 const TYPING_PAUSE_MS = 600;

@@ -2,9 +2,10 @@
 
 import { Lock } from "lucide-react";
 import { Link } from "wouter";
+import type { Check } from "../api/check";
 import type { ExtensionLanguage, ExtensionStatus, ExtensionSummary, FileFault } from "../api/schema";
 import { useSession } from "../api/session";
-import { count } from "../ui/format";
+import { count, plural } from "../ui/format";
 import { sourceLink } from "../ui/links";
 import { Badge, type Tone } from "../ui/Status";
 
@@ -70,4 +71,9 @@ export function ReadOnlyNote() {
         : "Read-only: this server's setting script_editing is off. Scripts are changed in the game folder."}
     </p>
   );
+}
+
+export function checkInWords({ found, isCurrent, error }: Check<{ faults: unknown[] }>): string {
+  if (!found || !isCurrent) return error ? `Not checked: ${error.message}` : "Checking…";
+  return found.faults.length === 0 ? "It would load" : plural(found.faults.length, "fault");
 }

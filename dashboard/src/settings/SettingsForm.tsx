@@ -48,7 +48,7 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   const isReady = draft && !isStale && Object.keys(errors).length === 0;
   const hold = (next: Draft) => setDraft(Object.keys(next.typed).length > 0 ? next : undefined);
   const discard = () => setDraft(undefined);
-  const { faults, isSaving, save } = useChange(
+  const { faults, unchecked, isSaving, save } = useChange(
     isReady ? { revision: base.revision, edits } : undefined,
     discard,
   );
@@ -98,7 +98,7 @@ export function SettingsForm({ settings }: { settings: ServerSettings }) {
   const waits = fields.some((field) => field.key in typed && needsRestart(field));
   const problem = isStale
     ? "The file has changed. Choose at the top of the page what to keep."
-    : (faults?.[0]?.cause ?? (isReady ? undefined : "Mend the fields that are marked."));
+    : (unchecked ?? faults?.[0]?.cause ?? (isReady ? undefined : "Mend the fields that are marked."));
   return (
     <>
       {isStale && !isSaving && (

@@ -18,7 +18,7 @@ export function SettingsText({ settings }: { settings: ServerSettings }) {
   const isStale = base.revision !== settings.revision;
   const hold = (next: Draft) => setDraft(next.typed === (next.base.toml ?? "") ? undefined : next);
   const discard = () => setDraft(undefined);
-  const { faults, isSaving, save } = useChange(
+  const { faults, unchecked, isSaving, save } = useChange(
     draft && !isStale ? { revision: base.revision, toml: typed } : undefined,
     discard,
   );
@@ -47,7 +47,9 @@ export function SettingsText({ settings }: { settings: ServerSettings }) {
       />
       {draft && (
         <SaveBar action="Save" onSave={save} onDiscard={discard}>
-          {faults?.[0] ? (
+          {unchecked ? (
+            <span className="error-text">{unchecked}</span>
+          ) : faults?.[0] ? (
             <span className="error-text">
               Line {faults[0].line}: <Ticks text={faults[0].cause} />
             </span>

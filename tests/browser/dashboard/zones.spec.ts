@@ -167,3 +167,23 @@ test("a viewer reads the keys, but not the settings or the text", async ({ page,
   await open("/zones/arcade/toml", "viewer");
   await expect(page.getByText("This is for operators and owners")).toBeVisible();
 });
+
+test.describe("names with two spaces running", () => {
+  test.use({ game: { files: { "zones/old  inn.toml": "", "extensions/tic  tac.lua": "" } } });
+
+  test("are chosen from lists as they are", async ({ page, open, server }) => {
+    const dialog = page.getByRole("dialog");
+    await open("/zones/old  inn/rooms");
+    await page.getByRole("button", { name: "Add room type" }).click();
+    await dialog.getByLabel("Name").fill("match");
+    await dialog.getByLabel("Script").selectOption({ index: 1 });
+    await dialog.getByRole("button", { name: "Add room type" }).click();
+    await expect.poll(() => server.read("zones/old  inn.toml")).toContain('"tic  tac"');
+
+    await open("/extensions/tic  tac");
+    await page.getByRole("button", { name: "Attach to a zone" }).click();
+    await dialog.getByRole("textbox", { name: "Name" }).fill("rematch");
+    await dialog.getByRole("button", { name: "Attach", exact: true }).click();
+    await expect.poll(() => server.read("zones/old  inn.toml")).toContain("rematch");
+  });
+});

@@ -1,10 +1,9 @@
-// Asks the server, as someone types, whether an extension would load with their draft.
+// Asks the server, as someone types, what is wrong with their draft.
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { hasCode } from "../api/client";
-import { POLL_MS } from "../api/queries";
-import { plural } from "../ui/format";
 import { useSettled } from "../ui/useSettled";
+import { hasCode } from "./client";
+import { POLL_MS } from "./queries";
 
 export interface Check<Found> {
   /** Of the newest check that has ended. */
@@ -39,9 +38,4 @@ export function useCheck<Draft, Found>({ key, draft, pauseMs, ask }: Question<Dr
     isCurrent: !!data && typed === settled && !isPlaceholderData,
     error: hasCode(error, "rate_limited") ? null : error,
   };
-}
-
-export function checkInWords({ found, isCurrent, error }: Check<{ faults: unknown[] }>): string {
-  if (!found || !isCurrent) return error ? `Not checked: ${error.message}` : "Checking…";
-  return found.faults.length === 0 ? "It would load" : plural(found.faults.length, "fault");
 }
