@@ -76,6 +76,12 @@ test("a new password and a revocation each end tokens", async ({ visit, signUp }
     expect(await codeOf(visit(undefined, { token }))).toBe("bad_token");
 });
 
+test("revoking a token that is undefined ends no other", async ({ visit, signUp }) => {
+  const ann = await signUp("Ann");
+  await ann.account.revokeToken(undefined as never);
+  expect((await visit(undefined, { token: ann.token })).user.name).toBe("Ann");
+});
+
 test("an account is exported, and deleted", async ({ visit, signUp }) => {
   const ann = await signUp("Ann");
   expect(await ann.account.export()).toMatchObject({ account: ann.user, game: { id: ann.user.id } });

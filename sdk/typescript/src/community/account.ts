@@ -124,7 +124,8 @@ export class Account extends Emitter<AccountEvents> {
 
   /** This login goes on. */
   revokeToken(token: string): Promise<void> {
-    return this.#session.request({ op: "revoke_token", token }, () => {
+    // `client.token` may be undefined, and a request without a token revokes them all.
+    return this.#session.request({ op: "revoke_token", token: token ?? "" }, () => {
       if (token === this.token) this.#update({ token: undefined });
     });
   }
