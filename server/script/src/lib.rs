@@ -9,6 +9,7 @@ pub mod testing;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+pub use allocator::trim_memory;
 use innkeep_core::budget::Budget;
 use innkeep_core::config::{Limits, Name};
 use innkeep_core::extension::behaviours::{self, Format, Written};

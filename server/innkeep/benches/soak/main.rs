@@ -96,10 +96,7 @@ fn main() -> ExitCode {
     let ([steady, unruly], (timer, mut times)) =
         ([(); 2].map(|()| Troupe::new(&server, until)), mpsc::unbounded_channel());
     let stayers = steady.cast(STEADY_PLAYERS, "stayer", |player| player.stay(timer.clone()));
-    let mut read_at = |time: Instant| {
-        thread::sleep(time.saturating_duration_since(Instant::now()));
-        Reading::take(&server, iter::from_fn(|| times.try_recv().ok()).collect())
-    };
+    let mut read_at = |time| Reading::take(&server, time, iter::from_fn(|| times.try_recv().ok()));
     println!("The steady players alone:\n{}", readings::HEADING);
     read_at(until - storm);
 

@@ -27,6 +27,7 @@ use crate::{public, web};
 /// For clients to be told.
 const CLIENTS_GRACE: Duration = Duration::from_secs(1);
 const SETTINGS_POLL_TIME: Duration = Duration::from_secs(1);
+const TRIM_TIME: Duration = Duration::from_secs(10);
 
 pub fn run(flags: Flags, settings: Settings) -> anyhow::Result<()> {
     let dir = &flags.dir;
@@ -55,7 +56,15 @@ impl Runtimes {
             .worker_threads(script_threads_per_core * script_thread_count())
             .thread_stack_size(innkeep_script::STACK_BYTES)
             .build()?;
+        network.spawn(keep_memory_trim());
         Ok(Self { network, scripts })
+    }
+}
+
+async fn keep_memory_trim() {
+    loop {
+        tokio::time::sleep(TRIM_TIME).await;
+        tokio::task::spawn_blocking(innkeep_script::trim_memory).await.ok();
     }
 }
 

@@ -6,11 +6,13 @@
 #![expect(unsafe_code, reason = "an allocator cannot be written without it")]
 
 mod luau_pages;
+mod trim;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use mimalloc::MiMalloc;
+pub use trim::trim_memory;
 
 const MAX_SMALL_BYTES: usize = 8 << 10;
 
@@ -82,6 +84,10 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        // Rhai's strings ask for this at each character that is added.
+        if new_size == layout.size() {
+            return block;
+        }
         // SAFETY: the caller promises that the new size makes a layout.
         let new_layout = unsafe { Layout::from_size_align_unchecked(new_size, layout.align()) };
         let source = Source::of(layout);
