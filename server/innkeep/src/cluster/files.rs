@@ -16,6 +16,7 @@ use anyhow::Context;
 use innkeep_core::config::Name;
 use innkeep_core::value::{Text, Value};
 use innkeep_store::Database;
+use parking_lot::Mutex;
 use tracing::{error, info};
 
 use super::Cluster;
@@ -35,7 +36,10 @@ const BEHIND: &str = "this node will lead only if no other can, since its game f
 
 type Revisions = BTreeMap<String, Revision>;
 
-pub struct Mirror {
+#[derive(Clone)]
+pub struct Mirror(Arc<Mutex<State>>);
+
+struct State {
     cluster: Arc<Cluster>,
     database: Database,
     watcher: Watcher,
@@ -71,10 +75,10 @@ impl Mirror {
         database: Database,
         (dir, watcher): (&Path, Watcher),
         scans: Receiver<()>,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Self> {
         let files = GameFiles::new(dir).context("cannot open the game folder")?;
-        let mut mirror = Self {
-            cluster,
+        let mut state = State {
+            cluster: cluster.clone(),
             database,
             watcher,
             files,
@@ -83,17 +87,32 @@ impl Mirror {
             agreed: None,
             last: None,
         };
-        mirror.compare().context("cannot compare the game folder with the cluster's")?;
+        state.compare().context("cannot compare the game folder with the cluster's")?;
+        let mirror = Self(Arc::new(state.into()));
+        let state = mirror.0.clone();
         let keep_up = move || {
-            while !mirror.cluster.lease.is_over() {
+            while !cluster.lease.is_over() {
                 scans.recv_timeout(POLL_TIME).ok();
                 // It fails only while Valkey is away, which is reported as such.
-                mirror.compare().ok();
+                state.lock().compare().ok();
             }
         };
-        thread::Builder::new().name("mirror".into()).spawn(keep_up).map(drop).context("cannot start a thread")
+        thread::Builder::new().name("mirror".into()).spawn(keep_up).context("cannot start a thread")?;
+        Ok(mirror)
     }
 
+    /// Blocks until the cluster has this node's edits, and this node has loaded the cluster's. Both sides of a
+    /// change of lead do it, or rooms could go back to an older script until the next round.
+    pub fn catch_up(&self) -> anyhow::Result<()> {
+        let mut state = self.0.lock();
+        if !state.has_lock {
+            state.watcher.rescan();
+        }
+        state.compare()
+    }
+}
+
+impl State {
     fn compare(&mut self) -> anyhow::Result<()> {
         let is_taken = |folder: &File| matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
         self.has_lock = self.has_lock || !self.folder.as_ref().is_some_and(is_taken);

@@ -132,7 +132,8 @@ impl Process {
                 scanned.try_send(()).ok();
             }
         })?;
-        Mirror::start(cluster.clone(), database.clone(), (&live.flags().dir, watcher.clone()), scans)?;
+        let mirror =
+            Mirror::start(cluster.clone(), database.clone(), (&live.flags().dir, watcher.clone()), scans)?;
         info!(
             "joining the cluster at {} as {name}",
             without_password(settings.cluster.as_deref().unwrap_or_default())
@@ -161,6 +162,7 @@ impl Process {
             zones: zones.clone(),
             database: database.clone(),
             live: live.clone(),
+            mirror: mirror.clone(),
         };
         let office = tokio::spawn(office.hold(admin, metrics.clone(), visitors));
         let mut following = tokio::spawn(node.clone().run(link_listener, loopback, log_cursor));
@@ -192,6 +194,10 @@ impl Process {
         info!("draining");
         node.begin_draining();
         timeout(CLIENTS_GRACE, gateway.shut()).await.ok();
+        if node.in_office.is_cancelled() {
+            // If Valkey is away, the drain says so.
+            block_in_place(|| mirror.catch_up()).ok();
+        }
         let drained = timeout(DRAIN_PATIENCE, node.drain(&stopping())).await;
         node.halt().await;
         zones.recorder().sync();
@@ -233,6 +239,7 @@ struct Office {
     zones: Zones,
     database: Database,
     live: LiveSettings,
+    mirror: Mirror,
 }
 
 impl Office {
@@ -247,6 +254,7 @@ impl Office {
         self.despite_outages(|| backup::finish_restore(&self.database, &data)).await.context(
             "the last lead went in the middle of a restore; start that node first, or copy its backups/ to this one",
         )?;
+        self.despite_outages(|| self.mirror.catch_up()).await?;
         self.node.take_office().await;
         tokio::spawn(self.node.clone().lead());
         if self.zones.all().is_empty() {

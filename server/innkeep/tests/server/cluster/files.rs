@@ -33,10 +33,13 @@ async fn a_script_that_is_saved_through_any_node_runs_on_all_and_outlives_the_le
     for room in &rooms {
         while ann.call(room, "ask", json!({})).await != Ok(json!(2)) {}
     }
-    wait_for_file(&cluster.nodes[1], SCRIPT, Some(text));
+    // The other node has hardly had time to hear of the file.
     assert!(cluster.nodes[0].stop("TERM").success());
     let room = ann.join(json!({ "type": "quiz" })).await;
-    assert_eq!(ann.call(&room, "ask", json!({})).await, Ok(json!(2)));
+    for room in rooms.iter().chain([&room]) {
+        assert_eq!(ann.call(room, "ask", json!({})).await, Ok(json!(2)));
+    }
+    assert_eq!(fs::read_to_string(cluster.nodes[1].game.path(SCRIPT)).unwrap(), text);
 }
 
 #[tokio::test]
